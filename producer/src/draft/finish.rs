@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use aws_lc_rs::digest::{SHA256, digest};
 use punctual_channels::{Channels, Message};
 use punctual_shared::{
-    notification::{Entry, Invalid, Lane, Moment, Notification, NotificationId},
+    notification::{Entry, Invalid, Lane, Moment, Notification, NotificationId, short_hash},
     rules::{Period, TriggerTime, Zone, ZonedWindow, check_range},
 };
 use serde_json::{Value, json};
@@ -100,8 +99,7 @@ impl Draft {
             [channel, self.to, self.title, self.content, data, self.group],
         ]);
         request.sort_all_objects();
-        let hash = digest(&SHA256, request.to_string().as_bytes());
-        i64::from_be_bytes(std::array::from_fn(|index| hash.as_ref()[index]))
+        short_hash(request.to_string().as_bytes())
     }
 }
 

@@ -74,7 +74,7 @@ fn read(text: &str, idempotency_key: Option<&str>, context: &Context) -> Result<
     for (index, item) in items.iter().enumerate() {
         match read_item(index, *item) {
             Ok(entry) => {
-                bytes += text_bytes(&entry);
+                bytes += entry.notification.text_bytes();
                 entries.push(entry);
             }
             Err(invalid) => errors.push(ItemError::at_index(index, invalid)),
@@ -101,9 +101,4 @@ fn read_defaults(object: &Object<'_>) -> Result<Draft, Invalid> {
         }
         other => other.map_err(|invalid| Invalid::new(format!("defaults.{}", invalid.field), invalid.reason)),
     }
-}
-
-fn text_bytes(Entry { notification, .. }: &Entry) -> usize {
-    let optional = [&notification.to, &notification.title, &notification.data];
-    notification.content.len() + optional.into_iter().flatten().map(String::len).sum::<usize>()
 }

@@ -1,8 +1,9 @@
 //! Where a notification goes, as far as caps, rate limits and outages are concerned.
 
-use aws_lc_rs::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
+
+use super::short_hash;
 
 /// A webhook's URL without its query, or a channel, as a hash: 32 bits of its origin, then 32 of the whole.
 ///
@@ -26,10 +27,8 @@ impl DestinationId {
     }
 
     fn of(origin: &str, path: &str) -> Self {
-        let mut bytes = [0; 8];
-        bytes[..4].copy_from_slice(&digest(&SHA256, origin.as_bytes()).as_ref()[..4]);
-        bytes[4..].copy_from_slice(&digest(&SHA256, path.as_bytes()).as_ref()[..4]);
-        Self(i64::from_be_bytes(bytes))
+        let half = |text: &str| short_hash(text.as_bytes()).cast_unsigned() >> 32;
+        Self((half(origin) << 32 | half(path)).cast_signed())
     }
 
     pub fn origin(self) -> OriginId {

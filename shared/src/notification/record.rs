@@ -25,3 +25,11 @@ pub struct Notification {
     /// The W3C trace context of the request that made it.
     pub traceparent: Option<String>,
 }
+
+impl Notification {
+    /// The size of the fields that can be long.
+    pub fn text_bytes(&self) -> usize {
+        let optional = [&self.to, &self.title, &self.data];
+        self.content.len() + optional.into_iter().flatten().map(String::len).sum::<usize>()
+    }
+}

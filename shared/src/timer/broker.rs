@@ -10,7 +10,9 @@ use std::{
 
 use anyhow::{Context, anyhow};
 use deadpool_lapin::{Config, Object, Pool, PoolConfig, Runtime};
-use lapin::{ConnectionProperties, uri::AMQPUri};
+use lapin::{ConnectionProperties, options::QueueDeclareOptions, uri::AMQPUri};
+
+use super::DEAD_QUEUE;
 
 const EXAMPLE: &str = "write amqp://user:password@host:5672/%2f, with commas between several hosts or URLs";
 const CONNECT_LIMIT: Duration = Duration::from_secs(3);
@@ -101,6 +103,21 @@ impl Broker {
         }
         faults.sort();
         Err(anyhow!("cannot connect to RabbitMQ at {}", faults.join(" or ")))
+    }
+
+    /// Asks on a connection of its own, so that no fault in asking can disturb one that publishes.
+    pub async fn count_dead_letters(&self) -> anyhow::Result<u32> {
+        let connection = self.connect().await?;
+        within(CONNECT_LIMIT, async {
+            let passive = QueueDeclareOptions { passive: true, ..Default::default() };
+            let channel = connection.create_channel().await?;
+            let queue = channel.queue_declare(DEAD_QUEUE.into(), passive, Default::default()).await;
+            let queue =
+                queue.with_context(|| format!("cannot find {DEAD_QUEUE}; is this the service's virtual host?"))?;
+            let _ = connection.close(200, "".into()).await;
+            Ok(queue.message_count())
+        })
+        .await
     }
 }
 

@@ -147,6 +147,11 @@ impl Timer {
         self.0.broker.as_ref()
     }
 
+    /// `None` without a broker that answers.
+    pub async fn count_dead_letters(&self) -> Option<u32> {
+        self.link().and(self.broker())?.count_dead_letters().await.ok()
+    }
+
     /// Resolves once the broker has confirmed every letter.
     pub async fn post_letters(&self, letters: &[DeadLetter]) -> anyhow::Result<()> {
         self.post_to_dead_queue(letters.iter().map(DeadLetter::envelope).collect()).await

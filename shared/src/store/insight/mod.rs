@@ -2,7 +2,6 @@
 //! with the tables, and it says when it stopped at that bound.
 
 mod activity;
-mod dead_letters;
 mod failures;
 mod groups;
 mod punctuality;
