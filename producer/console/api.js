@@ -61,6 +61,7 @@ export async function call(method, path, { query = {}, json, file, signal } = {}
   const answer = await response.json().catch(() => undefined);
   if (response.ok && (answer !== undefined || response.status === 204)) return answer;
   if (response.status === 401) session.onRefused();
+  if (method === "GET" && answer?.code === "database_unavailable") answer.detail = t("error.noDatabase");
   throw new ApiError(response.status, answer ?? {});
 }
 

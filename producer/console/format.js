@@ -14,6 +14,9 @@ const UNITS = /** @type {const} */ ([
   ["second", 1000],
 ]);
 
+/** Near enough for "in 3 mo.", and not for a measured length. */
+const DISTANCES = /** @type {const} */ ([["year", 31_557_600_000], ["month", 2_629_800_000], ...UNITS]);
+
 /** @type {Intl.DateTimeFormatOptions} */
 const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 /** @type {Intl.DateTimeFormatOptions} */
@@ -49,7 +52,7 @@ export function localTime(instant, style) {
 /** @param {string} instant @returns {string} */
 export function fromNow(instant) {
   const ms = Date.parse(instant) - Date.now();
-  const [unit, length] = UNITS.find(([, length]) => Math.abs(ms) >= length) ?? [];
+  const [unit, length] = DISTANCES.find(([, length]) => Math.abs(ms) >= length) ?? [];
   return unit && length ? relatives.format(Math.round(ms / length), unit) : t("time.now");
 }
 

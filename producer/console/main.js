@@ -42,7 +42,8 @@ function visit() {
   leaving = new AbortController();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const [, given, id = "", query] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)/) ?? [];
-  const name = given || (session.isAdmin ? "overview" : "notifications");
+  const home = session.isAdmin ? "overview" : "notifications";
+  const name = given && given !== "overview" ? given : home;
   const page = PAGES.get(name) ?? missing;
   shown.show(name, page({ id, query: new URLSearchParams(query), signal: leaving.signal }));
   document.title = `${document.querySelector("h1")?.textContent} · punctual`;

@@ -1,6 +1,6 @@
 // Failures by cause and destination, each with its advice and its replay.
 
-import { call } from "../api.js";
+import { call, queryString } from "../api.js";
 import { h } from "../dom.js";
 import { count, fromNow, recipient } from "../format.js";
 import { emptyState, pageHeader } from "../parts/blocks.js";
@@ -8,6 +8,7 @@ import { advice } from "../parts/causes.js";
 import { ask } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { live } from "../parts/live.js";
+import { countRetrying, retryingNotice } from "../parts/retrying.js";
 import { t } from "../text/index.js";
 
 /** @import { Child } from "../dom.js" */
@@ -37,7 +38,8 @@ export function failures({ signal }) {
     const summary = h("p", { class: "muted" }, t(capped ? "failures.capped" : "failures.total", { n: total }));
     return [h("div", { class: "page-header" }, summary, all), groups];
   };
-  const view = live(signal, 10_000, () => call("GET", ["failures"], { signal }), draw);
+  const load = () => Promise.all([countRetrying(signal), call("GET", ["failures"], { signal })]);
+  const view = live(signal, 10_000, load, ([retrying, found]) => [retryingNotice(retrying), draw(found)]);
   return [pageHeader(t("failures.title"), t("failures.about")), view.element];
 }
 
@@ -59,7 +61,16 @@ function failure({ code, channel, destination, count: total, lastTime, sampleId,
       h("h2", {}, h("code", { class: "bad" }, code), h("bdi", {}, isWebhook ? recipient(to) : channel)),
       h("p", {}, advice(code)),
       message && h("p", { class: "quote" }, h("bdi", {}, message)),
-      h("a", { href: `#/notifications/${sampleId}` }, latest),
+      h(
+        "div",
+        { class: "links" },
+        h("a", { href: `#/notifications/${sampleId}` }, latest),
+        h(
+          "a",
+          { href: `#/notifications${queryString({ status: "FAILED", channel, cause: code })}` },
+          t("failures.list"),
+        ),
+      ),
     ),
     h("button", { onclick: replay }, icon("retry"), t("one.retry")),
   );

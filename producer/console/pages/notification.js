@@ -3,7 +3,7 @@
 import { call, noneIfMissing, queryString, session } from "../api.js";
 import { h } from "../dom.js";
 import { inputTime, recipient, zone } from "../format.js";
-import { card, emptyState, facts, pageHeader } from "../parts/blocks.js";
+import { card, emptyState, facts, overdueBy, pageHeader } from "../parts/blocks.js";
 import { act, ask } from "../parts/dialog.js";
 import { field, input } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
@@ -62,11 +62,22 @@ function actions(row, after) {
       after,
     });
   };
-  /** @param {"retry" | "move" | "cancel"} name @param {() => unknown} onclick @returns {HTMLElement} */
+  const now = () =>
+    ask({
+      title: t("one.nowQuestion"),
+      body: h("p", {}, t("one.nowText")),
+      confirm: t("one.now"),
+      change: () => call("PATCH", path, { json: { triggerTime: "now" } }).then(() => t("one.moved")),
+      after,
+    });
+  /** @param {"retry" | "now" | "move" | "cancel"} name @param {() => unknown} onclick @returns {HTMLElement} */
   const button = (name, onclick) =>
     h("button", { id: name, "data-key": name, class: name === "retry" && "primary", onclick }, t(`one.${name}`));
   if (row.status === "FAILED") return button("retry", retry);
-  if (row.status === "PENDING") return [button("move", move), button("cancel", cancel)];
+  if (row.status === "PENDING") {
+    // For one that is overdue, now is a later time, and so a worse place in its line.
+    return [!overdueBy(row) && button("now", now), button("move", move), button("cancel", cancel)];
+  }
   return row.status === "SENDING" && button("cancel", cancel);
 }
 
@@ -89,6 +100,7 @@ function details(row) {
   const isolated = (text) => text && h("bdi", {}, text);
   const scope = { app: session.isAdmin ? row.app : null, owner: row.owner };
   const group = h("a", { href: `#/notifications${queryString({ q: row.group, ...scope })}` }, isolated(row.group));
+  const firings = h("a", { href: `#/notifications?scheduleId=${row.scheduleId}` }, t("one.firings"));
   const list = facts([
     [t("field.to"), isolated(recipient(row.to))],
     [t("field.channel"), row.channel],
@@ -100,7 +112,7 @@ function details(row) {
     [t("field.window"), hours && `${hours.from}–${hours.to} ${hours.days?.join(" ") ?? ""}`],
     [t("field.expiresAfter"), row.expiresAfter],
     [t("field.maxAttempts"), row.maxAttempts],
-    [t("field.schedule"), row.scheduleId && h("code", {}, row.scheduleId)],
+    [t("field.schedule"), row.scheduleId && firings],
     ["ID", h("code", {}, row.id)],
   ]);
   return card(t("one.details"), list);

@@ -1,52 +1,20 @@
 // Lists and searches notifications.
 
-import { call, noneIfMissing, queryString, session } from "../api.js";
+import { queryString, session } from "../api.js";
 import { h } from "../dom.js";
 import { addressee, emptyState, headline, pageHeader, STATUSES, statusBadge, table, when } from "../parts/blocks.js";
 import { channelSelect, field, input, valuesOf } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { Pager } from "../parts/pager.js";
+import { search } from "../search.js";
 import { t } from "../text/index.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Visit } from "../main.js" */
 /** @import { Listing, Notification } from "../contract.js" */
 
-const PAGE_SIZE = 50;
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
-
-/**
- * The API looks up by one thing at a time. The person searching need not say which they have.
- * @param {Record<string, string>} filters
- * @param {string | undefined} cursor
- * @param {AbortSignal} signal
- * @returns {Promise<Listing<Notification>>}
- */
-async function search({ q, status, channel, app, owner, after, before }, cursor, signal) {
-  // What is waiting reads best from the next one on, and anything else from the latest back.
-  const order = status === "PENDING" || (after && !before) ? "asc" : "desc";
-  const [from, until] = [after, before].map((local) => local && new Date(local).toISOString());
-  const query = { status, channel, app, owner, after: from, before: until, order, cursor, limit: PAGE_SIZE };
-  if (!q) return call("GET", ["notifications"], { query, signal });
-
-  /** @param {string} by @returns {Promise<Listing<Notification> | null>} */
-  const list = (by) => call("GET", ["notifications"], { query: { ...query, [by]: q }, signal }).catch(noneIfMissing);
-  /** @param {string[]} path @returns {Promise<Notification | null>} */
-  const one = (...path) =>
-    call("GET", ["notifications", ...path], { query: { app, owner }, signal }).catch(noneIfMissing);
-  const [byRecipient, byGroup, ...named] = await Promise.all([
-    list("to"),
-    list("group"),
-    cursor ? null : one("by-key", q),
-    cursor || !UUID.test(q) ? null : one(q),
-  ]);
-  const listed = [byRecipient, byGroup].find((found) => found?.items.length) ?? { items: [], next: null };
-  const exact = named
-    .filter((row) => row !== null)
-    .filter((row) => (!status || row.status === status) && (!channel || row.channel === channel))
-    .filter((row) => (!from || row.triggerTime >= from) && (!until || row.triggerTime < until));
-  return { items: [...new Map([...exact, ...listed.items].map((row) => [row.id, row])).values()], next: listed.next };
-}
+const TIMES = /** @type {const} */ (["past", "coming"]);
+const RARE_FILTERS = ["after", "before", "cause", "scheduleId", "app", "owner"];
 
 /** @param {Visit} visit @returns {Child} */
 export function notifications({ query, signal }) {
@@ -54,6 +22,9 @@ export function notifications({ query, signal }) {
   const given = (name, type) => input(name, { type, value: query.get(name) });
   const statuses = STATUSES.map((value) =>
     h("option", { value, selected: value === query.get("status") }, t(`status.${value}`)),
+  );
+  const times = TIMES.map((value) =>
+    h("option", { value, selected: value === query.get("time") }, t(`notifications.${value}`)),
   );
   /** @param {Event} event */
   const apply = (event) => {
@@ -74,16 +45,22 @@ export function notifications({ query, signal }) {
       t("field.status"),
       h("select", { name: "status" }, h("option", { value: "" }, t("notifications.any")), statuses),
     ),
+    field(
+      t("notifications.time"),
+      h("select", { name: "time" }, h("option", { value: "" }, t("notifications.any")), times),
+    ),
     field(t("field.channel"), channelSelect(t("notifications.any"), query.get("channel"))),
     h(
       "details",
-      { open: ["after", "before", "app", "owner"].some((name) => query.has(name)) },
+      { open: RARE_FILTERS.some((name) => query.has(name)) },
       h("summary", {}, t("notifications.more")),
       h(
         "div",
         { class: "fields" },
         field(t("notifications.after"), given("after", "datetime-local")),
         field(t("notifications.before"), given("before", "datetime-local")),
+        field(t("field.cause"), input("cause", { value: query.get("cause"), placeholder: "http_503" })),
+        field(t("field.schedule"), input("scheduleId", { value: query.get("scheduleId"), placeholder: "ID" })),
         session.isAdmin && field(t("field.app"), given("app")),
         field(t("field.owner"), given("owner")),
       ),
@@ -95,7 +72,7 @@ export function notifications({ query, signal }) {
 
   /** @param {Listing<Notification>} listing @returns {Child} */
   const draw = ({ items, next }) => {
-    const body = items.length ? rows(items) : Object.keys(applied).length ? noMatch() : noneYet();
+    const body = items.length ? rows(items) : Object.keys(applied).length ? noMatch(applied.q) : noneYet();
     return [h("div", { class: "card" }, body), pager.buttons(next, view.refresh)];
   };
   const view = live(signal, 5000, () => search(applied, pager.cursor, signal), draw);
@@ -117,15 +94,16 @@ function rows(items) {
         h("div", { class: "clip" }, link, h("small", {}, h("bdi", {}, labels.join(" · ")))),
         addressee(row),
         when(row.triggerTime),
-        [statusBadge(row.status), cause],
+        [statusBadge(row), cause],
       ];
     }),
   );
 }
 
-/** @returns {HTMLElement} */
-function noMatch() {
-  return emptyState("search", t("notifications.noMatch"), t("notifications.noMatchText"));
+/** @param {string | undefined} sought @returns {HTMLElement} */
+function noMatch(sought) {
+  const why = t(sought ? "notifications.noMatchText" : "notifications.filteredOut");
+  return emptyState("search", t("notifications.noMatch"), why);
 }
 
 /** @returns {HTMLElement} */

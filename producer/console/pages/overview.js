@@ -6,6 +6,7 @@ import { count, duration, fromNow, recipient } from "../format.js";
 import { badge, card, facts, pageHeader, verdict } from "../parts/blocks.js";
 import { chart } from "../parts/chart.js";
 import { live } from "../parts/live.js";
+import { countRetrying, retryingNotice } from "../parts/retrying.js";
 import { t } from "../text/index.js";
 
 /** @import { Child } from "../dom.js" */
@@ -29,15 +30,21 @@ export function overview({ signal }) {
     if (deadLetters) Object.assign(known, { letters: status.broker.deadLetters, lettersTime: Date.now() });
     return status;
   };
-  const parts = h("div", { class: "pair" });
+  const parts = h("div", { class: "unboxed" });
   const top = live(signal, 2000, loadStatus, (status) => {
     paint(parts, system(status, known.letters), consumers(status));
     return h("div", { class: "card" }, judge(status), figures(status));
   });
-  const failures = live(signal, 15_000, () => call("GET", ["failures"], { signal }), topFailures);
+  const loadFailures = () => Promise.all([countRetrying(signal), call("GET", ["failures"], { signal })]);
+  const notice = h("div", { class: "unboxed" });
+  const failures = live(signal, 15_000, loadFailures, ([retrying, found]) => {
+    paint(notice, retryingNotice(retrying));
+    return topFailures(found);
+  });
   return [
     pageHeader(t("overview.title")),
     top.element,
+    notice,
     activity(signal),
     h("div", { class: "trio" }, failures.element, parts),
   ];
@@ -51,7 +58,7 @@ function judge({ overdue, lateness, consumers, broker }) {
   }
   if (overdue.count > 0) {
     const text = t("verdict.lateText", { oldest: duration(overdue.oldestMs) });
-    const link = h("a", { class: "button", href: "#/notifications?status=PENDING" }, t("verdict.seeWaiting"));
+    const link = h("a", { class: "button", href: "#/notifications?status=PENDING&time=past" }, t("verdict.seeWaiting"));
     return verdict("warn", "clock", t("verdict.late"), text, link);
   }
   const { p99Ms, sample: n } = lateness;

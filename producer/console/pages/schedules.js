@@ -63,7 +63,7 @@ function row(schedule, after) {
     h(
       "div",
       { class: "clip" },
-      h("b", { dir: "auto" }, headline(schedule)),
+      h("a", { href: `#/notifications?scheduleId=${id}`, dir: "auto" }, headline(schedule)),
       h("small", { lang: "en", title: description }, description),
       h("small", {}, h("code", {}, cron ?? every), ` · ${timeZone}`),
     ),

@@ -8,7 +8,7 @@ import { icon } from "./icons.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Icon } from "./icons.js" */
-/** @import { Recipient, Status } from "../contract.js" */
+/** @import { Notification, Recipient, Status } from "../contract.js" */
 /** @typedef {"good" | "bad" | "warn" | "info" | "plain"} Tone */
 
 /** @type {Record<Status, Tone>} */
@@ -21,6 +21,8 @@ export const TONES = {
   EXPIRED: "warn",
 };
 export const STATUSES = /** @type {Status[]} */ (Object.keys(TONES));
+/** Allows for the browser's clock, which is not the database's. */
+const OVERDUE_MS = 5000;
 
 /** @param {string} title @param {Child} [about] @param {Child} [actions] @returns {HTMLElement} */
 export function pageHeader(title, about, actions) {
@@ -49,8 +51,17 @@ export function badge(tone, text) {
   return h("span", { class: `badge ${tone}` }, text);
 }
 
-/** @param {Status} status @returns {HTMLElement} */
-export function statusBadge(status) {
+/** @param {Notification} row @returns {number} For how many milliseconds, or 0. */
+export function overdueBy({ nextAttemptTime: next }) {
+  const late = next ? Date.now() - Date.parse(next) : 0;
+  return late > OVERDUE_MS ? late : 0;
+}
+
+/** @param {Notification} row @returns {HTMLElement} A pending one that is in trouble says so. */
+export function statusBadge(row) {
+  const { status, lastError } = row;
+  if (status === "PENDING" && overdueBy(row)) return badge("warn", t("status.overdue"));
+  if (status === "PENDING" && lastError) return badge("warn", t("status.retrying"));
   return badge(TONES[status], t(`status.${status}`));
 }
 
@@ -62,7 +73,7 @@ export function when(instant) {
 
 /** @param {{channel: string, to?: Recipient}} row @returns {HTMLElement} */
 export function addressee({ channel, to }) {
-  return h("div", { class: "clip" }, h("bdi", {}, recipient(to ?? null) || "—"), h("small", {}, channel));
+  return h("div", { class: "clip" }, to && h("bdi", {}, recipient(to)), h("small", {}, channel));
 }
 
 /** @param {{title?: string | null, content: string}} row @returns {string} */

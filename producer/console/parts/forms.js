@@ -7,6 +7,9 @@ import { t } from "../text/index.js";
 /** @import { Child, Props } from "../dom.js" */
 /** @import { Channel } from "../contract.js" */
 
+/** The API lists no more bad lines than this. */
+const MOST_LISTED = 100;
+
 /** @param {string} label @param {HTMLElement} control @param {string} [hint] @returns {HTMLElement} */
 export function field(label, control, hint) {
   return h("label", { class: "field" }, h("span", {}, label), control, hint && h("small", {}, hint));
@@ -36,13 +39,14 @@ export function valuesOf(form) {
   return Object.fromEntries(texts.map(([name, value]) => [name, name === "content" ? `${value}` : `${value}`.trim()]));
 }
 
-/** @param {unknown} error @returns {Child} With each bad line of a file, if it lists them. */
+/** @param {unknown} error @returns {Child} The bad lines of a file, if it lists them. Its own words repeat the first. */
 export function refusal(error) {
   const errors = (error instanceof ApiError && error.problem.errors) || [];
   const lines = errors.map(({ line, detail }) =>
     h("li", {}, line && h("b", {}, t("import.line", { n: line }), " "), detail),
   );
-  return [explain(error), lines.length > 0 && h("ul", {}, lines)];
+  if (!lines.length) return explain(error);
+  return [lines.length >= MOST_LISTED && t("import.firstErrors", { n: lines.length }), h("ul", {}, lines)];
 }
 
 /**

@@ -3,16 +3,13 @@
 import { h } from "../dom.js";
 import { duration, fromNow, localTime } from "../format.js";
 import { t } from "../text/index.js";
-import { TONES, verdict } from "./blocks.js";
+import { overdueBy, TONES, verdict } from "./blocks.js";
 import { advice } from "./causes.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Tone } from "./blocks.js" */
 /** @import { Attempt, Notification } from "../contract.js" */
 /** @typedef {{time: string, tone: Tone, title: string, detail?: Child, ahead?: boolean}} Step */
-
-/** Allows for the browser's clock, which is not the database's. */
-const OVERDUE_MS = 5000;
 
 /** @param {Notification} row @param {Child} actions @returns {HTMLElement} Why it has, or has not, arrived. */
 export function standing(row, actions) {
@@ -41,9 +38,8 @@ export function standing(row, actions) {
       return say("info", t("story.sending"), t("story.sendingText", { n }));
     case "PENDING": {
       if (!next) return say("warn", t("story.willExpire"), t("story.willExpireText"));
-      const late = Date.now() - Date.parse(next);
-      if (late > OVERDUE_MS)
-        return say("warn", t("story.overdue", { by: duration(late) }), t("story.overdueText"), why);
+      const late = overdueBy(row);
+      if (late) return say("warn", t("story.overdue", { by: duration(late) }), t("story.overdueText"), why);
       if (lastError) return say("warn", t("story.retrying", { when: fromNow(next) }), why, doubt);
       const isHeld = row.window !== null && next > row.triggerTime;
       const text = t(isHeld ? "story.held" : "story.waitingText", { time: localTime(next) });
