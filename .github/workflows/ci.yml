@@ -19,7 +19,7 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update && sudo apt-get install --yes faketime
+      - run: sudo apt-get update && sudo apt-get install --yes faketime pgbouncer
       - name: Download the delayed-message plugin
         env:
           GH_TOKEN: ${{ github.token }}
@@ -38,12 +38,12 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update && sudo apt-get install --yes faketime
+      - run: sudo apt-get update && sudo apt-get install --yes faketime pgbouncer
       - name: Install RabbitMQ 3.10
         run: |
           micromamba create --yes --prefix "$RUNNER_TEMP/rabbitmq" --channel conda-forge rabbitmq-server=3.10
           echo "TEST_RABBITMQ_BIN=$RUNNER_TEMP/rabbitmq/lib/rabbitmq/sbin" >>"$GITHUB_ENV"
-      - run: if [ -f package.json ]; then npm ci; fi
+      - run: npm ci
       - run: cargo xtask test --locked --no-fail-fast
 
   compose:
