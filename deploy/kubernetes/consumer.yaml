@@ -19,7 +19,7 @@ spec:
         prometheus.io/scrape: "true"
         prometheus.io/port: "8080"
     spec:
-      # Service links would add variables such as PUNCTUAL_PORT, and an unknown PUNCTUAL_* variable stops the start.
+      # Service links would add variables such as PUNCTUAL_PORT, which are not settings.
       enableServiceLinks: false
       automountServiceAccountToken: false
       # Longer than a lease, so that every send in flight ends and is recorded.
