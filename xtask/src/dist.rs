@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::{self, Profile};
 
 /// What goes beside the binary, from the workspace's root.
-const CONTENTS: &[&str] = &["LICENSE", "README.md", "punctual.example.toml", "docs", "deploy"];
+const CONTENTS: &[&str] = &["LICENSE", "README.md", "punctual.example.toml", "docs", "deploy", "examples"];
 
 pub fn run() -> Result<ExitCode> {
     let binary = cargo::build_punctual(Profile::Release)?;
@@ -30,7 +30,10 @@ fn pack(binary: &Path, root: &Path, output: &Path) -> Result<PathBuf> {
     succeed(Command::new("cp").arg("-R").arg(binary).args(CONTENTS.iter().map(|path| root.join(path))).arg(&staged))?;
 
     let archive = output.join(format!("{name}.tar.gz"));
-    succeed(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(output).arg(&name))?;
+    // On macOS, tar would add a `._` file for each file that has extended attributes.
+    succeed(
+        Command::new("tar").env("COPYFILE_DISABLE", "1").arg("-czf").arg(&archive).arg("-C").arg(output).arg(&name),
+    )?;
     fs::remove_dir_all(&staged)?;
     Ok(archive)
 }
