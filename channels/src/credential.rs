@@ -55,6 +55,11 @@ impl Credential {
     }
 }
 
+/// The secret part of a bearer's header.
+pub(crate) fn token_in(header: &HeaderValue) -> String {
+    String::from_utf8_lossy(header.as_bytes()).rsplit(' ').next().unwrap_or_default().to_owned()
+}
+
 pub(crate) fn jwt(header: &Header, claims: &Value, key: &EncodingKey) -> Result<String, SendError> {
     jsonwebtoken::encode(header, claims, key)
         .map_err(|error| SendError::refused(Advice::Permanent, LOGIN_REFUSED, format!("the key cannot sign: {error}")))

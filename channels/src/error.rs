@@ -65,9 +65,15 @@ impl SendError {
     }
 
     /// Receivers echo what they were sent, and their words are stored and logged.
+    pub(crate) fn hiding(mut self, secrets: &[String]) -> Self {
+        self.failure.message = crate::redact::without(self.failure.message, secrets);
+        self
+    }
+
+    /// Hides the last of the secrets, and cuts the message to the length that is stored.
     pub(crate) fn redacted(self, secrets: &[String]) -> Self {
-        let Failure { code, message, outcome } = self.failure;
-        Self { failure: Failure::new(code, crate::redact::without(message, secrets), outcome), ..self }
+        let Self { failure: Failure { code, message, outcome }, advice, retry_after } = self.hiding(secrets);
+        Self { failure: Failure::new(code, message, outcome), advice, retry_after }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{
     Advice, Message, Outgoing, SendError,
     channel::{Channel, within},
     config::Config,
-    credential::{Credential, jwt},
+    credential::{Credential, jwt, token_in},
     error::{BAD_TOKEN, DEAD_TOKEN, LOGIN_REFUSED},
     net::{self, Client, Network},
 };
@@ -111,7 +111,7 @@ impl Channel for Apns {
         let Some(reply) = self.client.deliver(request).await? else { return Ok(()) };
         let body = reply.json();
         let reason = body["reason"].as_str();
-        let error = reply.error_saying(reason);
+        let error = reply.error_saying(reason).hiding(&[token_in(&authorization)]);
         Err(match reason.unwrap_or_default() {
             "Unregistered" | "ExpiredToken" => error.named(DEAD_TOKEN),
             "BadDeviceToken" | "DeviceTokenNotForTopic" => error.named(BAD_TOKEN),

@@ -14,6 +14,7 @@ use crate::{
     chat::{self, Verdict},
     config::Config,
     net::{Client, Network},
+    template::url_encoded,
 };
 
 pub(super) const KIND: Kind = Kind::new("dingtalk", &["url", "secret"], build).rate(20, Duration::from_mins(1));
@@ -58,16 +59,18 @@ impl Channel for DingTalk {
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
-        let mut url = self.url.clone();
+        let (mut url, mut signs) = (self.url.clone(), Vec::new());
         if let Some(secret) = &self.secret {
             let millis = outgoing.now.0.to_string();
             let sign = chat::hmac_base64(secret, &format!("{millis}\n{secret}"));
             url.query_pairs_mut().append_pair("timestamp", &millis).append_pair("sign", &sign);
+            // For an hour, it is as good as the secret.
+            signs = vec![url_encoded(&sign), sign];
         }
         let reply = chat::post(&self.client, &url, &payload(&outgoing.message(), outgoing.notification.id)?).await?;
         VERDICT.of(&reply).map_err(|error| {
             let is_shut_out = error.advice == Advice::Throttled && reply.status.is_success();
-            error.after(is_shut_out.then_some(PENALTY))
+            error.hiding(&signs).after(is_shut_out.then_some(PENALTY))
         })
     }
 

@@ -15,7 +15,7 @@ use crate::{
     Advice, Message, Outgoing, SendError,
     channel::{Channel, within},
     config::Config,
-    credential::{Credential, jwt},
+    credential::{Credential, jwt, token_in},
     error::{BAD_TOKEN, DEAD_TOKEN, LOGIN_REFUSED},
     net::{self, Client, Network, Reply},
 };
@@ -132,7 +132,7 @@ impl Fcm {
             None if reply.status.is_success() => {
                 Err(SendError::refused(Advice::Unreachable, "bad_answer", "the login gave no access token"))
             }
-            None => Err(match reply.error().redacted(&[assertion]) {
+            None => Err(match reply.error().hiding(&[assertion]) {
                 error if error.advice == Advice::Permanent => error.named(LOGIN_REFUSED),
                 error if error.advice == Advice::Retry => error.advising(Advice::Unreachable),
                 error => error,
@@ -145,7 +145,7 @@ impl Fcm {
         let mut request = net::post(&self.url, net::JSON, payload.to_string())?;
         request.headers_mut().insert(AUTHORIZATION, authorization.clone());
         let Some(reply) = self.client.deliver(request).await? else { return Ok(()) };
-        let error = refusal(&reply);
+        let error = refusal(&reply).hiding(&[token_in(&authorization)]);
         if error.failure.code != LOGIN_REFUSED {
             return Err(error);
         }

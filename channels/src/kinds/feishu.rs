@@ -62,13 +62,15 @@ impl Channel for Feishu {
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
         let mut payload = payload(&outgoing.message())?;
-        if let Some(secret) = &self.secret {
-            let seconds = outgoing.epoch_seconds().to_string();
-            // The time and the secret are the key, and the signed text is empty.
-            payload["sign"] = chat::hmac_base64(&format!("{seconds}\n{secret}"), "").into();
+        let seconds = outgoing.epoch_seconds().to_string();
+        // The time and the secret are the key, and the signed text is empty.
+        let sign = self.secret.as_ref().map(|secret| chat::hmac_base64(&format!("{seconds}\n{secret}"), ""));
+        if let Some(sign) = &sign {
+            payload["sign"] = sign.as_str().into();
             payload["timestamp"] = seconds.into();
         }
-        VERDICT.of(&chat::post(&self.client, &self.url, &payload).await?)
+        let reply = chat::post(&self.client, &self.url, &payload).await?;
+        VERDICT.of(&reply).map_err(|error| error.hiding(sign.as_slice()))
     }
 
     async fn check(&self) -> Result<(), SendError> {

@@ -177,7 +177,7 @@ impl Channel for WebPush {
         headers.insert("topic", net::header(&id.0.simple().to_string())?);
 
         let Some(reply) = self.client.deliver(request).await? else { return Ok(()) };
-        let error = reply.error().redacted(&redact::secrets_in(endpoint));
+        let error = reply.error().hiding(&redact::secrets_in(endpoint));
         Err(match reply.status.as_u16() {
             404 | 410 => error.named(DEAD_TOKEN),
             // The browser subscribed with another public key.

@@ -75,6 +75,8 @@ async fn each_reason_has_its_advice_and_an_expired_token_is_renewed() {
     ] {
         assert!(direct.reads(&provider, no(status, reason), code, advice).await.failure.message.ends_with(reason));
     }
+    provider.answer_with(|request| no(400, request.header("authorization").unwrap()));
+    assert_eq!(direct.fails("http_400", Permanent).await.failure.message, "400 Bad Request: bearer …");
     direct.reads(&provider, Answer::reset(), "connection_lost", Unreachable).await;
     provider.answer_with(|_| Answer::ok());
     direct.send().await.unwrap();

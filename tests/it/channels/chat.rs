@@ -128,6 +128,20 @@ async fn feishu_is_signed_in_the_body_and_text_is_a_plain_element() {
     refused(&punctual, say("feishu", &"x".repeat(19_900)), "19900").await;
 }
 
+#[tokio::test]
+async fn a_signature_that_a_robot_echoes_is_hidden() {
+    let provider = Receiver::start().await;
+    let robot =
+        |kind| Direct::new(&format!("kind = '{kind}'\nurl = '{}'\nsecret = '{SECRET}'", provider.url("/")), None);
+    provider.answer_with(|request| {
+        let (as_sent, decoded) = (request.query.split_once("sign=").unwrap().1, request.parameter("sign").unwrap());
+        errcode(310_000, &format!("{as_sent} or {decoded}"))
+    });
+    assert_eq!(robot("dingtalk").fails("dingtalk_310000", Permanent).await.failure.message, "310000: … or …");
+    provider.answer_with(|request| Answer::ok().json(json!({"code": 19_021, "msg": request.json()["sign"]})));
+    assert_eq!(robot("feishu").fails("feishu_19021", Permanent).await.failure.message, "19021: …");
+}
+
 fn wecom(request: &Arrival) -> Answer {
     match request.json()["text"]["content"].as_str() {
         _ if request.query != "key=S3CRET" => errcode(93_000, &format!("invalid webhook url {}", request.query)),

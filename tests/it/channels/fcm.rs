@@ -131,7 +131,8 @@ async fn only_unregistered_is_a_dead_token_and_a_revoked_login_is_renewed() {
     let quota = direct.reads(&google.fcm, error(429, "", Some("QUOTA_EXCEEDED")), "http_429", Throttled).await;
     assert_eq!(quota.retry_after, Some(Duration::from_secs(60)));
 
-    direct.reads(&google.fcm, error(401, "Invalid credentials", None), "login_refused", Retry).await;
+    let revoked = direct.reads(&google.fcm, error(401, "Invalid: ya29.0", None), "login_refused", Retry).await;
+    assert!(revoked.failure.message.ends_with("Invalid: …"), "{revoked}");
     google.fcm.answer_with(send);
     direct.send().await.unwrap();
     assert_eq!(google.fcm.arrivals().last().unwrap().header("authorization"), Some("Bearer ya29.1"));
