@@ -67,12 +67,14 @@ async fn answer(api: &Arc<Api>, routes: &[Route], request: &HttpRequest, body: w
     let call = Call::new(api.clone(), caller, query, route.path, request.clone(), body);
     let (handling, timer) = ((route.handler)(call), (method != Method::GET).then(|| api.timer.clone()));
     let handle = async move {
-        let answer = handling.await;
-        // The write may have been committed, with no alarm set for it.
-        if let Some(timer) = timer.filter(|_| answer.as_ref().is_err_and(Problem::hides_outcome)) {
-            timer.rearm();
+        match (handling.await, timer) {
+            // The write may have been committed, with no alarm set for it.
+            (Err(problem), Some(timer)) if problem.hides_outcome() => {
+                timer.rearm();
+                Err(problem.with_outcome_unknown())
+            }
+            (answer, _) => answer,
         }
-        answer
     };
     // In a task of its own a handler outlives its client, so a commit is always followed by its alarms; and a
     // panic becomes an answer.

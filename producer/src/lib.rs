@@ -12,7 +12,7 @@ mod draft;
 mod group_commit;
 mod health;
 mod insight;
-pub mod limits;
+mod limits;
 mod openapi;
 mod problem;
 mod request;

@@ -121,6 +121,13 @@ impl Problem {
         self.code == DATABASE_UNAVAILABLE
     }
 
+    /// Says so to a caller who asked for a change.
+    pub fn with_outcome_unknown(self) -> Self {
+        let detail = "the database is unavailable, and a change may or may not have been saved; \
+                      try again, with a `key` if it must not be made twice";
+        Self { detail: detail.into(), ..self }
+    }
+
     pub fn into_response(self) -> HttpResponse {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response = HttpResponse::build(status);
@@ -153,9 +160,7 @@ impl From<StoreError> for Problem {
             // The driver's words can name hosts and users, which are not a caller's business.
             StoreError::Unavailable(cause) => {
                 tracing::debug!(%cause, "a request found the database unavailable");
-                let detail = "the database is unavailable, and a change may or may not have been saved; \
-                              try again, with a `key` if it must not be made twice";
-                Self::unavailable(DATABASE_UNAVAILABLE, detail)
+                Self::unavailable(DATABASE_UNAVAILABLE, "the database is unavailable; try again")
             }
             StoreError::Full => Self::unavailable("database_full", error.to_string()),
             StoreError::Collided => Self::unavailable("collided", error.to_string()),

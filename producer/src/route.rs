@@ -7,7 +7,11 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use crate::{access::Access, problem::Answer, request::Call};
+use crate::{
+    access::Access,
+    problem::{self, Answer, Problem},
+    request::Call,
+};
 
 pub struct Route {
     pub method: Method,
@@ -38,7 +42,7 @@ impl Parameter {
     }
 }
 
-type NamedSchemas = Vec<(String, RefOr<Schema>)>;
+pub type NamedSchemas = Vec<(String, RefOr<Schema>)>;
 
 #[derive(Clone, Copy)]
 pub struct Content {
@@ -103,7 +107,7 @@ impl Route {
     }
 
     pub fn may_conflict(mut self) -> Self {
-        self.answers.push((409, Content::of::<crate::problem::Problem>(crate::problem::CONTENT_TYPE)));
+        self.answers.push((409, Content::of::<Problem>(problem::CONTENT_TYPE)));
         self
     }
 }

@@ -19,18 +19,9 @@ pub struct View {
     content: String,
     trigger_time: Moment,
     time_zone: String,
-    channel: String,
-    /// Text, or the object of a push subscription.
-    #[schema(value_type = Value)]
-    to: Option<Box<RawValue>>,
-    title: Option<String>,
-    #[schema(value_type = Option<Object>)]
-    data: Option<Box<RawValue>>,
-    key: Option<String>,
-    group: Option<String>,
-    expires_after: Option<String>,
-    max_attempts: Option<i32>,
-    window: Option<Window>,
+    #[serde(flatten)]
+    #[schema(inline)]
+    particulars: Particulars,
     create_time: Moment,
     /// While it is PENDING: when it will really be tried, after retries and its window.
     next_attempt_time: Option<Moment>,
@@ -45,6 +36,24 @@ pub struct View {
     event_id: Option<Uuid>,
 }
 
+// What a schedule shows just as a notification does.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Particulars {
+    pub channel: String,
+    /// Text, or the object of a push subscription.
+    #[schema(value_type = Value)]
+    pub to: Option<Box<RawValue>>,
+    pub title: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    pub data: Option<Box<RawValue>>,
+    pub key: Option<String>,
+    pub group: Option<String>,
+    pub expires_after: Option<String>,
+    pub max_attempts: Option<i32>,
+    pub window: Option<Window>,
+}
+
 impl From<Stored> for View {
     fn from(Stored { entry, progress }: Stored) -> Self {
         let notification = entry.notification;
@@ -57,15 +66,17 @@ impl From<Stored> for View {
             content: notification.content,
             trigger_time: notification.trigger_time,
             time_zone: entry.time_zone,
-            channel: notification.channel,
-            to: notification.to.and_then(|to| object(&to).or_else(|| to_raw_value(&to).ok())),
-            title: notification.title,
-            data: notification.data.as_deref().and_then(object),
-            key: notification.key,
-            group: notification.group,
-            expires_after: entry.expires_after,
-            max_attempts: entry.max_attempts,
-            window: entry.window.map(|zoned| zoned.window),
+            particulars: Particulars {
+                channel: notification.channel,
+                to: notification.to.as_deref().and_then(raw_recipient),
+                title: notification.title,
+                data: notification.data.as_deref().and_then(raw_object),
+                key: notification.key,
+                group: notification.group,
+                expires_after: entry.expires_after,
+                max_attempts: entry.max_attempts,
+                window: entry.window.map(|zoned| zoned.window),
+            },
             create_time: entry.create_time,
             sent_time: progress.finish_time.filter(|_| progress.status == Status::Sent),
             finish_time: progress.finish_time,
@@ -79,6 +90,11 @@ impl From<Stored> for View {
     }
 }
 
-fn object(text: &str) -> Option<Box<RawValue>> {
+/// A push subscription goes out as the object that it is, and any other recipient as text.
+pub fn raw_recipient(to: &str) -> Option<Box<RawValue>> {
+    raw_object(to).or_else(|| to_raw_value(to).ok())
+}
+
+pub fn raw_object(text: &str) -> Option<Box<RawValue>> {
     text.starts_with('{').then(|| RawValue::from_string(text.to_owned()).ok())?
 }

@@ -1,14 +1,13 @@
 //! Reads the body of an event's PUT.
 
-use aws_lc_rs::digest::{SHA256, digest};
 use punctual_shared::{
     calendar::{Booking, reminder_time},
-    notification::{Entry, Invalid, Moment},
+    notification::{Entry, Invalid, Moment, short_hash},
     rules::{Period, TriggerTime, Zone, check_range},
 };
 use serde_json::{Value, json};
 
-use super::{definition::refuse_own_time, timing::read_time};
+use super::definition::refuse_own_time;
 use crate::{
     draft::{Context, Draft},
     request::{Given, Object},
@@ -21,16 +20,14 @@ const HIGHEST_VERSION: i64 = (1 << 53) - 1;
 /// The booking, and a notification for each of its reminders that is before the event, even one in the past.
 pub fn read(mut body: Object<'_>, mut context: Context) -> Result<(Booking, Vec<Entry>), Invalid> {
     context.zone = body.optional("timeZone", Given::parsed)?.unwrap_or(context.zone);
-    let time = body.required("time", "\"2027-06-01T10:30\"", read_time)?;
+    let time = body.required("time", "\"2027-06-01T10:30\"", Given::time)?;
     let time = time.resolve(&context.zone, context.now).map_err(|reason| Invalid::new("time", reason))?;
     let version = body.optional("version", read_version)?;
     let defaults = body.optional("defaults", |given| Ok((given.object()?, given.deserialized()?)))?;
     let (items, reminders) = body.required("reminders", r#"[{"before": "2h"}]"#, |given| {
         Ok((given.items(MOST_REMINDERS)?, given.deserialized()?))
     })?;
-    for read_only in ["id", "key", "status", "createTime", "notifications"] {
-        body.take(read_only);
-    }
+    body.ignore(&["id", "key", "status", "createTime", "notifications"]);
     for (name, actual) in [("app", &context.app), ("owner", &context.owner)] {
         if body.optional(name, Given::name)?.is_some_and(|given| given != *actual) {
             return Err(Invalid::new(name, format!("is read-only; choose it with ?{name}= in the URL")));
@@ -53,8 +50,7 @@ pub fn read(mut body: Object<'_>, mut context: Context) -> Result<(Booking, Vec<
         }
     }
     meanings.sort();
-    let hash = digest(&SHA256, json!([time, context.zone, meanings]).to_string().as_bytes());
-    let hash = i64::from_be_bytes(std::array::from_fn(|index| hash.as_ref()[index]));
+    let hash = short_hash(json!([time, context.zone, meanings]).to_string().as_bytes());
     Ok((Booking { version, time, zone: context.zone, defaults, reminders, hash }, entries))
 }
 

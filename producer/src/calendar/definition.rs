@@ -6,7 +6,7 @@ use punctual_shared::{
     rules::TriggerTime,
 };
 
-use super::timing::{TimingDraft, patch};
+use super::timing::TimingDraft;
 use crate::{
     draft::{Context, Draft},
     request::{Given, Object},
@@ -20,10 +20,8 @@ pub fn read(
 ) -> Result<(Definition, Option<String>), Invalid> {
     let timing = base.map(|base| TimingDraft::of(&base.definition.timing)).unwrap_or_default().patched(&mut body)?;
     let mut misfire = base.map(|base| base.definition.misfire);
-    patch(&mut misfire, &mut body, "misfire", Given::parsed)?;
-    for read_only in ["nextTimes", "description"] {
-        body.take(read_only);
-    }
+    body.patch("misfire", &mut misfire, Given::parsed)?;
+    body.ignore(&["nextTimes", "description"]);
     refuse_own_time(&body, "has no place in a schedule; give cron or every, and perhaps startTime")?;
 
     let fields = base.map(|base| Draft { key: base.key.clone(), ..Draft::of(&base.entry(context.now, context.now)) });

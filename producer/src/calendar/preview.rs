@@ -5,10 +5,7 @@ use punctual_shared::notification::{Invalid, Moment};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{
-    schema::PreviewFields,
-    timing::{TimingDraft, read_time},
-};
+use super::{schema::PreviewFields, timing::TimingDraft};
 use crate::{
     access::Access,
     draft::Draft,
@@ -42,7 +39,7 @@ async fn preview(mut call: Call) -> Answer {
     let (mut body, context) = (Object::of_body(&text)?, call.context());
     let timing = TimingDraft::default().patched(&mut body)?;
     let zone = body.optional("timeZone", Given::parsed)?.unwrap_or(context.zone);
-    let after = body.optional("after", read_time)?.map(|after| after.resolve(&zone, context.now));
+    let after = body.optional("after", Given::time)?.map(|after| after.resolve(&zone, context.now));
     let after = after.transpose().map_err(|reason| Invalid::new("after", reason))?.unwrap_or(context.now);
     let count = body.optional("count", |given| given.integer(1..=MOST_TIMES))?.unwrap_or(DEFAULT_TIMES);
     let mut draft = Draft::default();

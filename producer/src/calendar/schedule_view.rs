@@ -3,12 +3,12 @@
 use punctual_shared::{
     calendar::{Definition, Dialect, LocalDate, Misfire, Rhythm, Schedule, ScheduleStatus},
     notification::Moment,
-    rules::Window,
 };
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
 use utoipa::ToSchema;
 use uuid::Uuid;
+
+use crate::view::{Particulars, raw_object, raw_recipient};
 
 const NEXT_TIMES: usize = 5;
 
@@ -32,18 +32,9 @@ pub struct ScheduleView {
     skip_dates: Vec<LocalDate>,
     misfire: Misfire,
     content: String,
-    channel: String,
-    /// Text, or the object of a push subscription.
-    #[schema(value_type = Value)]
-    to: Option<Box<RawValue>>,
-    title: Option<String>,
-    #[schema(value_type = Option<Object>)]
-    data: Option<Box<RawValue>>,
-    key: Option<String>,
-    group: Option<String>,
-    expires_after: Option<String>,
-    max_attempts: Option<i32>,
-    window: Option<Window>,
+    #[serde(flatten)]
+    #[schema(inline)]
+    particulars: Particulars,
     create_time: Moment,
     app: String,
     owner: Option<String>,
@@ -64,7 +55,6 @@ impl ScheduleView {
             Rhythm::Cron(cron) => (Some(cron), None),
             Rhythm::Every { period, .. } => (None, Some(period.to_string())),
         };
-        let object = |text: &str| text.starts_with('{').then(|| RawValue::from_string(text.into()).ok()).flatten();
         Self {
             id: schedule.id,
             status,
@@ -82,15 +72,17 @@ impl ScheduleView {
             skip_dates: timing.skip_dates.into_iter().collect(),
             misfire,
             content: template.content,
-            channel: template.channel,
-            to: template.to.and_then(|to| object(&to).or_else(|| to_raw_value(&to).ok())),
-            title: template.title,
-            data: template.data.as_deref().and_then(object),
-            key: schedule.key.clone(),
-            group: template.group,
-            expires_after: template.expires_after.map(|period| period.to_string()),
-            max_attempts: template.max_attempts,
-            window: timing.window,
+            particulars: Particulars {
+                channel: template.channel,
+                to: template.to.as_deref().and_then(raw_recipient),
+                title: template.title,
+                data: template.data.as_deref().and_then(raw_object),
+                key: schedule.key.clone(),
+                group: template.group,
+                expires_after: template.expires_after.map(|period| period.to_string()),
+                max_attempts: template.max_attempts,
+                window: timing.window,
+            },
             create_time: schedule.create_time,
             app: schedule.app.clone(),
             owner: Some(schedule.owner.clone()).filter(|owner| !owner.is_empty()),

@@ -20,6 +20,7 @@ use crate::{
     problem::{Answer, Problem},
     request::{Call, Given, Object},
     route::{Parameter, Route},
+    routes::list::{PAGING, read_limit},
     view::View,
 };
 
@@ -33,11 +34,8 @@ pub fn routes() -> Vec<Route> {
             .may_conflict(),
         Route::new("GET /api/schedules", Access::App, list)
             .about("List schedules, oldest first.")
-            .query(&[
-                Parameter::new::<String>("key", "Only the one with this key."),
-                Parameter::new::<u32>("limit", "The most on a page: 100 unless given, and up to 1,000."),
-                Parameter::new::<String>("cursor", "The `next` of the page before."),
-            ])
+            .query(&[Parameter::new::<String>("key", "Only the one with this key.")])
+            .query(&PAGING)
             .gives::<SchedulePage>(&[200]),
         Route::new("GET /api/schedules/{id}", Access::App, show).about("Read one.").gives::<ScheduleView>(&[200]),
         Route::new("PATCH /api/schedules/{id}", Access::App, edit)
@@ -72,14 +70,13 @@ async fn create(mut call: Call) -> Answer {
     let header_key = call.idempotency_key()?;
     let text = call.text(limits::BODY_BYTES).await?;
     let context = call.context();
-    let (definition, key) = definition::read(Object::of_body(&text)?, None, &context)?;
-    if key.is_some() && header_key.is_some() && key != header_key {
-        return Err(Invalid::new("key", "differs from the Idempotency-Key header; give only one").into());
-    }
-    let field = if definition.timing.end_time.is_some() { "endTime" } else { "cron" };
-    let asked = Schedule::new(context.app, context.owner, key.or(header_key), definition, context.now)
-        .ok_or_else(|| never_fires(field))?;
-
+    let asked = match read_new(&text, header_key.as_deref(), &context) {
+        Ok(asked) => asked,
+        Err(problem) => {
+            let first = made_earlier(&call, &text, header_key).await?;
+            return first.map(|schedule| shown(&call, &schedule)).ok_or(problem);
+        }
+    };
     let written = again_if_collided(async || call.api.store.insert_schedule(asked.clone()).await).await?;
     let schedule = armed(&call, written);
     if schedule.id == asked.id {
@@ -95,14 +92,37 @@ async fn create(mut call: Call) -> Answer {
     }
 }
 
+fn read_new(text: &str, header_key: Option<&str>, context: &Context) -> Result<Schedule, Problem> {
+    let (definition, key) = definition::read(Object::of_body(text)?, None, context)?;
+    if key.is_some() && header_key.is_some() && key.as_deref() != header_key {
+        return Err(Invalid::new("key", "differs from the Idempotency-Key header; give only one").into());
+    }
+    let key = key.or(header_key.map(String::from));
+    let field = if definition.timing.end_time.is_some() { "endTime" } else { "cron" };
+    let schedule = Schedule::new(context.app.clone(), context.owner.clone(), key, definition, context.now);
+    Ok(schedule.ok_or_else(|| never_fires(field))?)
+}
+
+/// The schedule that the same request made while it still had a firing ahead: the request is read as of that time.
+async fn made_earlier(call: &Call, text: &str, header_key: Option<String>) -> Result<Option<Schedule>, Problem> {
+    let Some(key) = Object::of_body(text)?.optional("key", Given::name)?.or(header_key.clone()) else {
+        return Ok(None);
+    };
+    let (app, owner) = (Some(call.caller.app.as_str()), Some(call.caller.owner.as_str()));
+    let holder = call.api.store.schedules(ScheduleFilter { app, owner, key: Some(&key), after: None }, 1).await?.pop();
+    Ok(holder.filter(|holder| {
+        let then = Context { now: holder.create_time, ..call.context() };
+        read_new(text, header_key.as_deref(), &then).is_ok_and(|asked| holder.is_repeated_by(&asked))
+    }))
+}
+
 fn never_fires(field: &str) -> Invalid {
     Invalid::new(field, "leaves no firing from now on; POST /api/schedules/preview shows the times")
 }
 
 async fn list(call: Call) -> Answer {
     let read_cursor = |given: Given<'_>| given.raw().parse().map_err(|_| "is not the `next` of a page".to_owned());
-    let limit = call.query.get("limit", |given| given.integer(1..=limits::PAGE_ITEMS as i64))?;
-    let limit = limit.map_or(limits::DEFAULT_PAGE_ITEMS, |limit| limit as usize);
+    let limit = read_limit(&call.query)?;
     let (caller, key) = (&call.caller, call.query.get("key", Given::name)?);
     // A key is a name within one app and owner.
     let filter = ScheduleFilter {

@@ -49,10 +49,10 @@ impl TimingDraft {
             self.dialect = self.dialect.filter(|_| cron.is_some());
             (self.cron, self.every) = (cron, every);
         }
-        patch(&mut self.dialect, object, "dialect", Given::parsed)?;
-        patch(&mut self.start_time, object, "startTime", read_time)?;
-        patch(&mut self.end_time, object, "endTime", read_time)?;
-        patch(&mut self.skip_dates, object, "skipDates", |given| {
+        object.patch("dialect", &mut self.dialect, Given::parsed)?;
+        object.patch("startTime", &mut self.start_time, Given::time)?;
+        object.patch("endTime", &mut self.end_time, Given::time)?;
+        object.patch("skipDates", &mut self.skip_dates, |given| {
             given.items(SKIP_DATES)?.into_iter().map(Given::parsed).collect()
         })?;
         Ok(self)
@@ -80,23 +80,6 @@ impl TimingDraft {
         };
         Ok(Timing { rhythm, zone, start_time, end_time, skip_dates: self.skip_dates.unwrap_or_default(), window })
     }
-}
-
-/// Overwrites `slot` if `object` has the member, even a null one.
-pub fn patch<'a, T>(
-    slot: &mut Option<T>,
-    object: &mut Object<'a>,
-    name: &'static str,
-    read: impl FnOnce(Given<'a>) -> Result<T, String>,
-) -> Result<(), Invalid> {
-    if let Some(given) = object.take(name) {
-        *slot = (!given.is_null()).then(|| read(given)).transpose().map_err(|reason| Invalid::new(name, reason))?;
-    }
-    Ok(())
-}
-
-pub fn read_time(given: Given<'_>) -> Result<TriggerTime, String> {
-    TriggerTime::parse(&given.scalar()?, None)
 }
 
 fn read_period(given: Given<'_>) -> Result<Period, String> {

@@ -110,32 +110,22 @@ impl Draft {
 
     /// Reads one field, and says whether there is one of that name.
     pub fn set(&mut self, name: &str, given: Given<'_>) -> Result<bool, Invalid> {
-        fn put<'a, T>(
-            slot: &mut Option<T>,
-            given: Given<'a>,
-            read: impl FnOnce(Given<'a>) -> Result<T, String>,
-        ) -> Result<(), String> {
-            *slot = if given.is_null() { None } else { Some(read(given)?) };
-            Ok(())
-        }
         let result = match name {
-            "content" => put(&mut self.content, given, |given| given.text(limits::CONTENT_BYTES)),
-            "triggerTime" => put(&mut self.trigger_time, given, |given| TriggerTime::parse(&given.scalar()?, None)),
-            "delay" => put(&mut self.delay, given, read_forward_period),
-            "timeZone" => put(&mut self.time_zone, given, Given::parsed),
-            "channel" => put(&mut self.channel, given, Given::name),
-            "to" => put(&mut self.to, given, read_recipient),
-            "title" => put(&mut self.title, given, |given| given.text(limits::TITLE_BYTES)),
-            "data" => put(&mut self.data, given, read_data),
-            "key" => put(&mut self.key, given, Given::name),
-            "group" => put(&mut self.group, given, Given::name),
-            "expiresAfter" => put(&mut self.expires_after, given, read_lifetime),
-            "maxAttempts" => {
-                put(&mut self.max_attempts, given, |given| Ok(given.integer(1..=limits::ATTEMPTS)? as i32))
-            }
-            "window" => put(&mut self.window, given, read_window),
-            "app" => put(&mut self.app, given, Given::name),
-            "owner" => put(&mut self.owner, given, Given::name),
+            "content" => given.put(&mut self.content, read_content),
+            "triggerTime" => given.put(&mut self.trigger_time, Given::time),
+            "delay" => given.put(&mut self.delay, read_forward_period),
+            "timeZone" => given.put(&mut self.time_zone, Given::parsed),
+            "channel" => given.put(&mut self.channel, Given::name),
+            "to" => given.put(&mut self.to, read_recipient),
+            "title" => given.put(&mut self.title, |given| given.text(limits::TITLE_BYTES)),
+            "data" => given.put(&mut self.data, read_data),
+            "key" => given.put(&mut self.key, Given::name),
+            "group" => given.put(&mut self.group, Given::name),
+            "expiresAfter" => given.put(&mut self.expires_after, read_lifetime),
+            "maxAttempts" => given.put(&mut self.max_attempts, |given| Ok(given.integer(1..=limits::ATTEMPTS)? as i32)),
+            "window" => given.put(&mut self.window, read_window),
+            "app" => given.put(&mut self.app, Given::name),
+            "owner" => given.put(&mut self.owner, Given::name),
             _ => return Ok(false),
         };
         result.map(|()| true).map_err(|reason| Invalid::new(name, reason))
@@ -168,6 +158,13 @@ impl Draft {
             app: or(self.app, &defaults.app),
             owner: or(self.owner, &defaults.owner),
         }
+    }
+}
+
+fn read_content(given: Given<'_>) -> Result<String, String> {
+    match given.text(limits::CONTENT_BYTES)? {
+        text if text.is_empty() => Err("must not be empty; write what is to be said, such as \"Stand up\"".into()),
+        text => Ok(text),
     }
 }
 

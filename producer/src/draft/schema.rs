@@ -25,7 +25,7 @@ impl PartialSchema for NotificationFields {
         let to = "A URL, e-mail address, chat id, device token or push subscription.";
         let attempts = field(&[Type::Integer], "The default is one more than the retry delays.");
         let fields = [
-            ("content", text(limits::CONTENT_BYTES, "What is said.")),
+            ("content", text(limits::CONTENT_BYTES, "What is said.").min_length(Some(1))),
             ("triggerTime", field(&[Type::String, Type::Number], time).examples(["2027-03-01T09:00"])),
             ("delay", form("90s", "From now: `90s`, `1h30m`, `2 days`, `PT15M`.")),
             ("timeZone", form("Europe/Berlin", "An IANA name. The default is the server's.")),

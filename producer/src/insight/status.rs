@@ -14,7 +14,7 @@ use uuid::Uuid;
 use crate::{
     access::Access,
     problem::Answer,
-    request::Call,
+    request::{Call, Given},
     route::{Parameter, Route},
 };
 
@@ -127,10 +127,7 @@ impl ConsumerStatus {
 
 async fn show(call: Call) -> Answer {
     let (store, timer) = (&call.api.store, &call.api.timer);
-    let wants_letters = call
-        .query
-        .get("deadLetters", |given| given.raw().parse().or(Err("must be true or false".into())))?
-        .unwrap_or(true);
+    let wants_letters = call.query.get("deadLetters", Given::flag)?.unwrap_or(true);
     let letters = async { if wants_letters { timer.count_dead_letters().await } else { None } };
     let time = store.clock().now();
     let (stored, dead_letters) = tokio::join!(ask_store(store, time), letters);

@@ -4,21 +4,18 @@ mod page;
 
 pub use page::page;
 use serde_json::{Map, Value, json};
-use utoipa::openapi::{RefOr, Schema};
 
 use crate::{
     access::Access,
     problem::{self, Problem},
-    route::{Content, Route},
+    route::{Content, NamedSchemas, Route},
 };
-
-type Schemas = Vec<(String, RefOr<Schema>)>;
 
 const ABOUT: &str = "Sends each notification at its time. Instants go out as RFC 3339 in UTC. \
     Every error is `application/problem+json`, whose `detail` is for people and whose `code` is for programs.";
 
 pub fn document(routes: &[Route]) -> Value {
-    let (mut paths, mut schemas) = (json!({}), Schemas::new());
+    let (mut paths, mut schemas) = (json!({}), NamedSchemas::new());
     for route in routes.iter().filter(|route| !route.summary.is_empty()) {
         paths[route.path][route.method.as_str().to_lowercase()] = operation(route, &mut schemas);
     }
@@ -33,7 +30,7 @@ pub fn document(routes: &[Route]) -> Value {
     })
 }
 
-fn operation(route: &Route, schemas: &mut Schemas) -> Value {
+fn operation(route: &Route, schemas: &mut NamedSchemas) -> Value {
     let mut describe = |content: &Content| {
         let name = (content.collect)(schemas);
         json!({content.media_type: {"schema": {"$ref": format!("#/components/schemas/{name}")}}})
@@ -101,6 +98,17 @@ mod tests {
     fn only_a_public_route_can_stay_out_of_the_document() {
         for route in routes::all().iter().filter(|route| route.access != Access::Public) {
             assert!(!route.summary.is_empty() && !route.answers.is_empty(), "{} is not described", route.path);
+        }
+    }
+
+    #[test]
+    fn the_page_lists_each_field_of_a_notification_and_a_schedule_in_place() {
+        let page = page(&document(&routes::all()));
+        for name in ["Notification", "Schedule"] {
+            let section = page.split("<h3 ").find(|section| section.starts_with(&format!("id='{name}'"))).unwrap();
+            for field in ["id", "content", "channel", "window", "createTime"] {
+                assert!(section.contains(&format!("<th scope='row'><code>{field}</code>")), "{name} lacks {field}");
+            }
         }
     }
 

@@ -12,21 +12,13 @@ use tokio::time::timeout;
 use crate::{limits, problem::Problem};
 
 pub async fn read(request: &HttpRequest, payload: &mut web::Payload, limit: usize) -> Result<String, Problem> {
-    let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
-    if header(header::CONTENT_ENCODING).is_some_and(|coding| !coding.eq_ignore_ascii_case("identity")) {
-        let detail = "a compressed body is not read; send it without Content-Encoding";
-        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "compressed_body", detail));
-    }
     let too_large = || Problem::too_large(format!("the body is over this route's limit of {} MiB", limit >> 20));
-    let announced = header(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()).unwrap_or(0);
-    if announced > limit {
+    let announced = announced_length(request)?;
+    if announced > limit as u64 {
         return Err(too_large());
     }
-    let stalled = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "body_stalled", "the rest of the body never came");
-    let mut bytes = Vec::with_capacity(announced.min(limits::BODY_BYTES));
-    while let Some(chunk) = timeout(limits::BODY_PAUSE, payload.next()).await.map_err(stalled)? {
-        let chunk =
-            chunk.map_err(|error| Problem::bad_request("malformed_body", format!("the body broke off: {error}")))?;
+    let mut bytes = Vec::with_capacity(limits::BODY_BYTES.min(announced as usize));
+    while let Some(chunk) = next_chunk(payload).await? {
         if bytes.len() + chunk.len() > limit {
             return Err(too_large());
         }
@@ -37,6 +29,23 @@ pub async fn read(request: &HttpRequest, payload: &mut web::Payload, limit: usiz
                       as in Content-Type: application/json; charset=gbk";
         Problem::bad_request("malformed_body", detail)
     })
+}
+
+/// The body's length by its header, or zero. A compressed body is refused, as its length would say nothing.
+pub fn announced_length(request: &HttpRequest) -> Result<u64, Problem> {
+    let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
+    if header(header::CONTENT_ENCODING).is_some_and(|coding| !coding.eq_ignore_ascii_case("identity")) {
+        let detail = "a compressed body is not read; send it without Content-Encoding";
+        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "compressed_body", detail));
+    }
+    Ok(header(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()).unwrap_or(0))
+}
+
+/// `None` at the body's end.
+pub async fn next_chunk(payload: &mut web::Payload) -> Result<Option<web::Bytes>, Problem> {
+    let stalled = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "body_stalled", "the rest of the body never came");
+    let chunk = timeout(limits::BODY_PAUSE, payload.next()).await.map_err(stalled)?;
+    chunk.transpose().map_err(|error| Problem::bad_request("malformed_body", format!("the body broke off: {error}")))
 }
 
 /// Valid UTF-8 outranks the declared charset, because some clients declare Latin-1 whatever they send.

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt, ops::RangeInclusive, str::FromStr};
 
 use punctual_shared::{
     notification::{Invalid, nearest_name},
-    rules::quoted,
+    rules::{TriggerTime, quoted},
 };
 use serde::{
     Deserialize, Deserializer,
@@ -12,6 +12,7 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
+use super::slips::slip_in;
 use crate::{limits, problem::Problem};
 
 /// More than any object of the API has, read-only fields included.
@@ -36,6 +37,12 @@ impl<'a> Given<'a> {
 
     pub fn is_null(self) -> bool {
         matches!(self, Self::Json(json) if json.get() == "null")
+    }
+
+    /// Reads it into `slot`, which null clears.
+    pub fn put<T>(self, slot: &mut Option<T>, read: impl FnOnce(Self) -> Result<T, String>) -> Result<(), String> {
+        *slot = if self.is_null() { None } else { Some(read(self)?) };
+        Ok(())
     }
 
     fn kind(self) -> &'static str {
@@ -95,16 +102,29 @@ impl<'a> Given<'a> {
         whole.filter(|number| range.contains(number)).ok_or_else(refuse)
     }
 
+    pub fn time(self) -> Result<TriggerTime, String> {
+        TriggerTime::parse(&self.scalar()?, None)
+    }
+
+    /// A query parameter that is given with no value is true.
+    pub fn flag(self) -> Result<bool, String> {
+        match self.raw().to_ascii_lowercase().as_str() {
+            "true" | "1" | "" => Ok(true),
+            "false" | "0" => Ok(false),
+            _ => Err("must be true or false".into()),
+        }
+    }
+
     /// A nested value, by its own `Deserialize`.
     pub fn deserialized<T: DeserializeOwned>(self) -> Result<T, String> {
-        serde_json::from_str(self.raw()).map_err(|error| without_position(&error))
+        serde_json::from_str(self.raw()).map_err(|error| self.cause_of(&error))
     }
 
     pub fn object(self) -> Result<Object<'a>, String> {
         if matches!(self, Self::Json(_)) && self.kind() != "an object" {
             return Err(format!("must be an object in {{…}}, not {}", self.kind()));
         }
-        serde_json::from_str(self.raw()).map_err(|error| without_position(&error))
+        serde_json::from_str(self.raw()).map_err(|error| self.cause_of(&error))
     }
 
     /// The items of a list that has at most `most`.
@@ -113,7 +133,11 @@ impl<'a> Given<'a> {
             return Err(format!("must be a list in […], not {}", self.kind()));
         }
         let items = serde_json::Deserializer::from_str(self.raw()).deserialize_seq(Items { most });
-        items.map_err(|error| without_position(&error))
+        items.map_err(|error| self.cause_of(&error))
+    }
+
+    fn cause_of(self, error: &serde_json::Error) -> String {
+        slip_in(self.raw(), error).map_or_else(|| without_position(error), String::from)
     }
 }
 
@@ -136,8 +160,13 @@ impl<'a> Object<'a> {
             let start = text.trim_start();
             let detail = match serde_json::from_str::<IgnoredAny>(text) {
                 _ if start.is_empty() => "the body is empty; send a JSON object".into(),
-                Err(error) if start.starts_with(['{', '[']) => format!("the body is not valid JSON: {error}"),
-                Err(_) => "the body is not JSON; send an object in {…}, not a form or plain text".into(),
+                Err(error) => match slip_in(text, &error) {
+                    Some(slip) => {
+                        format!("the body is not valid JSON at line {} column {}: {slip}", error.line(), error.column())
+                    }
+                    None if start.starts_with(['{', '[']) => format!("the body is not valid JSON: {error}"),
+                    None => "the body is not JSON; send an object in {…}, not a form or plain text".into(),
+                },
                 Ok(_) if start.starts_with('{') => format!("the body {}", without_position(&error)),
                 Ok(_) => "the body must be one JSON object in {…}".into(),
             };
@@ -173,6 +202,17 @@ impl<'a> Object<'a> {
             Some(misspelt) => unknown_name(misspelt, "field", &[name]),
             None => Invalid::new(name, format!("is required, as in {{\"{name}\": {example}}}")),
         })
+    }
+
+    /// Overwrites `slot` if there is such a member. Null clears it.
+    pub fn patch<T>(
+        &mut self,
+        name: &'static str,
+        slot: &mut Option<T>,
+        read: impl FnOnce(Given<'a>) -> Result<T, String>,
+    ) -> Result<(), Invalid> {
+        let Some(given) = self.take(name) else { return Ok(()) };
+        given.put(slot, read).map_err(|reason| Invalid::new(name, reason))
     }
 
     /// Drops read-only fields that were sent back.

@@ -3,10 +3,12 @@
 mod body;
 mod json;
 mod query;
+mod slips;
 
 use std::sync::Arc;
 
 use actix_web::{HttpRequest, web};
+pub use body::{announced_length, next_chunk};
 pub use json::{Given, Object, unknown_name};
 use percent_encoding::percent_decode_str;
 use punctual_shared::notification::Invalid;

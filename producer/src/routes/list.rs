@@ -16,7 +16,7 @@ use crate::{
     draft::read_recipient,
     limits,
     problem::Answer,
-    request::{Call, Given},
+    request::{Call, Given, Query},
     route::{Parameter, Route},
     view::View,
 };
@@ -44,7 +44,7 @@ pub const FILTERS: [Parameter; 9] = [
     Parameter::new::<String>("order", "`asc`, the default, or `desc`."),
 ];
 
-const PAGING: [Parameter; 2] = [
+pub const PAGING: [Parameter; 2] = [
     Parameter::new::<u32>("limit", "The most on a page: 100 unless given, and up to 1,000."),
     Parameter::new::<String>("cursor", "The `next` of the page before."),
 ];
@@ -58,10 +58,14 @@ struct Page {
 
 async fn list(call: Call) -> Answer {
     let filter = Filter { cursor: call.query.get("cursor", read_cursor)?, ..read_filter(&call)? };
-    let limit = call.query.get("limit", |given| given.integer(1..=limits::PAGE_ITEMS as i64))?;
-    let page = call.api.store.list(&filter, limit.map_or(limits::DEFAULT_PAGE_ITEMS, |limit| limit as usize)).await?;
+    let page = call.api.store.list(&filter, read_limit(&call.query)?).await?;
     let items = page.rows.into_iter().map(View::from).collect();
     Ok(HttpResponse::Ok().json(Page { items, next: page.next.map(write_cursor) }))
+}
+
+pub fn read_limit(query: &Query) -> Result<usize, Invalid> {
+    let limit = query.get("limit", |given| given.integer(1..=limits::PAGE_ITEMS as i64))?;
+    Ok(limit.map_or(limits::DEFAULT_PAGE_ITEMS, |limit| limit as usize))
 }
 
 /// The query's filters, within what the caller may see.

@@ -11,22 +11,23 @@ mod notification;
 mod reference;
 mod tokens;
 
-use crate::route::Route;
+use crate::{calendar, console, insight, route::Route, spreadsheet};
 
 pub fn all() -> Vec<Route> {
-    let mut routes = Vec::new();
-    routes.extend(create::routes());
-    routes.extend(batch::routes());
-    routes.extend(list::routes());
-    routes.extend(notification::routes());
-    routes.extend(groups::routes());
-    routes.extend(app::routes());
-    routes.extend(keys::routes());
-    routes.extend(tokens::routes());
-    routes.extend(reference::routes());
-    routes.extend(crate::spreadsheet::routes());
-    routes.extend(crate::calendar::routes());
-    routes.extend(crate::insight::routes());
-    routes.extend(crate::console::routes());
-    routes
+    let files = [
+        create::routes,
+        batch::routes,
+        list::routes,
+        notification::routes,
+        groups::routes,
+        app::routes,
+        keys::routes,
+        tokens::routes,
+        reference::routes,
+        spreadsheet::routes,
+        calendar::routes,
+        insight::routes,
+        console::routes,
+    ];
+    files.into_iter().flat_map(|routes| routes()).collect()
 }

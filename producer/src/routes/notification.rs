@@ -62,17 +62,18 @@ struct Attempts {
 
 /// The notification that the path names. One that is not the caller's does not exist.
 async fn named(call: &Call) -> Result<Stored, Problem> {
-    let missing =
-        |what, name: &str| Problem::not_found(format!("there is no notification with the {what} {}", quoted(name)));
     let key = call.segment("key")?;
     if !key.is_empty() {
-        return call.api.store.find_by_key(call.caller.scoped(&key)).await?.ok_or_else(|| missing("key", &key));
+        let found = call.api.store.find_by_key(call.caller.scoped(&key)).await?;
+        // The admin finds an id in any app, and may expect the same of a key.
+        let place = if call.caller.spans_apps { " in the default app; for another, give ?app=NAME" } else { "" };
+        let missing = || Problem::not_found(format!("there is no notification with the key {}{place}", quoted(&key)));
+        return found.ok_or_else(missing);
     }
     let id = call.segment("id")?;
-    let found = call.api.store.find(id.parse().map_err(|_| missing("id", &id))?).await?;
-    found
-        .filter(|row| call.caller.sees(&row.entry.notification.app, &row.entry.owner))
-        .ok_or_else(|| missing("id", &id))
+    let missing = || Problem::not_found(format!("there is no notification with the id {}", quoted(&id)));
+    let found = call.api.store.find(id.parse().map_err(|_| missing())?).await?;
+    found.filter(|row| call.caller.sees(&row.entry.notification.app, &row.entry.owner)).ok_or_else(missing)
 }
 
 /// `row` as it is now.

@@ -2,7 +2,7 @@
 
 use std::{fs::File, ops::ControlFlow, sync::Arc, time::Duration};
 
-use actix_web::{HttpMessage, HttpResponse, http::StatusCode, web};
+use actix_web::{HttpMessage, HttpResponse, web};
 use encoding_rs::Encoding;
 use parking_lot::Mutex;
 use punctual_shared::{
@@ -18,7 +18,7 @@ use super::{
     Csv,
     limits::IMPORTS_AT_ONCE,
     row,
-    sheet::{Options, Sheet, text_bytes},
+    sheet::{Options, Sheet},
     spool::spool,
 };
 use crate::{
@@ -69,6 +69,7 @@ const DEFAULTS: [Parameter; 12] = {
 pub fn route() -> Route {
     let route = Route::new("POST /api/notifications/import", Access::App, import)
         .about("Schedule each row of a CSV file whose columns are the fields, all or none.")
+        .idempotent()
         .query(&OPTIONS)
         .query(&DEFAULTS)
         .gives::<Imported>(&[201, 200]);
@@ -95,11 +96,11 @@ struct Imported {
 }
 
 async fn import(mut call: Call) -> Answer {
-    let is_dry = call.query.get("dryRun", read_flag)?.unwrap_or(false);
+    let is_dry = call.query.get("dryRun", Given::flag)?.unwrap_or(false);
     let options = read_options(&call)?;
     let _turn = UNDER_WAY.try_acquire().map_err(|_| {
         let detail = format!("{IMPORTS_AT_ONCE} imports are under way; try again when one has ended");
-        Problem::new(StatusCode::TOO_MANY_REQUESTS, "too_many_imports", detail).retry_after(Duration::from_secs(5))
+        Problem::too_many("too_many_imports", detail).retry_after(Duration::from_secs(5))
     })?;
     let file = spool(&mut call).await?;
     let context = Context { bulk: true, ..call.context() };
@@ -147,7 +148,7 @@ fn read_chunks(sheet: &mut Sheet<File>, feed: &mpsc::Sender<Vec<Entry>>) {
     let (mut chunk, mut bytes) = (Vec::new(), 0);
     let read = sheet.for_each(|_, entry| {
         let Ok(entry) = entry else { return ControlFlow::Break(()) };
-        bytes += text_bytes(&entry);
+        bytes += entry.notification.text_bytes();
         chunk.push(entry);
         if chunk.len() < CHUNK_ROWS && bytes < CHUNK_BYTES {
             return ControlFlow::Continue(());
@@ -178,14 +179,6 @@ fn read_options(call: &Call) -> Result<Options, Invalid> {
         ignore: call.query.get("ignore", names)?.unwrap_or_default(),
         idempotency_key: call.idempotency_key()?,
     })
-}
-
-fn read_flag(given: Given<'_>) -> Result<bool, String> {
-    match given.raw().to_ascii_lowercase().as_str() {
-        "true" | "1" | "" => Ok(true),
-        "false" | "0" => Ok(false),
-        _ => Err("must be true or false".into()),
-    }
 }
 
 fn read_date_order(given: Given<'_>) -> Result<DateOrder, String> {

@@ -101,7 +101,7 @@ impl<F: Read + Seek> Sheet<F> {
             checked.rows += 1;
             match entry {
                 Ok(entry) => {
-                    bytes += text_bytes(&entry) as u64;
+                    bytes += entry.notification.text_bytes() as u64;
                     if checked.preview.len() < PREVIEW_ROWS {
                         checked.preview.push(entry);
                     }
@@ -200,9 +200,4 @@ fn finish(draft: Draft, context: &Context) -> Result<Entry, Invalid> {
     } else {
         draft.finish(context)
     }
-}
-
-pub fn text_bytes(Entry { notification, .. }: &Entry) -> usize {
-    let optional = [&notification.to, &notification.title, &notification.data];
-    notification.content.len() + optional.into_iter().flatten().map(String::len).sum::<usize>()
 }

@@ -5,8 +5,10 @@ mod trigger_time;
 mod window;
 mod zone;
 
+#[cfg(test)]
+pub(crate) use fixtures::read_trigger_time;
 pub use period::Period;
-pub use trigger_time::{DateOrder, TriggerTime, check_range, read_trigger_time};
+pub use trigger_time::{DateOrder, TriggerTime, check_range};
 pub use window::{Day, TimeOfDay, Window, ZonedWindow};
 pub use zone::Zone;
 
@@ -22,6 +24,7 @@ pub fn quoted(text: &str) -> String {
 mod fixtures {
     use proptest::test_runner::{Config, RngSeed};
 
+    use super::{TriggerTime, Zone};
     use crate::notification::Moment;
 
     /// Zones with half-hour changes, changes at midnight, and changes that follow the moon.
@@ -30,6 +33,10 @@ mod fixtures {
 
     pub fn seeded() -> Config {
         Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    }
+
+    pub fn read_trigger_time(text: &str, zone: &Zone, now: Moment) -> Result<Moment, String> {
+        TriggerTime::parse(text, None)?.resolve(zone, now)
     }
 
     pub fn at(text: &str) -> Moment {

@@ -17,7 +17,9 @@ async fn a_body_that_is_no_json_object_is_refused_by_cause() {
     for (body, cause) in [
         ("", "is empty"),
         (r#"{"content": "x", "delay": "5s""#, "line 1 column 30"),
-        (r#"{"content": "x", "delay": "5s",}"#, "not valid JSON"),
+        (r#"{"content": "x", "delay": "5s",}"#, "line 1 column 32: a trailing comma"),
+        ("// mine\n{\"content\": \"x\", \"delay\": \"5s\"}", "line 1 column 1: a comment"),
+        ("'{content: x}'", "double quotes"),
         (r#"{"content": "x", "delay": "5s"} x"#, "trailing characters"),
         ("content=x&delay=5s", "not a form"),
         (r#"[{"content": "x", "delay": "5s"}]"#, "one JSON object"),
@@ -41,7 +43,8 @@ async fn a_bad_field_is_refused_by_name(stack: Stack) {
     let punctual = launch(&stack).start().await;
     for (field, value, cause) in [
         ("content", json!(5), "not a number"),
-        ("content", json!(""), "required"),
+        ("content", json!(""), "must not be empty"),
+        ("content", json!(null), "is required"),
         ("content", json!("a\0b"), "NUL"),
         ("title", json!("a\0b"), "NUL"),
         ("title", json!(["x"]), "not a list"),

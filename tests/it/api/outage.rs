@@ -24,3 +24,15 @@ async fn a_row_that_was_saved_behind_a_503_is_sent_without_the_reconciler() {
 
     punctual.wait_for_status(id(&unarmed), "SENT").await;
 }
+
+#[tokio::test]
+async fn a_read_that_finds_the_database_away_speaks_of_no_change() {
+    let stack = Stack::table().await;
+    let punctual = launch(&stack).start().await;
+    let break_reads = "ALTER TABLE event RENAME TO hidden;
+        CREATE FUNCTION fail() RETURNS SETOF hidden LANGUAGE plpgsql AS $$ BEGIN RAISE connection_failure; END $$;
+        CREATE VIEW event AS SELECT * FROM fail()";
+    stack.database().execute(break_reads).await;
+    let detail = problem(punctual.get("/api/events/visit").await, 503, "database_unavailable");
+    assert_eq!(detail, "the database is unavailable; try again");
+}

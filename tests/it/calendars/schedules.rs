@@ -145,3 +145,25 @@ async fn what_is_over_is_pruned(stack: Stack) {
         punctual.get(&kept).await.expect(200);
     }
 }
+
+#[tokio::test]
+async fn a_request_that_is_repeated_after_the_end_gives_the_schedule_that_it_made() {
+    let stack = Stack::sqlite().await;
+    let punctual = launch(&stack).start().await;
+    let request = |start: &str, year: u32| json!({"content": "Tick", "every": "1d", "startTime": start, "endTime": format!("{year}-02-01T00:00")});
+    let post = |body| punctual.post("/api/schedules", body).header("idempotency-key", "january");
+    let made = post(request("2077-01-01T00:00", 2077)).await.expect(201);
+    // As if it had been made at its start, in a year that is over.
+    let backdate =
+        "UPDATE schedule SET definition = replace(definition, '2077-', '2021-'), create_time = 1609459200000";
+    stack.database().execute(backdate).await;
+
+    for start in ["2021-01-01T00:00", "now"] {
+        assert_eq!(post(request(start, 2021)).await.expect(200)["id"], made["id"]);
+    }
+    let mut keyed = request("now", 2021);
+    keyed["key"] = "january".into();
+    assert_eq!(punctual.post("/api/schedules", keyed.clone()).await.expect(200)["id"], made["id"]);
+    assert_eq!(punctual.post("/api/schedules?owner=u1", keyed).await.expect(400)["field"], "endTime");
+    assert_eq!(post(request("2021-01-02T00:00", 2021)).await.expect(400)["field"], "endTime");
+}

@@ -27,11 +27,6 @@ pub enum TriggerTime {
     Local(DateTime),
 }
 
-/// Reads any form of `triggerTime`. A time with no offset of its own is in `zone`.
-pub fn read_trigger_time(text: &str, zone: &Zone, now: Moment) -> Result<Moment, String> {
-    TriggerTime::parse(text, None)?.resolve(zone, now)
-}
-
 /// Refuses a time that can only be a mistake, such as a unit mixed up or a value left at zero.
 pub fn check_range(time: Moment, now: Moment) -> Result<Moment, String> {
     if time < YEAR_2000 {
@@ -89,7 +84,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::rules::fixtures::{AWKWARD_ZONES, at, seeded};
+    use crate::rules::fixtures::{AWKWARD_ZONES, at, read_trigger_time, seeded};
 
     const NOW: &str = "2027-01-01T00:00Z";
 
