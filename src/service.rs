@@ -1,6 +1,7 @@
 //! Wires up a role, runs it, and stops its parts in order.
 
 use std::{
+    io,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
     sync::Arc,
     time::Duration,
@@ -17,7 +18,9 @@ use punctual_shared::{
     timer::Timer,
 };
 use tokio::{
+    runtime::{self, Runtime},
     signal::unix::{SignalKind, signal},
+    task::JoinHandle,
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
@@ -69,8 +72,9 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let (metrics, channels) = (Arc::new(Metrics::default()), Arc::new(Channels::new(settings.for_channels())?));
     let store = Store::new(settings.database_url.clone());
     let (timer, publisher) = Timer::new(store.clone(), metrics.clone(), settings.for_timer())?;
-    let consumer =
-        Consumer::new(store.apart(), timer.clone(), channels.clone(), metrics.clone(), settings.for_consumer())?;
+    let new_consumer =
+        || Consumer::new(store.apart(), timer.clone(), channels.clone(), metrics.clone(), settings.for_consumer());
+    let consumer = (role != Role::Producer).then(new_consumer).transpose()?;
 
     let _reserved = settings.database_url.reserve()?;
     let address = settings.listen_for(role);
@@ -84,29 +88,22 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let publishing = tokio::spawn(publisher.run(stop_publishing.clone()));
     let _ = timeout(BROKER_WAIT, timer.settled()).await;
 
-    // Sending has one thread to itself: handing each small send between threads costs more than it gains.
-    let sending =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_name("consumer").enable_all().build()?;
+    let (sending, consuming) = consumer.map(|consumer| start_sending(consumer, &shutdown)).transpose()?.unzip();
     let consume = async {
-        let _stop_the_rest = (role != Role::Producer).then(|| shutdown.clone().drop_guard());
-        match role {
-            Role::Producer => Ok(()),
-            _ => sending.spawn(consumer.run(shutdown.clone())).await.context("the consumer stopped"),
-        }
+        let Some(consuming) = consuming else { return Ok(()) };
+        let _stop_the_rest = shutdown.clone().drop_guard();
+        consuming.await.context("the consumer stopped")
     };
     let serve = async {
         let _stop_the_rest = shutdown.clone().drop_guard();
-        let api = store.apart();
-        let producer =
-            Producer { store: api.clone(), timer: timer.clone(), channels, settings: settings.for_producer() };
-        punctual_producer::serve(
-            listener,
-            api,
-            metrics.clone(),
-            (role != Role::Consumer).then_some(producer),
-            shutdown.clone(),
-        )
-        .await
+        let store = store.apart();
+        let producer = (role != Role::Consumer).then(|| Producer {
+            store: store.clone(),
+            timer: timer.clone(),
+            channels,
+            settings: settings.for_producer(),
+        });
+        punctual_producer::serve(listener, store, metrics.clone(), producer, shutdown.clone()).await
     };
     banner::show(role, address, &settings, &timer);
     let (consumed, served, _) = tokio::join!(consume, serve, shutdown.run_until_cancelled(keep_time(&store, &metrics)));
@@ -114,9 +111,19 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     stop_publishing.cancel();
     let published = publishing.await.context("the publisher stopped");
     store.close().await;
-    sending.shutdown_background();
+    if let Some(sending) = sending {
+        sending.shutdown_background();
+    }
     info!("stopped");
     consumed.and(served).and(published)
+}
+
+/// Sending has one thread to itself: handing each small send between threads costs more than it gains.
+fn start_sending(consumer: Consumer, shutdown: &CancellationToken) -> io::Result<(Runtime, JoinHandle<()>)> {
+    let runtime =
+        runtime::Builder::new_multi_thread().worker_threads(1).thread_name("consumer").enable_all().build()?;
+    let consuming = runtime.spawn(consumer.run(shutdown.clone()));
+    Ok((runtime, consuming))
 }
 
 /// The first SIGINT or SIGTERM stops the process in good order, and a second one at once.
@@ -145,7 +152,10 @@ fn on_signal() -> anyhow::Result<CancellationToken> {
 /// Waits for the database if it is away, since it may be starting too.
 async fn prepare(store: &Store, settings: &Settings) -> Result<(), StoreError> {
     let once = async || {
-        store.ping().await.or_else(|error| if store.database().is_postgres() { Err(error) } else { Ok(()) })?;
+        // A migration waits long on a server that is silent. A SQLite file has no server, and may not exist yet.
+        if store.database().is_postgres() {
+            store.ping().await?;
+        }
         for name in store.migrate().await? {
             tracing::debug!(name, "applied a migration");
         }
