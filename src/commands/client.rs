@@ -74,12 +74,18 @@ impl Client {
             return Ok(response);
         }
         let problem = self.read(response).await?.json;
-        for error in output::items(&problem["errors"]) {
-            output::aside(&format!("line {}, {}", error["line"], with_flags(&output::text(&error["detail"]))));
+        let errors = output::items(&problem["errors"]);
+        for error in errors {
+            output::aside(&format!("line {}, {}", error["line"], for_terminal(&output::text(&error["detail"]))));
         }
-        match (problem["detail"].as_str(), status) {
+        // After its summary, the detail quotes the first of those lines.
+        let detail = problem["detail"].as_str().map(|detail| match detail.split_once("; line ") {
+            Some((summary, _)) if !errors.is_empty() => summary,
+            _ => detail,
+        });
+        match (detail, status) {
             (Some(detail), StatusCode::UNAUTHORIZED) => bail!("{detail}; here, set PUNCTUAL_API_KEY or --api-key"),
-            (Some(detail), _) => bail!("{}", with_flags(detail)),
+            (Some(detail), _) => bail!("{}", for_terminal(detail)),
             (None, _) => bail!("{} answered {status}", self.base),
         }
     }
@@ -101,13 +107,16 @@ impl Client {
     }
 }
 
-/// The service's advice names the import's options as query parameters.
-fn with_flags(detail: &str) -> String {
+/// The service's advice names query parameters and routes, where a person here needs flags and commands.
+fn for_terminal(detail: &str) -> String {
     let flags = [
         ("dateOrder=", "--date-order "),
         ("dateOrder", "--date-order"),
         ("encoding=", "--encoding "),
         ("ignore=", "--ignore "),
+        ("?app=NAME", "--app NAME"),
+        ("route needs", "command needs"),
+        ("GET /api/keys", "`punctual keys list`"),
     ];
     flags
         .into_iter()

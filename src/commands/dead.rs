@@ -105,12 +105,9 @@ async fn list(settings: &Settings, scope: &Scope, output: Output) -> anyhow::Res
 async fn purge(settings: &Settings, is_confirmed: bool) -> anyhow::Result<u32> {
     let urls =
         settings.amqp_url.clone().context("dead letters are in RabbitMQ; set PUNCTUAL_AMQP_URL or --amqp-url")?;
-    let connection = Broker::new(urls)?.connect().await?;
-    let channel = connection.create_channel().await?;
-    let only_look = lapin::options::QueueDeclareOptions { passive: true, ..Default::default() };
-    let queue = channel.queue_declare(DEAD_QUEUE.into(), only_look, Default::default()).await;
-    let count = queue.with_context(|| format!("cannot find {DEAD_QUEUE}; is this the service's virtual host?"))?;
-    let letters = counted(&count.message_count().into(), "letter");
+    let broker = Broker::new(urls)?;
+    let letters = counted(&broker.count_dead_letters().await?.into(), "letter");
     ensure!(is_confirmed, "{DEAD_QUEUE} holds {letters}; add --yes to purge it");
-    Ok(channel.queue_purge(DEAD_QUEUE.into(), Default::default()).await?)
+    let connection = broker.connect().await?;
+    Ok(connection.create_channel().await?.queue_purge(DEAD_QUEUE.into(), Default::default()).await?)
 }

@@ -14,7 +14,7 @@ use tokio_util::io::{InspectReader, ReaderStream};
 use super::{
     client::Client,
     options::{Fields, Filters, Scope, given},
-    output::{self, Output, counted, items, short, text, time},
+    output::{self, Output, counted, items, recipient, short, text, time},
 };
 use crate::settings::Settings;
 
@@ -102,7 +102,7 @@ fn with_progress(
 fn report(answer: &Value, zone: &Zone) -> anyhow::Result<()> {
     if let Some(preview) = answer.get("preview") {
         let rows = items(preview).iter().map(|row| {
-            let [to, title, content] = ["to", "title", "content"].map(|name| short(&row[name]));
+            let (to, title, content) = (recipient(&row["to"]), short(&row["title"]), short(&row["content"]));
             [time(&row["triggerTime"], zone), text(&row["channel"]), to, title, content]
         });
         output::table(Some(["TIME", "CHANNEL", "TO", "TITLE", "CONTENT"]), rows)?;

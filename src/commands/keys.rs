@@ -46,9 +46,13 @@ impl Command {
             }
             Self::List(output) => {
                 let (reply, zone) = (client.ask(client.request(Method::GET, &["keys"])).await?, settings.zone());
-                let keys = items(&reply.json["items"]).iter();
-                let rows = keys.map(|key| [text(&key["id"]), text(&key["app"]), time(&key["createTime"], &zone)]);
-                output.either(&reply.text, || output::table(Some(["ID", "APP", "MADE"]), rows))
+                let keys = items(&reply.json["items"]);
+                let rows =
+                    keys.iter().map(|key| [text(&key["id"]), text(&key["app"]), time(&key["createTime"], &zone)]);
+                output.either(&reply.text, || match keys {
+                    [] => output::line("There are no keys; `punctual keys create APP` makes one."),
+                    _ => output::table(Some(["ID", "APP", "MADE"]), rows),
+                })
             }
             Self::Revoke { id, output } => {
                 let reply = client.ask(client.request(Method::DELETE, &["keys", &id])).await?;

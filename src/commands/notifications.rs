@@ -1,11 +1,12 @@
 //! `send`, `list`, `show`, `cancel` and `retry`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Context;
 use clap::{ArgGroup, Args};
-use punctual_shared::rules::Zone;
+use punctual_shared::{notification::Moment, rules::Zone};
 use reqwest::Method;
+use serde::Deserialize;
 use serde_json::{
     Value,
     value::{RawValue, to_raw_value},
@@ -14,9 +15,12 @@ use serde_json::{
 use super::{
     client::Client,
     options::{Fields, Filters, Scope, given, name},
-    output::{self, Output, counted, items, short, text, time},
+    output::{self, Output, counted, items, recipient, short, text, time},
 };
 use crate::settings::Settings;
+
+/// This machine's clock may be a little ahead of the database's.
+const OVERDUE_AFTER: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
 #[command(after_help = "Without --at or --in, it is sent now.")]
@@ -80,13 +84,15 @@ impl List {
             let row = |row: &Value| {
                 let when = time(&row["triggerTime"], &zone);
                 let [id, status, channel] = ["id", "status", "channel"].map(|name| text(&row[name]));
-                [id, status, when, channel, short(&row["to"]), short(&row["content"])]
+                let cause = text(&row["lastError"]["code"]);
+                [id, status, when, channel, recipient(&row["to"]), short(&row["content"]), cause]
             };
             match items(&reply.json["items"]) {
                 [] => output::aside("No notification matches."),
-                rows => {
-                    output::table(Some(["ID", "STATUS", "TIME", "CHANNEL", "TO", "CONTENT"]), rows.iter().map(row))?
-                }
+                rows => output::table(
+                    Some(["ID", "STATUS", "TIME", "CHANNEL", "TO", "CONTENT", "CAUSE"]),
+                    rows.iter().map(row),
+                )?,
             }
             if let Some(next) = reply.json["next"].as_str() {
                 output::aside(&format!("There are more: add --cursor {next}"));
@@ -119,6 +125,7 @@ impl Show {
         let attempts = get(&["notifications", &text(&reply.json["id"]), "attempts"]).await?.json;
         self.output.either(&reply.text, || {
             describe(&reply.json, &zone)?;
+            output::details(overdue(&reply.json).map(|why| ("overdue", why)))?;
             if items(&attempts["items"]).is_empty() {
                 return Ok(());
             }
@@ -174,6 +181,9 @@ impl Change {
         let reply = client.ask(client.request(method, path).query(&self.scope.pairs())).await?;
         self.output.either(&reply.text, || match (reply.json.get("affected"), reply.json.get("uncertain")) {
             (None, _) => output::line(&format!("{done} {}.", text(&reply.json["id"]))),
+            (Some(count), None) if count == 0 => output::line(&format!(
+                "{done} 0 notifications; `punctual list --group NAME` shows what the group holds."
+            )),
             (Some(count), None) => output::line(&format!("{done} {}.", counted(count, "notification"))),
             (Some(count), Some(uncertain)) => output::line(&format!(
                 "{done} {}. Another {uncertain} may have been sent, and will not be tried again.",
@@ -188,6 +198,12 @@ fn path_of<'a>(id: &'a Option<String>, key: &'a Option<String>) -> Vec<&'a str> 
         Some(key) => vec!["notifications", "by-key", key],
         None => vec!["notifications", id.as_deref().unwrap_or_default()],
     }
+}
+
+fn overdue(row: &Value) -> Option<String> {
+    let late = Moment::system_now().since(Moment::deserialize(&row["nextAttemptTime"]).ok()?);
+    let why = "its destination is rate-limited, busy or down, or no consumer is running; see `punctual status`";
+    (late > OVERDUE_AFTER).then(|| format!("by {} s: {why}", late.as_secs()))
 }
 
 fn describe(row: &Value, zone: &Zone) -> anyhow::Result<()> {

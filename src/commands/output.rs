@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, Write};
 
 use anyhow::Context;
 use comfy_table::{Table, presets::NOTHING};
+use punctual_channels::public_recipient;
 use punctual_shared::rules::Zone;
 use serde::Deserialize;
 use serde_json::Value;
@@ -95,8 +96,19 @@ pub fn text(value: &Value) -> String {
 
 /// The start of a text that may be long.
 pub fn short(value: &Value) -> String {
-    let text = text(value);
-    text.char_indices().nth(CELL_CHARS).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
+    shortened(text(value))
+}
+
+/// A recipient for a list, which others may see: without the parts of a URL that may be secret.
+pub fn recipient(to: &Value) -> String {
+    shortened(public_recipient(&text(to)))
+}
+
+fn shortened(text: String) -> String {
+    match text.char_indices().nth(CELL_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
 }
 
 /// An instant as clocks in `zone` show it, with their offset.

@@ -1,5 +1,6 @@
-//! `status`.
+//! `status`. It fails when nothing is being sent, so that a script can use it.
 
+use anyhow::ensure;
 use reqwest::Method;
 use serde_json::Value;
 
@@ -9,12 +10,17 @@ use super::{
 };
 use crate::settings::Settings;
 
+/// Recent sends count as late when their 99th percentile is above this.
+const LATE_MS: u64 = 1000;
+
 pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
     let (client, zone) = (Client::new(settings)?, settings.zone());
     let reply = client.ask(client.request(Method::GET, &["status"])).await?;
     let status = &reply.json;
-    output.either(&reply.text, || {
-        let answers = if status["database"]["ok"] == true { "answering" } else { "NOT ANSWERING" };
+    let shown = output.either(&reply.text, || {
+        output::line(verdict(status))?;
+        output::line("")?;
+        let answers = if has_database(status) { "answering" } else { "NOT ANSWERING" };
         output::details([
             ("service", format!("punctual {} at {}", text(&status["version"]), client.base)),
             ("time", time(&status["time"], &zone)),
@@ -27,7 +33,8 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
         ])?;
         let consumers = items(&status["consumers"]);
         if consumers.is_empty() {
-            return output::details([("consumers", "none has reported".into())]);
+            let known = if has_database(status) { "none has reported" } else { "unknown" };
+            return output::details([("consumers", known.into())]);
         }
         let rows = consumers.iter().map(|consumer| {
             let [name, version, timer, broker, in_flight, sent] =
@@ -37,7 +44,34 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
         });
         output::line("")?;
         output::table(Some(["CONSUMER", "STATE", "VERSION", "TIMER", "BROKER", "IN FLIGHT", "SENT", "SEEN"]), rows)
-    })
+    });
+    ensure!(has_database(status) && has_consumer(status), "nothing is being sent");
+    shown
+}
+
+fn has_database(status: &Value) -> bool {
+    status["database"]["ok"] == true
+}
+
+fn has_consumer(status: &Value) -> bool {
+    items(&status["consumers"]).iter().any(|consumer| consumer["alive"] == true)
+}
+
+/// The worst thing that is true, as the console says it.
+fn verdict(status: &Value) -> &'static str {
+    if !has_database(status) {
+        "The database does not answer."
+    } else if !has_consumer(status) {
+        "Nothing is being sent: no consumer is alive."
+    } else if status["overdue"]["count"] != 0 {
+        "Running late: a destination is rate-limited or down, or the consumers are behind."
+    } else if status["broker"]["state"] == "away" {
+        "On time, but RabbitMQ is away."
+    } else if status["lateness"]["p99Ms"].as_u64().is_some_and(|p99| p99 > LATE_MS) {
+        "Caught up, but recent sends were late."
+    } else {
+        "On time."
+    }
 }
 
 pub fn overdue(overdue: &Value) -> String {
@@ -57,5 +91,32 @@ fn lateness(lateness: &Value) -> String {
             format!("p50 {p50} ms, p99 {p99} ms, at most {most} ms, over {}", counted(&lateness["sample"], "send"))
         }
         _ => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_worse_fault_takes_the_verdict_over() {
+        let mut status = json!({
+            "database": {"ok": true}, "consumers": [{"alive": false}, {"alive": true}], "overdue": {"count": 0},
+            "broker": {"state": "none"}, "lateness": {"p99Ms": null},
+        });
+        assert_eq!(verdict(&status), "On time.");
+        for (place, value, start) in [
+            ("/lateness/p99Ms", json!(1000), "On time."),
+            ("/lateness/p99Ms", json!(1001), "Caught up"),
+            ("/broker/state", json!("away"), "On time, but RabbitMQ"),
+            ("/overdue/count", json!(1), "Running late"),
+            ("/consumers/1/alive", json!(false), "Nothing is being sent"),
+            ("/database/ok", json!(false), "The database"),
+        ] {
+            *status.pointer_mut(place).unwrap() = value;
+            assert!(verdict(&status).starts_with(start), "{status}");
+        }
     }
 }

@@ -35,7 +35,13 @@ fn flag_id(name: &str) -> String {
 pub fn flag(Definition { name, default, help }: &Definition) -> Arg {
     let help = if default.is_empty() { help.to_string() } else { format!("{help} [default: {default}]") };
     let heading = "Settings (each is also a PUNCTUAL_* variable and a key in the file)";
-    Arg::new(flag_id(name)).long(flag_name(name)).value_name("VALUE").help(help).help_heading(heading)
+    let value = match name.rsplit('_').next() {
+        Some("config") => "FILE",
+        Some("url") => "URL",
+        Some("key") => "KEY",
+        _ => "VALUE",
+    };
+    Arg::new(flag_id(name)).long(flag_name(name)).value_name(value).help(help).help_heading(heading)
 }
 
 /// A flag may stand before the command or after it, where it wins.

@@ -29,7 +29,7 @@ pub async fn check(settings: &Settings) -> Vec<Finding> {
     };
     let plugin = match (look.await, settings.timer) {
         (Err(error), _) => {
-            let fix = "start it, or correct the host, user, password and virtual host in PUNCTUAL_AMQP_URL";
+            let fix = "check that it runs, and the host, user, password and virtual host in PUNCTUAL_AMQP_URL";
             return vec![Finding::problem("broker", format!("{error:#}"), fix)];
         }
         (Ok(true), _) => Finding::ok("plugin", "the delayed-message plugin is enabled"),

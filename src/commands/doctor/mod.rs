@@ -80,7 +80,12 @@ fn check_settings(settings: &Settings) -> Finding {
     let address = settings.listen_for(Role::Serve);
     if !address.ip().to_canonical().is_loopback() && settings.admin_key.is_none() {
         let fix = "set PUNCTUAL_ADMIN_KEY (make one with: openssl rand -hex 32), or listen on 127.0.0.1";
-        return Finding::warning("settings", format!("the API will not listen on {address} without a key"), fix);
+        let detail = format!("the API will not start on {address} without a key");
+        // Only on PostgreSQL can these be the settings of a consumer, which has no API.
+        return match settings.database_url.is_postgres() {
+            true => Finding::warning("settings", format!("{detail}; only `punctual consumer` will"), fix),
+            false => Finding::problem("settings", detail, fix),
+        };
     }
     Finding::ok("settings", format!("valid; times without a zone are in {}", settings.zone().name()))
 }

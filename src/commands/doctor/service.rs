@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::Method;
 
-use super::Finding;
+use super::{Finding, Verdict};
 use crate::{
     commands::{client::Client, output::items, status::overdue},
     settings::Settings,
@@ -20,7 +20,7 @@ pub async fn check(settings: &Settings) -> Finding {
     };
     let status = match ask.await {
         Ok(reply) => reply.json,
-        Err(error) => return Finding::warning("service", format!("{error:#}"), "none, if it is not meant to run yet"),
+        Err(error) => return Finding { verdict: Verdict::Warning, ..Finding::ok("service", format!("{error:#}")) },
     };
     let alive: Vec<_> = items(&status["consumers"]).iter().filter(|consumer| consumer["alive"] == true).collect();
     let is_unheard = status["timer"] != "table" && alive.iter().all(|consumer| consumer["broker"] == "none");

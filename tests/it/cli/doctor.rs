@@ -42,6 +42,15 @@ async fn each_fault_is_named_with_its_fix_and_without_its_password() {
 }
 
 #[tokio::test]
+async fn an_open_address_without_a_key_is_a_problem_as_it_stops_a_start() {
+    let closed = Port::reserve().unwrap();
+    let launch = Stack::sqlite().await.punctual(BINARY).set("url", format!("http://{}", closed.address()));
+    let finished = launch.run(&["doctor", "--json", "--listen", "0.0.0.0:8080"]).await;
+    assert_eq!(finding(&finished.json(), "settings")["verdict"], "problem");
+    assert_has(&finished.expect_failure(), &["found 1 problem"]);
+}
+
+#[tokio::test]
 async fn before_a_first_start_it_changes_nothing() {
     let stack = Stack::sqlite().await;
     assert_has(&stack.punctual(BINARY).run(&["doctor"]).await.expect_success(), &["will be made"]);

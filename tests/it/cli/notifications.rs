@@ -27,11 +27,14 @@ async fn a_notification_is_scheduled_listed_shown_and_cancelled() {
 async fn a_failure_is_explained_and_retried() {
     let receiver = Receiver::answering(|arrival| Answer::status(if arrival.index == 0 { 404 } else { 200 })).await;
     let punctual = Stack::sqlite().await.punctual(BINARY).start().await;
-    let made = json_of(&punctual, &["send", "Now", "--to", &receiver.url("/hook"), "--key", "k"]).await;
+    let made = json_of(&punctual, &["send", "Now", "--to", &receiver.url("/hook?token=S3CRET"), "--key", "k"]).await;
     let id = made["id"].as_str().unwrap();
     punctual.wait_for_status(id, "FAILED").await;
 
     assert_has(&say(&punctual, &["show", id]).await, &["FAILED", "ATTEMPT", "http_404", "refused"]);
+    let listed = say(&punctual, &["list"]).await;
+    assert_has(&listed, &["CAUSE", "http_404", &receiver.url("/hook")]);
+    assert!(!listed.contains("S3CRET"), "{listed}");
     say(&punctual, &["retry", "--key", "k"]).await;
     punctual.wait_for_status(id, "SENT").await;
 }
@@ -41,10 +44,9 @@ async fn a_file_is_checked_imported_paged_exported_and_cancelled() {
     let file = "Content;Trigger Time;Notes\r\nFirst;03.04.2037 09:00;x\r\nSecond;04.04.2037 09:00;y\r\n";
     let launch = Stack::sqlite().await.punctual(BINARY).set("time_zone", "UTC");
     let punctual = launch.file("march.csv", file).start().await;
-    assert_has(
-        &punctual.run(&["import", "march.csv"]).await.expect_failure(),
-        &["line 2", "line 3", "--date-order dmy"],
-    );
+    let error = punctual.run(&["import", "march.csv"]).await.expect_failure();
+    assert_has(&error, &["line 3", "--date-order dmy", "2 rows are wrong"]);
+    assert_eq!(error.matches("line 2").count(), 1, "{error}");
     assert_has(&punctual.run(&["import", "april.csv"]).await.expect_failure(), &["cannot read april.csv"]);
 
     let import = ["import", "march.csv", "--date-order", "dmy", "--group", "march"];
@@ -57,6 +59,21 @@ async fn a_file_is_checked_imported_paged_exported_and_cancelled() {
     assert_eq!(json!([rest["items"][0]["content"], rest["items"][1]]), json!(["Second", null]));
     assert_eq!(say(&punctual, &["export", "--group", "march"]).await.lines().count(), 3);
     assert_eq!(say(&punctual, &["cancel", "--group", "march"]).await, "Cancelled 2 notifications.\n");
+    assert_has(&say(&punctual, &["cancel", "--group", "marhc"]).await, &["Cancelled 0", "punctual list --group"]);
+}
+
+#[tokio::test]
+async fn one_that_is_overdue_says_so_and_why() {
+    let stack = Stack::table().await;
+    let producer = stack.punctual(BINARY).role("producer").start().await;
+    say(&producer, &["send", "a", "--in", "1h", "--key", "k"]).await;
+    assert!(!say(&producer, &["show", "--key", "k"]).await.contains("overdue"));
+
+    stack.database().execute("UPDATE delivery SET due = due - 7200000").await;
+    assert_has(&say(&producer, &["show", "--key", "k"]).await, &["overdue       by 3", "no consumer is running"]);
+    let status = producer.run(&["status"]).await;
+    assert!(status.stdout.starts_with("Nothing is being sent"), "{}", status.stdout);
+    status.expect_failure();
 }
 
 #[tokio::test]

@@ -6,10 +6,15 @@ use super::{ADMIN_KEY, BINARY, assert_has, json_of, say};
 #[tokio::test]
 async fn a_key_works_until_it_is_revoked() {
     let punctual = Stack::sqlite().await.punctual(BINARY).set("admin_key", ADMIN_KEY).start().await;
+    assert_has(&say(&punctual, &["keys", "list"]).await, &["There are no keys"]);
+    assert_has(&punctual.run(&["keys", "revoke", "zz"]).await.expect_failure(), &["`punctual keys list` lists them"]);
     let key = json_of(&punctual, &["keys", "create", "shop"]).await;
     let (id, secret) = (key["id"].as_str().unwrap(), key["secret"].as_str().unwrap());
     let send = ["send", "a", "--in", "1h", "--api-key", secret];
     assert_eq!(json_of(&punctual, &send).await["app"], "shop");
+
+    assert_has(&punctual.run(&["show", "--key", "k"]).await.expect_failure(), &["in the default app", "--app NAME"]);
+    assert_has(&punctual.run(&["status", "--api-key", secret]).await.expect_failure(), &["this command needs"]);
 
     let listed = say(&punctual, &["keys", "list"]).await;
     assert!(listed.contains(id) && !listed.contains(secret), "{listed}");
@@ -45,7 +50,7 @@ async fn status_shows_the_timer_the_lateness_and_the_consumers() {
     let made = json_of(&punctual, &["send", "a"]).await;
     punctual.wait_for_status(made["id"].as_str().unwrap(), "SENT").await;
     eventually("the send and the consumer show", async || {
-        let status = say(&punctual, &["status"]).await;
+        let status = punctual.run(&["status"]).await.stdout;
         ["timer         table", "over 1 send", " alive "].iter().all(|part| status.contains(part))
     })
     .await;

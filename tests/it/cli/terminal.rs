@@ -62,7 +62,7 @@ async fn the_service_runs_and_stops_although_nobody_reads_its_output() {
 async fn help_lists_the_services_settings_only_where_they_apply() {
     let help = async |arguments: &[&str]| Launch::new(BINARY).run(arguments).await.expect_success();
     assert_has(&help(&["serve", "--help"]).await, &["--reconcile-every"]);
-    assert_has(&help(&["keys", "list", "--help"]).await, &["--api-key", "--json"]);
+    assert_has(&help(&["keys", "list", "--help"]).await, &["--api-key <KEY>", "--config <FILE>", "--json"]);
     for arguments in [&["--help"][..], &["send", "--help"], &["keys", "list", "--help"], &["migrate", "--help"]] {
         assert!(!help(arguments).await.contains("--reconcile-every"), "{arguments:?}");
     }
