@@ -1,6 +1,6 @@
 //! Gathers alarms, and hands them to the best timer that works at the moment.
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use tokio::{
     sync::mpsc,
@@ -20,6 +20,8 @@ use crate::{
 const GATHER: Duration = Duration::from_millis(100);
 const MOST_GATHERED: usize = 10_000;
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(500);
+/// A healthy broker confirms far sooner.
+const DOUBT_AFTER: Duration = Duration::from_millis(500);
 const FLUSH_LIMIT: Duration = Duration::from_secs(5);
 /// How long consumers also read the table after a broker's fault, while its queues elect leaders and refill.
 const AFTERMATH: Duration = Duration::from_secs(30);
@@ -84,9 +86,26 @@ impl Timer {
                 () = shutdown.cancelled() => return,
             };
             let mut alarms = self.gather(first, &mut waiting).await;
-            if let Err(error) = self.publish(&mut alarms).await {
+            let published = tokio::select! {
+                published = self.publish(&mut alarms) => published,
+                never = self.announce_while_in_doubt() => match never {},
+            };
+            if let Err(error) = published {
                 debug!(%error, "alarms were not published; the horizon will be armed again");
                 self.rearm();
+            }
+        }
+    }
+
+    /// A broker that is frozen or cut off takes seconds to fail a publish, and later alarms queue up behind it. Until
+    /// then, consumers are told to look in the table for whatever has been written.
+    async fn announce_while_in_doubt(&self) -> Infallible {
+        let store = &self.0.store;
+        let from = store.clock().now() - DOUBT_AFTER;
+        loop {
+            sleep(DOUBT_AFTER).await;
+            if self.timing_link().is_some() {
+                let _ = store.announce(Announcement::Due { from, until: store.clock().now() + DOUBT_AFTER }).await;
             }
         }
     }
