@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use testbed::promises::{Asked, Cancel, Millis, Series};
+use testbed::promises::{Asked, Cancel, Millis, Series, Span};
 
 use crate::dice::Dice;
 use crate::load::Load;
@@ -54,8 +54,9 @@ impl Load {
         self.client.call("PUT", &path, Some(&first), &[409]).await;
         if dice.percent(30) {
             pause(dice.within(0..4000)).await;
-            self.client.call("DELETE", &path, None, &[200]).await;
-            supersede(&mut reminders, &[]);
+            if let Some(deleted) = self.client.call("DELETE", &path, None, &[200]).await {
+                supersede(&mut reminders, &[], deleted.span);
+            }
         }
         self.asked.lock().unwrap().extend(reminders);
     }
@@ -63,7 +64,7 @@ impl Load {
     async fn book(&self, path: &str, booking: &Value, reminders: &mut Vec<Asked>) {
         let Some(booked) = self.client.call("PUT", path, Some(booking), &[200, 201]).await else { return };
         let standing = booked.reply.json["notifications"].as_array().cloned().unwrap_or_default();
-        supersede(reminders, &standing);
+        supersede(reminders, &standing, booked.span);
         for reminder in standing {
             let (id, time) = (text(&reminder["id"]), instant(&reminder["triggerTime"]).unwrap_or_default());
             if reminders.iter().all(|known| known.id != id) {
@@ -73,7 +74,8 @@ impl Load {
     }
 }
 
-fn supersede(reminders: &mut [Asked], standing: &[Value]) {
+fn supersede(reminders: &mut [Asked], standing: &[Value], write: Span) {
+    reminders.iter_mut().for_each(|reminder| reminder.writes.push(write));
     for reminder in reminders.iter_mut().filter(|known| standing.iter().all(|kept| kept["id"] != known.id)) {
         reminder.cancel.get_or_insert(Cancel::Superseded { acknowledged: now() });
     }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use serde_json::Value;
-use testbed::promises::Millis;
+use testbed::promises::Span;
 use testbed::{Api, Reply};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -19,21 +19,17 @@ pub struct Client {
     api: Api,
     turns: Semaphore,
     /// The first try of every single POST.
-    pub posts: Mutex<Vec<Timed>>,
+    pub posts: Mutex<Vec<Span>>,
     /// Answers that the API must never give.
     pub complaints: Mutex<Vec<String>>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Timed {
-    pub start: Millis,
-    pub took: Millis,
 }
 
 pub struct Answered {
     pub reply: Reply,
     /// Whether an earlier try may have been carried out.
     pub repeated: bool,
+    /// From the first try to the answer.
+    pub span: Span,
 }
 
 impl Client {
@@ -49,16 +45,18 @@ impl Client {
     /// `None`, with a complaint, if the status is neither 503 nor one of `allowed`.
     pub async fn call(&self, method: &str, path: &str, body: Option<&Value>, allowed: &[u16]) -> Option<Answered> {
         let _turn = self.turns.acquire().await;
-        let mut repeated = false;
+        let (begun, mut repeated) = (now(), false);
         loop {
             let (start, request) = (now(), self.api.request(method, path));
             let request = if let Some(body) = body { request.json(body) } else { request };
             let reply = timeout(ANSWER_LIMIT, request.try_send()).await;
             if (method, path, repeated) == ("POST", "/api/notifications", false) {
-                self.posts.lock().unwrap().push(Timed { start, took: now() - start });
+                self.posts.lock().unwrap().push(Span { start, end: now() });
             }
             match reply {
-                Ok(Ok(reply)) if allowed.contains(&reply.status) => return Some(Answered { reply, repeated }),
+                Ok(Ok(reply)) if allowed.contains(&reply.status) => {
+                    return Some(Answered { reply, repeated, span: Span { start: begun, end: now() } });
+                }
                 // A producer that wakes from a freeze answers 408 to a request whose head it had not read yet.
                 Ok(Ok(Reply { status, text, .. })) if ![408, 503].contains(&status) => {
                     self.complaints.lock().unwrap().push(format!("{method} {path} answered {status}: {text}"));

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use reqwest::Method;
-use testbed::promises::{Fault, Millis};
+use testbed::promises::{Fault, Millis, Span};
 use testbed::{Punctual, Rabbit, eventually};
 use tokio::sync::Mutex;
 
@@ -37,7 +37,7 @@ impl Strike {
             _ => self.at_broker(system).await,
         };
         let name = self.kind.name();
-        Ok(Fault { start: start.context(name.clone())?, end: now(), hides: self.kind.hides(self.lease), name })
+        Ok(Fault { span: Span { start: start.context(name.clone())?, end: now() }, harm: self.kind.harm(), name })
     }
 
     async fn at_process(&mut self, process: &Mutex<Punctual>) -> Result<Millis> {
@@ -46,6 +46,7 @@ impl Strike {
         match self.kind {
             ProducerFrozen | ConsumerFrozen => {
                 process.freeze();
+                let start = now();
                 pause(self.lease + self.dice.within(100..1500)).await;
                 process.thaw();
                 ensure!(ended.is_none(), "it had ended by itself: {ended:?}");

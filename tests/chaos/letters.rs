@@ -8,7 +8,7 @@ use lapin::options::{BasicAckOptions, BasicGetOptions};
 use lapin::{Connection, ConnectionProperties};
 use punctual_shared::timer::DEAD_QUEUE;
 use serde_json::Value;
-use testbed::promises::{Letter, Millis};
+use testbed::promises::{Letter, Millis, Span};
 use testbed::{Broker, eventually};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -75,9 +75,9 @@ async fn read_until_fault(url: &str, tray: &Mutex<Tray>) -> Result<()> {
         let id = text(&serde_json::from_slice::<Value>(&message.data).unwrap_or_default()["id"]);
         {
             // A letter that comes again because this reader's own ack was lost is not a second letter.
-            let letters = &mut tray.lock().unwrap().letters;
+            let Tray { letters, found_empty } = &mut *tray.lock().unwrap();
             if !(message.redelivered && letters.iter().any(|letter| letter.id == id)) {
-                letters.push(Letter { id, read: now() });
+                letters.push(Letter { id, posted: Span { start: *found_empty, end: now() } });
             }
         }
         timeout(ANSWER_LIMIT, message.ack(BasicAckOptions::default())).await??;

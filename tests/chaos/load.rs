@@ -7,16 +7,20 @@ use serde_json::{Value, json};
 use testbed::promises::{Asked, Cancel, Millis, Move};
 use tokio::task::JoinSet;
 
-use crate::client::Client;
+use crate::client::{Answered, Client};
 use crate::dice::Dice;
 use crate::receiver::choose_path;
 use crate::{now, pause, text};
 
-const TICK: Millis = 20;
+const TICK: Millis = 50;
 /// A tick makes up to this many single POSTs. The rest of its share goes into batches.
 const SINGLES_PER_TICK: usize = 1;
+/// What an outage held back is made up for at this many times the mean rate at most, and not in one flood.
+const CATCH_UP: Millis = 3;
 const BATCH: usize = 50;
-const EVENTS_PER_100_TICKS: i64 = 4;
+/// The rows of batches come due in waves, as a campaign's do. With a claim for each, a long run would need more cores.
+const WAVE: Millis = 200;
+const EVENTS_PER_100_TICKS: i64 = 5;
 
 pub struct Load {
     pub client: Client,
@@ -29,10 +33,12 @@ impl Load {
     /// Asks for `count` notifications over `span`, and then for single ones until the faults are over.
     pub async fn run(self: Arc<Self>, count: usize, span: Millis, mut dice: Dice) {
         let (start, mut made, mut events, mut tasks) = (now(), 0, 0, JoinSet::new());
+        let mut progress = 0;
         while made < count || !self.faults_are_over.load(Ordering::Relaxed) {
             pause(TICK).await;
             self.client.room().await;
-            let share = (count as i64 * (now() - start) / span) as usize;
+            progress = (now() - start).min(progress + TICK * CATCH_UP);
+            let share = (count as i64 * progress / span) as usize;
             for _ in 0..SINGLES_PER_TICK.min(share.saturating_sub(made)) {
                 tasks.spawn(self.clone().single(made, dice.fork()));
                 made += 1;
@@ -53,13 +59,14 @@ impl Load {
     }
 
     /// The key makes it safe to repeat. Most are due within seconds, some at once, and some beyond the horizon.
-    fn draft(&self, number: usize, dice: &mut Dice) -> (Value, Asked) {
+    fn draft(&self, number: usize, grain: Millis, dice: &mut Dice) -> (Value, Asked) {
         let delay = match dice.within(0..100) {
             0..10 => -100..400,
             10..95 => 400..5000,
             _ => 5000..10_000,
         };
-        let asked = Asked { time: now() + dice.within(delay), at_most_once: dice.percent(5), ..Asked::default() };
+        let time = (now() + dice.within(delay)) / grain * grain;
+        let asked = Asked { time, at_most_once: dice.percent(5), ..Asked::default() };
         let to = format!("{}{}", self.origin, choose_path(dice));
         let mut request =
             json!({"key": format!("n{number}"), "content": "Stand up", "to": to, "triggerTime": asked.time});
@@ -70,7 +77,7 @@ impl Load {
     }
 
     async fn single(self: Arc<Self>, number: usize, mut dice: Dice) {
-        let (request, asked) = self.draft(number, &mut dice);
+        let (request, asked) = self.draft(number, 1, &mut dice);
         let Some(created) = self.client.call("POST", "/api/notifications", Some(&request), &[200, 201]).await else {
             return;
         };
@@ -78,7 +85,8 @@ impl Load {
     }
 
     async fn batch(self: Arc<Self>, first: usize, mut dice: Dice) {
-        let (items, asked): (Vec<Value>, Vec<Asked>) = (first..first + BATCH).map(|n| self.draft(n, &mut dice)).unzip();
+        let (items, asked): (Vec<Value>, Vec<Asked>) =
+            (first..first + BATCH).map(|n| self.draft(n, WAVE, &mut dice)).unzip();
         let request = json!({"notifications": items});
         let Some(created) = self.client.call("POST", "/api/notifications/batch", Some(&request), &[201]).await else {
             return;
@@ -98,6 +106,7 @@ impl Load {
             wait_for_chance(time, &mut dice).await;
             time = now() + dice.within(0..4000);
             let answered = self.client.call("PATCH", &path, Some(&json!({"triggerTime": time})), &[200, 409]).await;
+            asked.writes.extend(answered.as_ref().map(|answered| answered.span));
             asked.moved = answered.and_then(|answered| match answered.reply.status {
                 200 => Some(Move::Done { to: time, attempts: attempts(&answered.reply.json), acknowledged: now() }),
                 _ => answered.repeated.then_some(Move::Unknown { to: time }),
@@ -106,10 +115,13 @@ impl Load {
         if dice.percent(percent) {
             wait_for_chance(time, &mut dice).await;
             let answered = self.client.call("DELETE", &path, None, &[200, 409]).await;
-            asked.cancel = answered.map(|answered| match answered.reply.status {
-                200 => Cancel::Stopped { attempts: attempts(&answered.reply.json) },
-                _ => Cancel::TooLate,
-            });
+            if let Some(Answered { reply, span, .. }) = answered {
+                asked.writes.push(span);
+                asked.cancel = Some(match reply.status {
+                    200 => Cancel::Stopped { attempts: attempts(&reply.json) },
+                    _ => Cancel::TooLate { attempts: attempts(&self.client.get(&path).await) },
+                });
+            }
         }
         self.asked.lock().unwrap().push(asked);
     }

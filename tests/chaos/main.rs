@@ -13,9 +13,11 @@ mod plan;
 mod receiver;
 mod report;
 mod run;
+mod stalls;
 mod system;
 
 use std::process::ExitCode;
+use std::thread;
 
 use options::Options;
 use punctual_shared::notification::Moment;
@@ -24,12 +26,18 @@ use tokio::task::LocalSet;
 
 fn main() -> anyhow::Result<ExitCode> {
     let Some(options) = Options::read() else { return Ok(ExitCode::SUCCESS) };
-    // Faults are injected from this thread, so waiting for a killed server never holds up the load or the receiver.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    // Each timer's faults are injected from a thread of its own, so waiting for a killed server holds up nothing else.
+    let outcomes: Vec<anyhow::Result<bool>> = thread::scope(|scope| {
+        let (options, runtime) = (&options, &runtime);
+        let start =
+            |(timer, seed)| scope.spawn(move || LocalSet::new().block_on(runtime, run::run(options, timer, seed)));
+        let runs: Vec<_> = options.timer.iter().copied().zip(options.seed..).map(start).collect();
+        runs.into_iter().map(|run| run.join().unwrap_or(Ok(false))).collect()
+    });
     let mut all_held = true;
-    for (turn, timer) in options.timer.iter().enumerate() {
-        let outcome = LocalSet::new().block_on(&runtime, run::run(&options, *timer, options.seed + turn as u64))?;
-        all_held &= outcome;
+    for outcome in outcomes {
+        all_held &= outcome?;
     }
     Ok(if all_held { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -15,7 +15,7 @@ pub struct Options {
     /// Decides the faults and the load. Timing still differs from run to run
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
-    /// table, ttl or plugin. Several are run in turn, and share the faults and the notifications
+    /// table, ttl or plugin. Several run side by side, each on its own servers, and share the faults and the notifications
     #[arg(long, default_value = "ttl", value_delimiter = ',', value_parser = timer)]
     pub timer: Vec<Timer>,
     /// How many faults [default: each kind once on each timer]
@@ -27,7 +27,7 @@ pub struct Options {
     /// Only these kinds of fault
     #[arg(long, value_delimiter = ',')]
     pub only: Vec<Kind>,
-    /// The mean time from one fault to the next, in milliseconds
+    /// The mean time from one fault to the next on each timer, in milliseconds
     #[arg(long, default_value_t = 1500, value_parser = 1..)]
     pub pace: Millis,
     /// One fault at a time, with `--pace` of calm after each, and a table of what each kind cost
@@ -39,6 +39,9 @@ pub struct Options {
     /// The time between the reconciler's passes, in seconds
     #[arg(long, default_value_t = 2, value_parser = 1..)]
     pub reconcile_every: i64,
+    /// What a busy machine may add to each bound on lateness, in milliseconds [default: 500 with --faults, else 30000]
+    #[arg(long, value_parser = 0..)]
+    slack: Option<Millis>,
     /// The punctual to test
     #[arg(long, default_value = env!("CARGO_BIN_EXE_punctual"), hide_default_value = true)]
     pub binary: PathBuf,
@@ -75,6 +78,16 @@ impl Options {
 
     pub fn lease_millis(&self) -> Millis {
         self.lease * 1000
+    }
+
+    /// Shorter than the longest delays, so that some rows are armed by the reconciler.
+    pub fn horizon_millis(&self) -> Millis {
+        self.reconcile_every * 4000
+    }
+
+    /// The short run is among the tests, which must pass on a machine that has other work.
+    pub fn slack(&self) -> Millis {
+        self.slack.unwrap_or(if self.faults.is_some() { 500 } else { 30_000 })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 use testbed::Timer;
-use testbed::promises::{Hides, Millis};
+use testbed::promises::{Harm, Millis};
 
 use crate::dice::Dice;
 use crate::options::Options;
@@ -37,24 +37,26 @@ impl Kind {
         self.to_possible_value().expect("no kind is hidden").get_name().to_owned()
     }
 
-    /// A SIGTERM, a wrong clock, a killed producer and whatever befalls the broker excuse no second send.
-    pub fn hides(self, lease: Millis) -> Hides {
+    pub fn harm(self) -> Harm {
         match self {
-            // It can hold a row's lock for 10 s, and a send leaves only half of its lease for recording.
-            Self::ProducerFrozen if lease <= 20_000 => Hides::LettersAndSends,
-            Self::ConsumerKilled | Self::ConsumerFrozen => Hides::LettersAndSends,
-            Self::DatabaseCrashed | Self::DatabaseFrozen | Self::DatabaseCut | Self::DatabaseSilent => {
-                Hides::LettersAndSends
-            }
-            _ if self.breaks_links() => Hides::Letters,
-            _ => Hides::Nothing,
+            Self::ProducerStopped | Self::ConsumerStopped | Self::ClockOff => Harm::None,
+            Self::ReceiverHangs | Self::ReceiverResets | Self::ReceiverEndless => Harm::None,
+            Self::ProducerKilled => Harm::ProducerKilled,
+            Self::ProducerFrozen => Harm::ProducerFrozen,
+            Self::ConsumerKilled => Harm::ConsumerKilled,
+            Self::ConsumerFrozen => Harm::ConsumerFrozen,
+            Self::BrokerKilled | Self::BrokerWiped | Self::BrokerFrozen => Harm::BrokerAway,
+            Self::BrokerAlarmed | Self::BrokerSilent => Harm::BrokerAway,
+            Self::QueueDeleted => Harm::QueueDeleted,
+            Self::QueuePurged => Harm::QueuePurged,
+            Self::DatabaseCrashed | Self::DatabaseFrozen | Self::DatabaseSilent => Harm::DatabaseAway,
+            Self::DatabaseCut => Harm::DatabaseCut,
         }
     }
 
     /// Whether it can end a connection to the broker, after which consumers also read the table for a while.
     fn breaks_links(self) -> bool {
-        use Kind::{BrokerAlarmed, BrokerFrozen, BrokerKilled, BrokerSilent, BrokerWiped, QueueDeleted};
-        matches!(self, BrokerKilled | BrokerWiped | BrokerFrozen | BrokerAlarmed | BrokerSilent | QueueDeleted)
+        matches!(self.harm(), Harm::BrokerAway | Harm::QueueDeleted)
     }
 }
 
@@ -62,7 +64,7 @@ impl Kind {
 /// otherwise the table timer would always be standing in, and would cover up the faults of the broker's timers.
 pub fn deal(options: &Options, timer: Timer, dice: &mut Dice) -> Vec<Kind> {
     let mut kinds = if options.only.is_empty() { Kind::value_variants().to_vec() } else { options.only.clone() };
-    kinds.retain(|kind| timer != Timer::Table || !(kind.breaks_links() || *kind == Kind::QueuePurged));
+    kinds.retain(|kind| timer != Timer::Table || !kind.harm().is_to_broker());
     let count = options.faults.map_or(kinds.len(), |faults| faults.div_ceil(options.timer.len()));
     let is_long = count >= 2 * kinds.len() && options.only.is_empty() && !options.apart;
     let sparing: Vec<Kind> = kinds.iter().copied().filter(|kind| !kind.breaks_links()).collect();
@@ -75,4 +77,11 @@ pub fn deal(options: &Options, timer: Timer, dice: &mut Dice) -> Vec<Kind> {
         }
     }
     plan
+}
+
+/// When each of `count` faults is due, from the start. They fall anywhere in `span`, so some come in clusters.
+pub fn moments(count: usize, span: Millis, dice: &mut Dice) -> Vec<Millis> {
+    let mut moments: Vec<Millis> = (0..count).map(|_| dice.within(0..span)).collect();
+    moments.sort_unstable();
+    moments
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use testbed::promises::{Reaction, Webhook};
+use testbed::promises::{Millis, Reaction, Webhook};
 use testbed::{Answer, Arrival, Receiver};
 
 use crate::dice::Dice;
@@ -25,14 +25,9 @@ pub struct Recipients {
 
 struct Notes {
     mood: Mood,
-    heard: Vec<Heard>,
-}
-
-#[derive(Clone)]
-pub struct Heard {
-    pub webhook: Webhook,
-    /// Whether it went to a path that always accepts, and so has no reason of its own to be late.
-    pub healthy: bool,
+    /// After this long a consumer hangs up.
+    send_limit: Millis,
+    heard: Vec<Webhook>,
 }
 
 /// A path for a new notification. Slow answers keep sends in flight for the faults to hit.
@@ -49,8 +44,8 @@ pub fn choose_path(dice: &mut Dice) -> String {
 }
 
 impl Recipients {
-    pub async fn start() -> Self {
-        let notes = Arc::new(Mutex::new(Notes { mood: Mood::Normal, heard: Vec::new() }));
+    pub async fn start(send_limit: Millis) -> Self {
+        let notes = Arc::new(Mutex::new(Notes { mood: Mood::Normal, send_limit, heard: Vec::new() }));
         let script = notes.clone();
         let receiver = Receiver::answering(move |arrival| script.lock().unwrap().answer(arrival)).await;
         Self { receiver, notes, moody_turn: tokio::sync::Mutex::default() }
@@ -64,7 +59,7 @@ impl Recipients {
         self.notes.lock().unwrap().mood = mood;
     }
 
-    pub fn heard(&self) -> Vec<Heard> {
+    pub fn heard(&self) -> Vec<Webhook> {
         self.notes.lock().unwrap().heard.clone()
     }
 }
@@ -73,10 +68,13 @@ impl Notes {
     fn answer(&mut self, arrival: &Arrival) -> Answer {
         let body = arrival.json();
         let attempt = body["attempt"].as_i64().unwrap_or_default();
+        let takes = match (arrival.path.as_str(), self.mood) {
+            ("/slow", _) => arrival.index as Millis * 37 % 700,
+            ("/moody", Mood::Hanging | Mood::Endless) => self.send_limit,
+            _ => 0,
+        };
         let (answer, reaction) = match (arrival.path.as_str(), self.mood) {
-            ("/slow", _) => {
-                (Answer::ok().after(Duration::from_millis(arrival.index as u64 * 37 % 700)), Reaction::Accepted)
-            }
+            ("/slow", _) => (Answer::ok().after(Duration::from_millis(takes.unsigned_abs())), Reaction::Accepted),
             ("/moody", Mood::Hanging) => (Answer::hang(), Reaction::Unanswered),
             ("/moody", Mood::Resetting) => (Answer::reset(), Reaction::Unanswered),
             ("/moody", Mood::Endless) => (Answer::ok().endless(), Reaction::Accepted),
@@ -87,9 +85,15 @@ impl Notes {
             ("/rejecting", _) => (Answer::status(400), Reaction::Rejected),
             _ => (Answer::ok(), Reaction::Accepted),
         };
-        let trigger_time = instant(&body["triggerTime"]).unwrap_or_default();
-        let webhook = Webhook { id: text(&body["id"]), attempt, trigger_time, arrived: arrival.millis(), reaction };
-        self.heard.push(Heard { webhook, healthy: arrival.path.starts_with("/prompt") || arrival.path == "/slow" });
+        self.heard.push(Webhook {
+            id: text(&body["id"]),
+            attempt,
+            trigger_time: instant(&body["triggerTime"]).unwrap_or_default(),
+            arrived: arrival.millis(),
+            answered: arrival.millis() + takes,
+            reaction,
+            healthy: arrival.path.starts_with("/prompt") || arrival.path == "/slow",
+        });
         answer
     }
 }

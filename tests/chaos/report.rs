@@ -1,24 +1,23 @@
 //! What a run prints.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use testbed::promises::{Asked, Fault, History, Millis, Move, Verdict};
+use testbed::Timer;
+use testbed::promises::{Asked, Fault, Harm, History, Millis, Span, Verdict};
 
-use crate::client::Timed;
 use crate::options::Options;
-use crate::receiver::Heard;
+use crate::plan::Kind;
 
+/// How long after its end a fault still counts as under way.
+const AFTERMATH: Millis = 2000;
 const EXAMPLES: usize = 2;
 
 pub struct Report {
+    pub timer: Timer,
     pub history: History,
     pub verdict: Verdict,
     pub complaints: Vec<String>,
-    pub heard: Vec<Heard>,
-    pub posts: Vec<Timed>,
-    /// Those that were injected.
-    pub faults: Vec<Fault>,
-    pub stalls: usize,
+    pub posts: Vec<Span>,
     pub took: Millis,
 }
 
@@ -31,21 +30,33 @@ impl Report {
         let count = |has: fn(&Asked) -> bool| history.asked.iter().filter(|asked| has(asked)).count();
         let (moves, cancels) = (count(|asked| asked.moved.is_some()), count(|asked| asked.cancel.is_some()));
         let firings = history.rows.iter().filter(|row| row.schedule.is_some()).count();
+        let (stalls, injected): (Vec<&Fault>, Vec<&Fault>) =
+            history.faults.iter().partition(|fault| fault.harm == Harm::Stall);
+        let stalled: Millis = stalls.iter().map(|stall| stall.span.end - stall.span.start).sum();
 
-        println!("  {} faults in {} s; the machine stalled {} times", self.faults.len(), self.took / 1000, self.stalls);
+        let _one_report_at_a_time = std::io::stdout().lock();
+        println!("{}: {} faults in {} s", self.timer.name(), injected.len(), self.took / 1000);
+        if let Some(Fault { name, span, .. }) = injected.iter().max_by_key(|fault| fault.span.end - fault.span.start) {
+            println!("  the longest was {name}, at {} ms", span.end - span.start);
+        }
+        println!("  the machine stalled {} times, for {stalled} ms in all", stalls.len());
         println!("  {} notifications: {}", history.rows.len(), endings.join(", "));
         println!(
             "  {moves} moves, {cancels} cancels, {} reminders, {firings} firings",
             count(|asked| asked.may_expire)
         );
-        println!("  {} webhooks, of which {} duplicates that a fault explains", self.heard.len(), verdict.duplicates);
+        println!(
+            "  {} webhooks, of which {} duplicates that a fault explains",
+            history.webhooks.len(),
+            verdict.duplicates
+        );
         if let Some(letters) = &history.letters {
             let extra = verdict.duplicate_letters;
             println!("  {} dead letters, of which {extra} copies that a fault explains", letters.len());
         }
-        if options.apart {
-            self.print_costs(options.pace);
-        }
+        let (timed, extended) = (verdict.timed.len(), verdict.timed.iter().filter(|send| send.was_extended).count());
+        println!("  {timed} sends had a deadline, with {} ms of slack; a fault extended {extended}", history.slack);
+        self.print_costs(options.apart);
         for alike in verdict.violations.chunk_by(|a, b| a.broken == b.broken) {
             println!("  VIOLATED {:?}: {} times", alike[0].broken, alike.len());
             alike.iter().take(EXAMPLES).for_each(|example| println!("    {}: {}", example.id, example.evidence));
@@ -62,44 +73,35 @@ impl Report {
         faults.chain(violations).chain(self.complaints.iter().map(|complaint| format!("{complaint}\n"))).collect()
     }
 
-    /// Each POST and send counts for the fault in whose time, or in the calm after which, it began or arrived.
-    fn print_costs(&self, calm: Millis) {
-        let during = |time: Millis| {
-            let fault = self.faults.iter().rev().find(|fault| (fault.start..fault.end + calm).contains(&time));
-            fault.map_or("no fault", |fault| fault.name.as_str())
+    /// Groups POSTs and sends by the faults that were under way while they waited.
+    fn print_costs(&self, by_kind: bool) {
+        let during = |wait: Span| {
+            let is_met = |fault: &&Fault| Span { end: fault.span.end + AFTERMATH, ..fault.span }.touches(wait, 0);
+            let met: Vec<&Fault> = self.history.faults.iter().filter(is_met).collect();
+            let harms = || met.iter().map(|fault| fault.harm).filter(|harm| !matches!(harm, Harm::None | Harm::Stall));
+            let stops_producer = met.iter().any(|fault| fault.name == Kind::ProducerStopped.name());
+            match met.iter().rfind(|fault| fault.harm != Harm::Stall) {
+                None => "no fault",
+                Some(last) if by_kind => last.name.as_str(),
+                _ if stops_producer || harms().next().is_none() => "other faults",
+                _ if harms().all(|harm| harm == Harm::BrokerAway) => "broker away, alone",
+                _ => "other faults",
+            }
         };
         let mut costs: BTreeMap<&str, [Vec<Millis>; 2]> = BTreeMap::new();
-        self.posts.iter().for_each(|post| costs.entry(during(post.start)).or_default()[0].push(post.took));
-        for (arrived, late) in self.lateness() {
-            costs.entry(during(arrived)).or_default()[1].push(late);
+        let (posts, sends) = (self.posts.iter().copied(), self.verdict.timed.iter().map(|send| send.waited));
+        for (column, wait) in posts.map(|post| (0, post)).chain(sends.map(|send| (1, send))) {
+            costs.entry(during(wait)).or_default()[column].push(wait.end - wait.start);
         }
-        println!("  {:<18}{:>28}{:>28}", "ms", "POST p50 / p99 / worst", "late p50 / p99 / worst");
+        println!("  {:<20}{:>34}{:>34}", "ms", "POST p50 / p99 / worst (count)", "late p50 / p99 / worst (count)");
         for (name, [posts, lateness]) in costs {
-            println!("  {name:<18}{:>28}{:>28}", spread(posts), spread(lateness));
+            println!("  {name:<20}{:>34}{:>34}", spread(posts), spread(lateness));
         }
-    }
-
-    /// For healthy receivers: when each last attempt arrived, and how long after it could first have been sent.
-    /// So the worst figure after a kill is the time of a takeover.
-    fn lateness(&self) -> Vec<(Millis, Millis)> {
-        let last: HashMap<&str, &Heard> =
-            self.heard.iter().filter(|heard| heard.healthy).map(|heard| (heard.webhook.id.as_str(), heard)).collect();
-        let of = |asked: &Asked| {
-            let webhook = &last.get(asked.id.as_str())?.webhook;
-            let known = match asked.moved {
-                Some(Move::Done { acknowledged, .. }) => acknowledged,
-                Some(Move::Unknown { .. }) => return None,
-                None => asked.acknowledged,
-            };
-            let due = webhook.trigger_time.max(known);
-            Some((webhook.arrived, (webhook.arrived - due).max(0)))
-        };
-        self.history.asked.iter().filter_map(of).collect()
     }
 }
 
 fn spread(mut values: Vec<Millis>) -> String {
     values.sort_unstable();
     let at = |percent: usize| values.get(values.len().saturating_sub(1) * percent / 100).copied().unwrap_or_default();
-    format!("{} / {} / {}", at(50), at(99), at(100))
+    format!("{} / {} / {} ({})", at(50), at(99), at(100), values.len())
 }

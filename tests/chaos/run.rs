@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use testbed::promises::{Fault, Hides, History, Millis, Row, check};
+use testbed::promises::{Fault, History, Millis, Row, check};
 use testbed::{PATIENCE, Timer};
 use tokio::task::JoinSet;
 
@@ -16,8 +16,9 @@ use crate::dice::Dice;
 use crate::faults::Strike;
 use crate::load::Load;
 use crate::options::Options;
-use crate::plan::{Kind, deal};
+use crate::plan::{Kind, deal, moments};
 use crate::report::Report;
+use crate::stalls::Stalls;
 use crate::system::{RETRY_DELAYS, System};
 use crate::{instant, now, pause, text};
 
@@ -33,13 +34,12 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
         asked: Mutex::default(),
         faults_are_over: AtomicBool::new(false),
     });
-    let stalls = Arc::new(Mutex::new(Vec::new()));
-    let watching = tokio::spawn(note_stalls(stalls.clone(), options.lease_millis() / 8));
+    let stalls = Stalls::watch(system.database.lock().await.server.url());
 
     let (count, span) = (options.notifications.div_ceil(options.timer.len()), plan.len().max(1) as i64 * options.pace);
     let mut series = load.start_schedules().await;
     let loading = tokio::spawn(load.clone().run(count, span, dice.fork()));
-    let (faults, mut complaints) = strike(&system, options, &plan, dice).await;
+    let (mut faults, mut complaints) = strike(&system, options, &plan, span, dice).await;
     load.faults_are_over.store(true, Ordering::Relaxed);
     let calm = now();
     series.iter_mut().for_each(|series| series.until = calm);
@@ -48,40 +48,50 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     wait_for_rest(&load.client, &format!("&before={}", calm + 1)).await;
     load.delete_schedules(&series).await;
     wait_for_rest(&load.client, "").await;
+    faults.extend(stalls.finish(&faults));
+    faults.sort_by_key(|fault| fault.span.start);
     let rows = read_rows(&load.client).await;
     wait_for_letters(&system, &rows).await;
     complaints.extend(unrecovered(&system).await);
     complaints.append(&mut load.client.complaints.lock().unwrap());
-    watching.abort();
 
-    let (heard, stalls) = (system.recipients.heard(), stalls.lock().unwrap().clone());
     let history = History {
         asked: std::mem::take(&mut load.asked.lock().unwrap()),
         series,
-        webhooks: heard.iter().map(|heard| heard.webhook.clone()).collect(),
+        webhooks: system.recipients.heard(),
         rows,
         letters: system.letters.as_ref().map(|letters| letters.all()),
-        faults: faults.iter().chain(&stalls).cloned().collect(),
-        margin: options.lease_millis(),
+        faults,
+        lease: options.lease_millis(),
+        reconcile_every: options.reconcile_every * 1000,
+        horizon: options.horizon_millis(),
+        slack: options.slack(),
         attempts_allowed: RETRY_DELAYS.len() as i64 + 1,
     };
     let (verdict, posts) = (check(&history), load.client.posts.lock().unwrap().clone());
     let all_held = verdict.violations.is_empty() && complaints.is_empty();
-    let report =
-        Report { history, verdict, complaints, heard, posts, faults, stalls: stalls.len(), took: now() - started };
+    let report = Report { timer, history, verdict, complaints, posts, took: now() - started };
     report.print(options);
     if !all_held {
         let folder = system.keep_logs().await?;
         std::fs::write(folder.join("violations.log"), report.in_full())?;
-        println!("  the faults, all violations and the logs are in {}", folder.display());
+        println!("  {}: the faults, all violations and the logs are in {}", timer.name(), folder.display());
     }
     Ok(all_held)
 }
 
-async fn strike(system: &Rc<System>, options: &Options, plan: &[Kind], mut dice: Dice) -> (Vec<Fault>, Vec<String>) {
+async fn strike(
+    system: &Rc<System>,
+    options: &Options,
+    plan: &[Kind],
+    span: Millis,
+    mut dice: Dice,
+) -> (Vec<Fault>, Vec<String>) {
     let (mut strikes, mut results) = (JoinSet::new(), Vec::new());
-    for &kind in plan {
-        pause(if options.apart { options.pace } else { dice.within(0..options.pace * 2) }).await;
+    // The first fault finds notifications at every stage.
+    let begun = now() + options.pace;
+    for (&kind, moment) in plan.iter().zip(moments(plan.len(), span - options.pace, &mut dice)) {
+        pause(if options.apart { options.pace } else { begun + moment - now() }).await;
         let (strike, system) = (Strike { kind, dice: dice.fork(), lease: options.lease_millis() }, system.clone());
         strikes.spawn_local(async move { strike.run(&system).await });
         if options.apart {
@@ -92,18 +102,6 @@ async fn strike(system: &Rc<System>, options: &Options, plan: &[Kind], mut dice:
     pause(options.pace).await;
     let complaints = results.iter().filter_map(|result| Some(format!("{:#}", result.as_ref().err()?))).collect();
     (results.into_iter().flatten().collect(), complaints)
-}
-
-/// A machine so loaded that this process stands still is a fault too: the receiver's answers then come too late.
-async fn note_stalls(stalls: Arc<Mutex<Vec<Fault>>>, longest: Millis) {
-    loop {
-        let start = now();
-        pause(50).await;
-        if now() - start > longest {
-            let stall = Fault { name: "machine-stalled".into(), hides: Hides::LettersAndSends, start, end: now() };
-            stalls.lock().unwrap().push(stall);
-        }
-    }
 }
 
 /// Polls until `done`. It gives up, and leaves the judgement to others, once `progress` has long stood still.

@@ -64,8 +64,7 @@ impl System {
             .set("webhook_allow", "127.0.0.1")
             .set("lease", format!("{}s", options.lease))
             .set("reconcile_every", format!("{}s", options.reconcile_every))
-            // Shorter than the longest delays, so that some rows are armed by the reconciler.
-            .set("horizon", format!("{}s", options.reconcile_every * 4))
+            .set("horizon", format!("{}ms", options.horizon_millis()))
             .set("retry_delays", RETRY_DELAYS.join(","));
         let clock = tempfile::tempdir()?;
         set_clock(clock.path(), 0)?;
@@ -89,7 +88,7 @@ impl System {
             database: Mutex::new(database),
             letters: broker.as_ref().map(|broker| Letters::collect(broker.server.broker())),
             broker: broker.map(Mutex::new),
-            recipients: Recipients::start().await,
+            recipients: Recipients::start(options.lease_millis() / 2).await,
             clock,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Asked, Cancel, Hides, History, Letter, Millis, Move, Reaction, Row, Series, Webhook};
+use super::{Asked, Cancel, History, Letter, Millis, Move, Reaction, Row, Series, Span, Timeliness, Webhook};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Broken {
@@ -10,6 +10,8 @@ pub enum Broken {
     Lost,
     Stuck,
     Early,
+    /// By more than the faults explain.
+    Late,
     SentAfterCancel,
     SentAtOldTime,
     /// Two senders held the same attempt.
@@ -37,6 +39,7 @@ pub struct Verdict {
     pub duplicates: usize,
     /// Second copies of dead letters that a fault explains.
     pub duplicate_letters: usize,
+    pub timed: Vec<Timeliness>,
 }
 
 pub fn check(history: &History) -> Verdict {
@@ -73,7 +76,7 @@ fn by_id<'a, T>(items: &'a [T], id: impl Fn(&'a T) -> &'a String) -> HashMap<&'a
 /// A schedule asks for each of its firings. It was deleted after `until`, which may cancel the later ones.
 fn firing(history: &History, row: &Row) -> Option<Asked> {
     let series = history.series.iter().find(|series| row.schedule.as_ref() == Some(&series.id))?;
-    let cancel = (row.trigger_time > series.until).then_some(Cancel::TooLate);
+    let cancel = (row.trigger_time > series.until).then_some(Cancel::Possible);
     Some(Asked { id: row.id.clone(), time: row.trigger_time, cancel, ..Asked::default() })
 }
 
@@ -104,18 +107,18 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn judge(&self, verdict: &mut Verdict) {
-        let Self { asked, row, webhooks, letters, .. } = self;
+        let Self { history, asked, row, webhooks, letters } = self;
         let mut found = Vec::from_iter(self.ending());
         found.extend(webhooks.iter().filter_map(|webhook| self.timing(webhook)));
         found.extend(webhooks.iter().filter(|webhook| self.defies_cancel(webhook)).map(|_| Broken::SentAfterCancel));
+        let timed: Vec<Timeliness> = webhooks.iter().filter_map(|webhook| history.timeliness(asked, webhook)).collect();
+        found.extend(timed.iter().filter(|send| send.waited.end > send.deadline).map(|_| Broken::Late));
         for pair in webhooks.windows(2) {
             let (first, second) = (pair[0], pair[1]);
             let was_final = matches!(first.reaction, Reaction::Accepted | Reaction::Rejected);
             if first.attempt == second.attempt {
                 found.push(Broken::AttemptRepeated);
-            } else if asked.at_most_once
-                || was_final && !self.hidden(Hides::LettersAndSends, first.arrived, first.arrived)
-            {
+            } else if asked.at_most_once || was_final && !history.hides_send(asked, first) {
                 found.push(Broken::UnexplainedDuplicate);
             } else {
                 verdict.duplicates += usize::from(first.reaction == Reaction::Accepted);
@@ -126,12 +129,15 @@ impl Case<'_> {
             None => found.push(Broken::WrongLetterCount),
         }
         found.dedup();
-        verdict.violations.extend(found.into_iter().map(|broken| Violation {
-            broken,
-            id: asked.id.clone(),
-            evidence:
-                format!("{asked:?}, {row:?}, {webhooks:?}, {letters:?}").replace(&format!("id: {:?}, ", asked.id), ""),
+        verdict.violations.extend(found.into_iter().map(|broken| {
+            Violation {
+                broken,
+                id: asked.id.clone(),
+                evidence: format!("{asked:?}, {row:?}, {webhooks:?}, {letters:?}, {timed:?}")
+                    .replace(&format!("id: {:?}, ", asked.id), ""),
+            }
         }));
+        verdict.timed.extend(timed);
     }
 
     fn ending(&self) -> Option<Broken> {
@@ -143,21 +149,25 @@ impl Case<'_> {
         let justified = match row.status.as_str() {
             "SENT" => accepted,
             "FAILED" => {
-                let was_tried = last.is_some()
-                    || self.hidden(Hides::LettersAndSends, self.asked.time.min(row.finished), row.finished);
+                let open = Span { start: row.trigger_time.min(row.finished), end: row.finished };
+                let was_tried = last.is_some() || self.history.hides_claim(open);
                 last_was(Reaction::Rejected) || row.attempts >= allowed && was_tried
             }
             "CANCELLED" => self.asked.cancel.is_some(),
             "EXPIRED" => self.asked.may_expire,
             _ => return Some(Broken::Stuck),
         };
-        let hidden = last.is_some_and(|last| self.hidden(Hides::LettersAndSends, last.arrived, last.arrived));
+        let hidden = last.is_some_and(|last| self.history.hides_send(self.asked, last));
         let outcome_is_told = match row.status.as_str() {
             "SENT" => last_was(Reaction::Accepted),
             _ => !last_was(Reaction::Accepted) || hidden,
         };
         let all_are_counted = self.webhooks.iter().all(|webhook| webhook.attempt <= row.attempts);
-        let cancel_holds = row.status == "CANCELLED" || !matches!(self.asked.cancel, Some(Cancel::Stopped { .. }));
+        let cancel_holds = match self.asked.cancel {
+            Some(Cancel::Stopped { .. }) => row.status == "CANCELLED",
+            Some(Cancel::TooLate { .. }) => row.status != "FAILED",
+            _ => true,
+        };
         match justified {
             true => (!(outcome_is_told && all_are_counted && cancel_holds)).then_some(Broken::WrongRecord),
             false => Some(Broken::Lost),
@@ -182,7 +192,8 @@ impl Case<'_> {
                 webhook.attempt > attempts || matches!(webhook.reaction, Reaction::Accepted | Reaction::Unanswered)
             }
             Some(Cancel::Superseded { acknowledged }) => webhook.trigger_time > acknowledged,
-            Some(Cancel::TooLate) | None => false,
+            Some(Cancel::TooLate { attempts }) => webhook.attempt > attempts,
+            Some(Cancel::Possible) | None => false,
         }
     }
 
@@ -195,15 +206,8 @@ impl Case<'_> {
             || row.attempts >= if self.asked.at_most_once { 1 } else { self.history.attempts_allowed };
         let is_right = match self.letters.as_slice() {
             [] => row.status != "FAILED",
-            [_] => may_have_failed,
-            [first, ..] => may_have_failed && self.hidden(Hides::Letters, row.finished.min(first.read), first.read),
+            [repeated @ .., _] => may_have_failed && repeated.iter().all(|letter| self.history.hides_confirm(letter)),
         };
         is_right.then_some(self.letters.len().saturating_sub(1))
-    }
-
-    /// Whether a fault that hides at least this much touches the span.
-    fn hidden(&self, hides: Hides, from: Millis, to: Millis) -> bool {
-        let History { faults, margin, .. } = self.history;
-        faults.iter().any(|fault| fault.hides >= hides && fault.start - margin <= to && from <= fault.end + margin)
     }
 }

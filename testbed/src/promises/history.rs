@@ -3,6 +3,23 @@
 /// Since 1970, on the clock of the machine that runs the database and the receiver.
 pub type Millis = i64;
 
+#[derive(Debug, Clone, Copy)]
+pub struct Span {
+    pub start: Millis,
+    pub end: Millis,
+}
+
+impl Span {
+    pub fn at(time: Millis) -> Self {
+        Self { start: time, end: time }
+    }
+
+    /// Whether the two overlap, or are at most `margin` apart.
+    pub fn touches(self, other: Self, margin: Millis) -> bool {
+        self.start <= other.end + margin && other.start <= self.end + margin
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct History {
     pub asked: Vec<Asked>,
@@ -12,9 +29,13 @@ pub struct History {
     pub rows: Vec<Row>,
     /// `None` if there was no broker.
     pub letters: Option<Vec<Letter>>,
+    /// In the order of their starts.
     pub faults: Vec<Fault>,
-    /// How far outside a fault a send may lie and still have its outcome hidden by it.
-    pub margin: Millis,
+    pub lease: Millis,
+    pub reconcile_every: Millis,
+    pub horizon: Millis,
+    /// What a busy machine may add to each bound.
+    pub slack: Millis,
     /// The attempts that a notification gets unless it asks for one.
     pub attempts_allowed: i64,
 }
@@ -29,6 +50,8 @@ pub struct Asked {
     pub may_expire: bool,
     pub moved: Option<Move>,
     pub cancel: Option<Cancel>,
+    /// From the first try to the answer, each request that changed it or tried to.
+    pub writes: Vec<Span>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -43,8 +66,10 @@ pub enum Move {
 pub enum Cancel {
     /// 200, after this many attempts.
     Stopped { attempts: i64 },
-    /// 409.
-    TooLate,
+    /// 409, and this many attempts were counted just afterwards.
+    TooLate { attempts: i64 },
+    /// Its schedule was deleted at about its time.
+    Possible,
     /// Its event was moved or cancelled, and the answer had come by this time.
     Superseded { acknowledged: Millis },
 }
@@ -65,7 +90,11 @@ pub struct Webhook {
     pub attempt: i64,
     pub trigger_time: Millis,
     pub arrived: Millis,
+    /// The latest time at which the answer was complete.
+    pub answered: Millis,
     pub reaction: Reaction,
+    /// Whether its path always accepts, so that it has no reason of its own to be late.
+    pub healthy: bool,
 }
 
 /// What the receiver did with a request.
@@ -93,21 +122,40 @@ pub struct Row {
 #[derive(Debug, Clone)]
 pub struct Letter {
     pub id: String,
-    pub read: Millis,
+    /// From when the queue was last seen empty until this was read.
+    pub posted: Span,
 }
 
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub name: String,
-    pub hides: Hides,
-    pub start: Millis,
-    pub end: Millis,
+    pub harm: Harm,
+    pub span: Span,
 }
 
-/// Which outcomes a fault can keep from being recorded.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Hides {
-    Nothing,
-    Letters,
-    LettersAndSends,
+/// What a fault does to punctual. Faults of one harm excuse the same things.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Harm {
+    /// A SIGTERM, a wrong clock or a bad receiver.
+    None,
+    ProducerKilled,
+    ProducerFrozen,
+    ConsumerKilled,
+    ConsumerFrozen,
+    /// Killed, wiped, frozen, silent or under an alarm.
+    BrokerAway,
+    QueuePurged,
+    QueueDeleted,
+    /// Crashed, frozen or silent.
+    DatabaseAway,
+    /// Its connections are closed, and new ones work at once.
+    DatabaseCut,
+    /// Not injected: the machine or its disk stood still.
+    Stall,
+}
+
+impl Harm {
+    pub fn is_to_broker(self) -> bool {
+        matches!(self, Self::BrokerAway | Self::QueuePurged | Self::QueueDeleted)
+    }
 }
