@@ -35,17 +35,17 @@ pub async fn add(database: &Database, count: usize) {
     );
     let inserts = format!(
         "INSERT INTO notification (id, trigger_time, create_time, app, owner, caller_key, group_name, channel,
-             recipient, recipient_hash, content, time_zone)
+             recipient, content, time_zone)
          SELECT id, at, {past} + n, 'default', '', CASE WHEN n % 10 = 0 THEN 'key-' || n END,
              CASE WHEN is_open AND n % 5 = 0 THEN 'campaign' END, CASE WHEN n % 100 = 0 THEN 'log' ELSE 'webhook' END,
-             'https://example.com/hook?n=' || n, (n * 2654435761 % 4294967296 - 2147483648) * 4294967296,
-             'Your appointment starts in one hour.', 'UTC'
+             'https://example.com/hook?n=' || n, 'Your appointment starts in one hour.', 'UTC'
          FROM {rows};
          INSERT INTO delivery (id, destination, trigger_time, due, finish_time, lateness, attempts, bulk, status,
-             stage, app)
+             stage, app, last_code)
          SELECT id, {destination}, at, CASE WHEN is_open THEN at END, CASE WHEN NOT is_open THEN at + 2 END,
              CASE WHEN status = 'SENT' THEN 1 END, CASE WHEN status IN ('SENT', 'FAILED') THEN 1 ELSE 0 END,
-             n % 2 = 0, status, CASE WHEN is_open THEN 'OPEN' ELSE status END, 'default'
+             n % 2 = 0, status, CASE WHEN is_open THEN 'OPEN' ELSE status END, 'default',
+             CASE WHEN status = 'FAILED' THEN 'http_410' END
          FROM {rows};
          INSERT INTO attempt (notification_id, number, time, code, message, outcome)
          SELECT id, 1, finish_time, 'http_410', 'Gone', 'refused' FROM delivery WHERE status = 'FAILED';"

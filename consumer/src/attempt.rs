@@ -22,7 +22,7 @@ pub(crate) enum Sign {
 }
 
 impl Consumer {
-    pub(crate) async fn attempt(&self, mut row: Claimed) -> (Verdict, Sign) {
+    pub(crate) async fn attempt(&self, row: Claimed) -> (Verdict, Sign) {
         let Ok(app) = self.app_of(&row).await else { return (self.release(row), Sign::None) };
         let (clock, limit) = (self.store.clock(), self.settings.send_limit());
 
@@ -35,7 +35,6 @@ impl Consumer {
             return (self.verdict(row, &app, ending, started, started), Sign::None);
         }
 
-        row.notification.expire_time = row.lasting_expiry;
         let outgoing = Outgoing {
             notification: &row.notification,
             attempt: row.attempt,

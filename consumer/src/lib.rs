@@ -18,8 +18,11 @@ use apps::Apps;
 use punctual_channels::Channels;
 use punctual_shared::{metrics::Metrics, store::Store, timer::Timer};
 pub use settings::{Alerts, Settings};
-use tokio::sync::{Mutex, Notify, mpsc};
-use tokio_util::sync::CancellationToken;
+use tokio::{
+    sync::{Mutex, Notify, mpsc},
+    task::JoinError,
+};
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tracing::warn;
 
 /// How long a consumer that is stopping waits for its results to be recorded, beyond the time limit of a send.
@@ -62,7 +65,7 @@ impl Consumer {
     pub async fn run(self, shutdown: CancellationToken) {
         let consumer = Arc::new(self);
         let (ring, rings) = mpsc::channel(16);
-        let (recorder, recording) = recorder::start(&consumer);
+        let (recorder, recording) = recorder::start(consumer.clone());
         // It is the end of listening, which drops `ring`, that tells the dispatcher to stop: see `Timer::listen`.
         let listen = shutdown.run_until_cancelled(consumer.timer.listen(ring));
         let reconcile = async {
@@ -76,8 +79,8 @@ impl Consumer {
             tokio::join!(
                 listen,
                 reconcile,
-                dispatch::run(consumer.clone(), rings, recorder),
-                recording,
+                apart(dispatch::run(consumer.clone(), rings, recorder)),
+                apart(recording),
                 heartbeat::run(&consumer, &shutdown)
             );
             reconciler::post_last_letters(&consumer).await;
@@ -90,5 +93,12 @@ impl Consumer {
             () = work => {}
             () = patience => warn!("stopping with results unrecorded; those rows are tried again when their leases end"),
         }
+    }
+}
+
+/// Runs `work` as a task, so that its many wake-ups poll nothing else.
+async fn apart(work: impl Future<Output = ()> + Send + 'static) {
+    if let Err(Ok(panic)) = AbortOnDropHandle::new(tokio::spawn(work)).await.map_err(JoinError::try_into_panic) {
+        std::panic::resume_unwind(panic);
     }
 }

@@ -1,9 +1,10 @@
 //! Writes verdicts in batches, again and again until the database has them.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use punctual_shared::{
     metrics::OutcomeLabels,
+    notification::NotificationId,
     store::{Ending, StoreError, Verdict},
     timer::Receipt,
 };
@@ -18,33 +19,74 @@ const BATCH: usize = 2000;
 /// No send waits for a record, so a small batch gathers for this long.
 const GATHER: Duration = Duration::from_millis(10);
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(250);
+/// For a row that was locked. Shorter than the wait between rescues, so that a result is recorded before its lapse.
+pub(crate) const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
 
 /// The messages that stay unacknowledged until a row is recorded.
 pub(crate) type Receipts = Arc<[Receipt]>;
 pub(crate) type Recorder = mpsc::Sender<(Verdict, Receipts)>;
 
 /// The future ends once every [`Recorder`] is dropped and all is written.
-pub(crate) fn start(consumer: &Consumer) -> (Recorder, impl Future<Output = ()>) {
-    let (recorder, mut waiting) = mpsc::channel(MOST_WAITING);
+pub(crate) fn start(consumer: Arc<Consumer>) -> (Recorder, impl Future<Output = ()>) {
+    let ((recorder, waiting), (put_aside, locked)) = (mpsc::channel(MOST_WAITING), mpsc::channel(MOST_WAITING));
     let recording = async move {
-        let mut batch: Vec<(Verdict, Receipts)> = Vec::new();
-        while waiting.recv_many(&mut batch, BATCH).await > 0 {
-            if batch.len() < BATCH / 4 {
-                sleep(GATHER).await;
-                batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(BATCH));
-            }
-            let (verdicts, _receipts): (Vec<Verdict>, Vec<Receipts>) = batch.drain(..).unzip();
-            if consumer.record_patiently(&verdicts).await.is_err() {
-                consumer.record_each(&verdicts).await;
-            }
-        }
+        tokio::join!(consumer.record_waiting(waiting, put_aside), consumer.record_locked(locked));
     };
     (recorder, recording)
 }
 
 impl Consumer {
+    async fn record_waiting(&self, mut waiting: mpsc::Receiver<(Verdict, Receipts)>, put_aside: mpsc::Sender<Verdict>) {
+        let mut batch = Vec::new();
+        while waiting.recv_many(&mut batch, BATCH).await > 0 {
+            if batch.len() < BATCH / 4 && !batch.iter().any(|(verdict, _)| self.holds_a_place(verdict)) {
+                sleep(GATHER).await;
+                batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(BATCH));
+            }
+            let (verdicts, _receipts): (Vec<Verdict>, Vec<Receipts>) = batch.drain(..).unzip();
+            for verdict in self.record_unlocked(verdicts).await {
+                let _ = put_aside.send(verdict).await;
+            }
+        }
+    }
+
+    /// Under a cap for the whole pool, the next send waits for this one's record.
+    fn holds_a_place(&self, verdict: &Verdict) -> bool {
+        self.settings.limits.get(&verdict.claimed.lane.destination).is_some_and(|limits| limits.concurrency.is_some())
+    }
+
+    async fn record_locked(&self, mut locked: mpsc::Receiver<Verdict>) {
+        let mut verdicts = Vec::new();
+        while !verdicts.is_empty() || locked.recv_many(&mut verdicts, BATCH).await > 0 {
+            sleep(LOOK_AGAIN_AFTER).await;
+            let room = MOST_WAITING.saturating_sub(verdicts.len());
+            verdicts.extend(std::iter::from_fn(|| locked.try_recv().ok()).take(room));
+            verdicts = self.record_unlocked(verdicts).await;
+        }
+    }
+
+    /// Returns the verdicts whose rows are locked. One that the database refuses takes no other with it.
+    pub(crate) async fn record_unlocked(&self, mut verdicts: Vec<Verdict>) -> Vec<Verdict> {
+        let mut locked = HashSet::new();
+        match self.record_patiently(&verdicts).await {
+            Ok(ids) => locked = ids,
+            Err(_) => {
+                for verdict in &verdicts {
+                    match self.record_patiently(std::slice::from_ref(verdict)).await {
+                        Ok(ids) => locked.extend(ids),
+                        Err(error) => {
+                            error!(id = %verdict.id(), %error, "a result was not recorded; its lease will run out")
+                        }
+                    }
+                }
+            }
+        }
+        verdicts.retain(|verdict| locked.contains(&verdict.id()));
+        verdicts
+    }
+
     /// Fails only if the database is there, and refuses.
-    async fn record_patiently(&self, verdicts: &[Verdict]) -> Result<(), StoreError> {
+    async fn record_patiently(&self, verdicts: &[Verdict]) -> Result<HashSet<NotificationId>, StoreError> {
         loop {
             match self.record(verdicts).await {
                 Err(error @ (StoreError::Unavailable(_) | StoreError::Full | StoreError::Collided)) => {
@@ -56,17 +98,8 @@ impl Consumer {
         }
     }
 
-    /// So that a row which the database refuses takes no other with it.
-    async fn record_each(&self, verdicts: &[Verdict]) {
-        for verdict in verdicts {
-            if let Err(error) = self.record_patiently(std::slice::from_ref(verdict)).await {
-                error!(id = %verdict.claimed.notification.id, %error, "a result was not recorded; its lease will run out");
-            }
-        }
-    }
-
-    /// Every attempt ends here, whoever judged it.
-    pub(crate) async fn record(&self, verdicts: &[Verdict]) -> Result<(), StoreError> {
+    /// Every attempt ends here, whoever judged it. Returns the rows that are locked, and so still unrecorded.
+    pub(crate) async fn record(&self, verdicts: &[Verdict]) -> Result<HashSet<NotificationId>, StoreError> {
         let recorded = self.store.record(verdicts, self.timer.broker().is_some()).await?;
         self.timer.arm(recorded.alarms);
         if verdicts.iter().any(|verdict| matches!(verdict.ending, Ending::Failed { .. })) {
@@ -74,7 +107,7 @@ impl Consumer {
         }
         recorded.upheld.iter().copied().for_each(log);
         self.count(&recorded.upheld);
-        Ok(())
+        Ok(recorded.locked)
     }
 
     fn count(&self, verdicts: &[&Verdict]) {

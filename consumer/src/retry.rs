@@ -15,7 +15,7 @@ const FALLBACK_DELAY: Duration = Duration::from_secs(5);
 
 /// Why `row` must not be sent at `now`, if there is a reason.
 pub(crate) fn instead_of_sending(row: &Claimed, now: Moment) -> Option<Ending> {
-    if row.notification.expire_time.is_some_and(|expiry| now > expiry) {
+    if row.has_expired(now) {
         return Some(Ending::Expired);
     }
     let due = next_due(row, now, now);
@@ -57,7 +57,7 @@ fn next_due(row: &Claimed, earliest: Moment, now: Moment) -> Moment {
 #[cfg(test)]
 pub(crate) mod tests {
     use punctual_shared::{
-        notification::{DestinationId, Lane, Notification},
+        notification::{DestinationId, Lane},
         rules::ZonedWindow,
     };
 
@@ -69,7 +69,7 @@ pub(crate) mod tests {
 
     pub fn row(attempt: i32) -> Claimed {
         Claimed {
-            notification: Notification::default(),
+            notification: Box::default(),
             lane: Lane { destination: DestinationId(1), bulk: false },
             due: NOW,
             window: None,
@@ -77,7 +77,7 @@ pub(crate) mod tests {
             attempt_base: 0,
             attempt,
             lease_until: NOW,
-            lasting_expiry: None,
+            misfire_time: None,
             apps_version: 0,
         }
     }

@@ -4,8 +4,6 @@
 
 mod dialect;
 mod m001_notifications;
-mod m002_api;
-mod m003_calendars;
 mod runner;
 
 pub use runner::{apply, pending};
@@ -15,10 +13,6 @@ struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![
-            Box::new(m001_notifications::Migration),
-            Box::new(m002_api::Migration),
-            Box::new(m003_calendars::Migration),
-        ]
+        vec![Box::new(m001_notifications::Migration)]
     }
 }

@@ -1,4 +1,4 @@
-//! Notifications, and what the consumer pool needs to send them.
+//! Notifications, schedules and events, and what the API and the consumer pool need for them.
 
 use sea_orm_migration::{prelude::*, sea_orm::DbBackend};
 

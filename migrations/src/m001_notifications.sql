@@ -2,6 +2,7 @@
 --
 -- Every secondary index is partial on its own leading column, even where that is never NULL. A statement that
 -- does not constrain that column then cannot use the index, whatever stale statistics suggest to the planner.
+-- Each filter of the list has an index that ends in the list's order, so a page sorts nothing.
 --
 -- There are no foreign keys: they would cost a lookup per row on the two hottest paths. A notification and its
 -- delivery are inserted, and later pruned, in one transaction.
@@ -16,8 +17,7 @@ CREATE TABLE notification (
     caller_key     {name},
     group_name     {name},
     channel        {name} NOT NULL,
-    recipient      TEXT,
-    recipient_hash BIGINT,           -- a recipient can be longer than an index entry may be
+    recipient      {name},
     title          TEXT,
     content        TEXT NOT NULL,
     data           TEXT,             -- a JSON object
@@ -33,11 +33,14 @@ CREATE TABLE notification (
 );
 CREATE UNIQUE INDEX notification_by_key ON notification (app, owner, caller_key) WHERE caller_key IS NOT NULL;
 CREATE UNIQUE INDEX notification_by_firing ON notification (schedule_id, firing_time) WHERE schedule_id IS NOT NULL;
+CREATE INDEX notification_by_schedule ON notification (schedule_id, trigger_time, id) WHERE schedule_id IS NOT NULL;
 CREATE INDEX notification_by_event ON notification (event_id) WHERE event_id IS NOT NULL;
 CREATE INDEX notification_by_group ON notification (group_name, app, owner, trigger_time, id) WHERE group_name IS NOT NULL;
 CREATE INDEX notification_by_owner ON notification (owner, app, trigger_time, id) WHERE owner <> '';
 CREATE INDEX notification_by_channel ON notification (channel, app, trigger_time, id) WHERE channel IS NOT NULL;
-CREATE INDEX notification_by_recipient ON notification (recipient_hash, trigger_time) WHERE recipient_hash IS NOT NULL;
+-- A recipient can be longer than an index entry may be. Unlike a hash, its start keeps a campaign on few pages.
+CREATE INDEX notification_by_recipient ON notification (substr(recipient, 1, 128), trigger_time, id)
+    WHERE recipient IS NOT NULL;
 
 -- How far a notification has come: the narrow row that a claim and a record rewrite.
 -- `status`, `attempts` and `lease_until` must stay out of every index.
@@ -47,6 +50,7 @@ CREATE TABLE delivery (
     trigger_time     BIGINT NOT NULL,  -- a copy, as is `app`, for listing by status
     due              BIGINT,           -- when to look next
     expire_time      BIGINT,
+    misfire_time     BIGINT,           -- a firing is dropped if no consumer has seen it due by then
     lease_until      BIGINT,
     finish_time      BIGINT,
     lateness         BIGINT,           -- from `due` to the start of the send that succeeded
@@ -58,6 +62,7 @@ CREATE TABLE delivery (
     status           TEXT NOT NULL DEFAULT 'PENDING',
     stage            {name} NOT NULL DEFAULT 'OPEN',  -- the status, but with PENDING and SENDING as one
     app              {name} NOT NULL,
+    last_code        {name},           -- of the last failed attempt, for listing by cause
     CONSTRAINT delivery_is_open_or_finished CHECK (
         CASE WHEN stage = 'OPEN'
             THEN status IN ('PENDING', 'SENDING') AND due IS NOT NULL AND finish_time IS NULL
@@ -72,6 +77,9 @@ CREATE INDEX delivery_by_due ON delivery (due, id) WHERE due IS NOT NULL AND sta
 -- A list without a filter merges the five stages of this index.
 CREATE INDEX delivery_by_stage ON delivery (app, stage, trigger_time, id) WHERE app IS NOT NULL;
 CREATE INDEX delivery_by_expiry ON delivery (expire_time) WHERE expire_time IS NOT NULL AND stage = 'OPEN';
+CREATE INDEX delivery_by_misfire ON delivery (due) WHERE misfire_time IS NOT NULL AND due IS NOT NULL;
+-- It leaves out `app`: a condition on that would let the planner take `delivery_by_stage`.
+CREATE INDEX delivery_by_cause ON delivery (last_code, trigger_time, id) WHERE last_code IS NOT NULL;
 CREATE INDEX delivery_by_finish ON delivery (finish_time) WHERE finish_time IS NOT NULL;
 
 -- Each attempt that did not succeed.
@@ -102,12 +110,62 @@ CREATE TABLE gate (
     holders      TEXT NOT NULL DEFAULT '[]'  -- JSON: the ids that may be in flight under a concurrency cap
 ) {narrow};
 
+-- A series of notifications. Whoever makes or takes back its firings holds this row's lock.
+CREATE TABLE schedule (
+    id          {id} NOT NULL PRIMARY KEY,
+    create_time BIGINT NOT NULL,
+    next_time   BIGINT,  -- the first firing that has no notification yet
+    finish_time BIGINT,  -- when it ends, once that is known
+    paused      BOOLEAN NOT NULL,
+    app         {name} NOT NULL,
+    owner       {name} NOT NULL,
+    caller_key  {name},
+    definition  TEXT NOT NULL,  -- JSON: when it fires, and what it sends
+    CONSTRAINT schedule_is_running_paused_or_ending CHECK (
+        CASE WHEN paused THEN next_time IS NULL ELSE (next_time IS NULL) <> (finish_time IS NULL) END)
+);
+CREATE INDEX schedule_by_next ON schedule (next_time) WHERE next_time IS NOT NULL;
+CREATE INDEX schedule_by_finish ON schedule (finish_time) WHERE finish_time IS NOT NULL;
+CREATE INDEX schedule_by_app ON schedule (app, id) WHERE app IS NOT NULL;
+CREATE INDEX schedule_by_owner ON schedule (owner, app, id) WHERE owner <> '';
+CREATE UNIQUE INDEX schedule_by_key ON schedule (app, owner, caller_key) WHERE caller_key IS NOT NULL;
+
+-- An appointment. Whoever writes its reminders holds this row's lock. A cancelled one stays, for its version.
+CREATE TABLE event (
+    id          {id} NOT NULL PRIMARY KEY,
+    create_time BIGINT NOT NULL,
+    finish_time BIGINT NOT NULL,  -- its time or its last write, whichever is later
+    version     BIGINT,
+    cancelled   BOOLEAN NOT NULL DEFAULT FALSE,
+    app         {name} NOT NULL,
+    owner       {name} NOT NULL,
+    caller_key  {name} NOT NULL,
+    booking     TEXT,                        -- JSON: the last PUT; NULL if a cancel came before any
+    reminders   TEXT NOT NULL DEFAULT '[]',  -- JSON: the ids of the notifications that stand for it now
+    UNIQUE (app, owner, caller_key)
+);
+CREATE INDEX event_by_finish ON event (finish_time) WHERE finish_time IS NOT NULL;
+
 CREATE TABLE app (
     name            {name} NOT NULL PRIMARY KEY,
     webhook_secret  TEXT NOT NULL,
     previous_secret TEXT,  -- also signs, until `previous_until`
     previous_until  BIGINT,
     callback_url    TEXT
+) {narrow};
+
+-- An app's keys. Revoking one deletes it.
+CREATE TABLE api_key (
+    id          {id} NOT NULL PRIMARY KEY,
+    app         {name} NOT NULL,
+    secret_hash TEXT NOT NULL,  -- SHA-256 is enough: a secret is 256 random bits, and no password
+    create_time BIGINT NOT NULL
+) {narrow};
+
+-- Secrets that every producer must share. Each is made at its first use.
+CREATE TABLE shared_secret (
+    name  {name} NOT NULL PRIMARY KEY,
+    value TEXT NOT NULL
 ) {narrow};
 
 -- Each consumer's last sign of life, for operators. No promise depends on it.

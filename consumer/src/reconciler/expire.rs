@@ -2,8 +2,8 @@
 
 use punctual_shared::store::Ending;
 
-use super::{BATCH, rescue::end_all};
-use crate::Consumer;
+use super::{BATCH, rescue::judge};
+use crate::{Consumer, recorder::LOOK_AGAIN_AFTER};
 
 pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     let mut expired = 0;
@@ -13,6 +13,10 @@ pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
             return Ok(expired);
         }
         expired += rows.len();
-        end_all(consumer, rows, |_, _| Ending::Expired).await?;
+        let mut locked = consumer.record_unlocked(judge(consumer, rows, |_, _| Ending::Expired).await?).await;
+        while !locked.is_empty() {
+            tokio::time::sleep(LOOK_AGAIN_AFTER).await;
+            locked = consumer.record_unlocked(locked).await;
+        }
     }
 }

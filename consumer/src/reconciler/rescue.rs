@@ -4,7 +4,7 @@ use std::{sync::atomic::Ordering, time::Duration};
 
 use punctual_shared::{
     notification::{Moment, Position},
-    store::{Claimed, Ending, StoreError},
+    store::{Claimed, Ending, StoreError, Verdict},
 };
 
 use super::BATCH;
@@ -32,8 +32,9 @@ pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
             return Ok(rescued);
         }
         from = last.position().next();
-        rescued += rows.len();
-        end_all(consumer, rows, |row, now| retry::after_lapse(row, now, &settings.retry_delays)).await?;
+        let verdicts = judge(consumer, rows, |row, now| retry::after_lapse(row, now, &settings.retry_delays)).await?;
+        // A row that is locked stays lapsed, for the next pass.
+        rescued += verdicts.len() - consumer.record(&verdicts).await?.len();
     }
 }
 
@@ -48,17 +49,17 @@ pub(super) async fn wait(consumer: &Consumer) {
     tokio::time::sleep(wait.max(SHORTEST_WAIT)).await;
 }
 
-/// Records an ending for each row, with no send.
-pub(super) async fn end_all(
+/// Gives each row an ending, with no send.
+pub(super) async fn judge(
     consumer: &Consumer,
     rows: Vec<Claimed>,
     ending: impl Fn(&Claimed, Moment) -> Ending,
-) -> Result<(), StoreError> {
+) -> Result<Vec<Verdict>, StoreError> {
     let now = consumer.store.clock().now();
     let mut verdicts = Vec::with_capacity(rows.len());
     for row in rows {
         let (app, ending) = (consumer.app_of(&row).await?, ending(&row, now));
         verdicts.push(consumer.verdict(row, &app, ending, now, now));
     }
-    consumer.record(&verdicts).await
+    Ok(verdicts)
 }

@@ -56,6 +56,7 @@ impl Draft {
             max_attempts: self.max_attempts,
             schedule_id: None,
             firing_time: None,
+            misfire_time: None,
             event_id: None,
             notification: Notification {
                 id: NotificationId::generate(),

@@ -1,8 +1,8 @@
 //! What becomes of firings that no consumer was there for.
 //!
 //! One that had no notification yet is judged when the schedule is next advanced. One that had been prepared would be
-//! claimed the moment a consumer starts, before any duty could look at it. So it is saved with a [`Deadline`] as its
-//! expiry, which a running consumer lifts soon after its time. After downtime it has expired by itself.
+//! claimed the moment a consumer starts, before any duty could look at it. So it is saved with a deadline, which a
+//! running consumer lifts soon after its time. After downtime it has expired by itself.
 
 use std::{str::FromStr, time::Duration};
 
@@ -15,6 +15,8 @@ use crate::{notification::Moment, rules::quoted};
 const MOST_MADE_UP: usize = 100;
 const SHORTEST_GRACE: Duration = Duration::from_secs(10);
 const LONGEST_GRACE: Duration = Duration::from_secs(60);
+/// How long after its time a firing's deadline is lifted. By then nearly every firing is SENT, and needs no write.
+pub(crate) const CONFIRM_AFTER: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -27,15 +29,6 @@ pub enum Misfire {
     All,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Deadline {
-    pub time: Moment,
-    /// When to lift it. By then nearly every firing is SENT, and needs no write.
-    pub confirm_time: Moment,
-    /// The expiry that it stands in for.
-    pub expire_time: Option<Moment>,
-}
-
 impl Misfire {
     /// Which of the firings from `first` up to `now`, none of which has a notification, are still made.
     pub fn made_up(self, timing: &Timing, first: Moment, now: Moment) -> impl Iterator<Item = Moment> {
@@ -44,17 +37,15 @@ impl Misfire {
         latest.into_iter().filter(move |time| self != Self::Skip || is_in_time(*time))
     }
 
-    /// For a firing that is `due` and is followed by `next`. `None` if its own expiry is all that it needs.
-    pub fn deadline(self, due: Moment, next: Option<Moment>, expire_time: Option<Moment>) -> Option<Deadline> {
-        let grace = grace(due, next);
-        let time = match self {
+    /// For a firing that is `due` and is followed by `next`.
+    pub fn deadline(self, due: Moment, next: Option<Moment>) -> Option<Moment> {
+        let late = due + grace(due, next);
+        match self {
             // The next firing takes its place, so of all that are missed only the latest survives.
-            Self::Once => next?.max(due + grace),
-            Self::Skip => due + grace,
-            Self::All => return None,
-        };
-        let deadline = Deadline { time, confirm_time: due + grace / 5, expire_time };
-        expire_time.is_none_or(|expiry| time < expiry).then_some(deadline)
+            Self::Once => Some(next?.max(late)),
+            Self::Skip => Some(late),
+            Self::All => None,
+        }
     }
 }
 
@@ -93,19 +84,17 @@ mod tests {
     }
 
     #[test]
-    fn a_deadline_follows_the_rule_and_never_outlasts_the_expiry() {
+    fn a_deadline_follows_the_rule() {
         let second = |count: i64| Moment(count * 1000);
-        for (rule, next, expiry, deadline) in [
-            (Misfire::Once, Some(3600), None, Some(3600)),
-            (Misfire::Once, Some(1), None, Some(10)),
-            (Misfire::Once, None, None, None),
-            (Misfire::Once, Some(3600), Some(900), None),
-            (Misfire::Skip, Some(3600), Some(900), Some(60)),
-            (Misfire::Skip, None, None, Some(60)),
-            (Misfire::All, Some(1), None, None),
+        for (rule, next, deadline) in [
+            (Misfire::Once, Some(3600), Some(3600)),
+            (Misfire::Once, Some(1), Some(10)),
+            (Misfire::Once, None, None),
+            (Misfire::Skip, Some(3600), Some(60)),
+            (Misfire::Skip, None, Some(60)),
+            (Misfire::All, Some(1), None),
         ] {
-            let found = rule.deadline(second(0), next.map(second), expiry.map(second));
-            assert_eq!(found.map(|found| found.time), deadline.map(second), "{rule:?} {next:?} {expiry:?}");
+            assert_eq!(rule.deadline(second(0), next.map(second)), deadline.map(second), "{rule:?} {next:?}");
         }
     }
 }

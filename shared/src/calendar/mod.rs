@@ -9,7 +9,8 @@ mod timing;
 
 pub use cron::{Cron, Dialect};
 pub use event::{Booking, Event, Plan, VersionConflict, reminder_time};
-pub use misfire::{Deadline, Misfire};
-pub use schedule::{Definition, Firing, LOOK_AHEAD, Schedule, ScheduleStatus};
+pub(crate) use misfire::CONFIRM_AFTER;
+pub use misfire::Misfire;
+pub use schedule::{Definition, LOOK_AHEAD, Schedule, ScheduleStatus};
 pub use template::Template;
 pub use timing::{LocalDate, Rhythm, Timing};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Deadline, Misfire, Rhythm, Template, Timing};
+use super::{Misfire, Rhythm, Template, Timing};
 use crate::notification::{Entry, Moment, Notification, NotificationId};
 
 /// Every firing is a notification at least this long before its time.
@@ -45,12 +45,6 @@ pub enum ScheduleStatus {
     Ended,
     /// Seen only in the answer to the request that deleted it.
     Deleted,
-}
-
-#[derive(Clone, Debug)]
-pub struct Firing {
-    pub entry: Entry,
-    pub deadline: Option<Deadline>,
 }
 
 impl Schedule {
@@ -100,7 +94,7 @@ impl Schedule {
     }
 
     /// Makes the firings that are near, and those that `misfire` wants of any that were missed.
-    pub fn advance(&mut self, now: Moment) -> Vec<Firing> {
+    pub fn advance(&mut self, now: Moment) -> Vec<Entry> {
         let Some(first) = self.next_time else { return Vec::new() };
         let Definition { timing, misfire, .. } = &self.definition;
         let mut times: Vec<Moment> = misfire.made_up(timing, first, now).collect();
@@ -111,12 +105,8 @@ impl Schedule {
         }
         let followers = times.iter().skip(1).copied().map(Some).chain([next]);
         let firings = times.iter().zip(followers).map(|(time, follower)| {
-            let mut entry = self.entry(*time, now);
-            let deadline = misfire.deadline(entry.alarm().at.due, follower, entry.notification.expire_time);
-            if let Some(deadline) = deadline {
-                entry.notification.expire_time = Some(deadline.time);
-            }
-            Firing { entry, deadline }
+            let entry = self.entry(*time, now);
+            Entry { misfire_time: misfire.deadline(entry.alarm().at.due, follower), ..entry }
         });
         let firings = firings.collect();
         self.next_time = next;

@@ -37,11 +37,3 @@ impl From<Entry> for Template {
         }
     }
 }
-
-impl Template {
-    /// Roughly the memory that one firing takes.
-    pub fn bytes(&self) -> usize {
-        let optional = [&self.to, &self.title, &self.data];
-        size_of::<Entry>() + self.content.len() + optional.into_iter().flatten().map(String::len).sum::<usize>()
-    }
-}

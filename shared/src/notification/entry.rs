@@ -25,6 +25,8 @@ pub struct Entry {
     pub schedule_id: Option<Uuid>,
     /// Which firing of the schedule it is. No two rows of one schedule share it.
     pub firing_time: Option<Moment>,
+    /// A firing is dropped if no consumer has seen it due by this time.
+    pub misfire_time: Option<Moment>,
     pub event_id: Option<Uuid>,
 }
 
@@ -43,6 +45,7 @@ impl Entry {
             request_hash: None,
             schedule_id: None,
             firing_time: None,
+            misfire_time: None,
             event_id: None,
         }
     }

@@ -25,7 +25,8 @@ pub struct Ask {
 /// A row that is SENDING. `attempt` and `lease_until` together are the fencing token of whoever claimed it.
 #[derive(Clone, Debug)]
 pub struct Claimed {
-    pub notification: Notification,
+    /// Boxed, since a row moves through half a dozen queues.
+    pub notification: Box<Notification>,
     pub lane: Lane,
     pub due: Moment,
     pub window: Option<ZonedWindow>,
@@ -34,9 +35,7 @@ pub struct Claimed {
     pub attempt_base: i32,
     pub attempt: i32,
     pub lease_until: Moment,
-    /// `notification.expire_time` may be a misfire deadline, which only says by when the attempt must start. This is
-    /// the expiry that holds from then on.
-    pub lasting_expiry: Option<Moment>,
+    pub misfire_time: Option<Moment>,
     /// Changes whenever an app does, so a consumer's copy of the apps is never staler than its claim.
     pub apps_version: i64,
 }
@@ -44,6 +43,11 @@ pub struct Claimed {
 impl Claimed {
     pub fn position(&self) -> Position {
         Position { due: self.due, id: self.notification.id }
+    }
+
+    /// Whether it is too late to start an attempt.
+    pub fn has_expired(&self, now: Moment) -> bool {
+        self.notification.expire_time.into_iter().chain(self.misfire_time).any(|end| now > end)
     }
 }
 
@@ -56,19 +60,15 @@ pub struct Remainder {
 
 /// What [`read_claimed`] reads, given expressions for the fencing token.
 fn claimed_columns(attempt: &str, lease_until: &str) -> String {
-    let unconfirmed = "FROM unconfirmed_firing u WHERE u.id = d.id AND u.deadline + 0 = d.expire_time";
     format!(
         "{NOTIFICATION_COLUMNS}, d.destination, d.bulk, d.due, n.send_window, n.max_attempts, d.attempt_base,
-         {attempt}, {lease_until},
-         CASE WHEN n.schedule_id IS NOT NULL AND EXISTS (SELECT 1 {unconfirmed})
-              THEN (SELECT u.expire_time {unconfirmed}) ELSE d.expire_time END,
-         (SELECT value FROM mark WHERE name = 'apps')"
+         {attempt}, {lease_until}, d.misfire_time, (SELECT value FROM mark WHERE name = 'apps')"
     )
 }
 
 fn read_claimed(row: &mut Cells<'_>) -> Result<Claimed, DbErr> {
     Ok(Claimed {
-        notification: read_notification(row)?,
+        notification: read_notification(row)?.into(),
         lane: row.lane()?,
         due: row.time()?,
         window: row.optional_json()?,
@@ -76,7 +76,7 @@ fn read_claimed(row: &mut Cells<'_>) -> Result<Claimed, DbErr> {
         attempt_base: row.next()?,
         attempt: row.next()?,
         lease_until: row.time()?,
-        lasting_expiry: row.optional_time()?,
+        misfire_time: row.optional_time()?,
         apps_version: row.next()?,
     })
 }
@@ -194,7 +194,8 @@ impl Store {
             // OFFSET keeps the lookup a lookup: the planner may not turn it into a join that it orders itself.
             let text = format!(
                 "WITH d AS ({update} WHERE ctid = ANY(ARRAY({pick}))
-                            RETURNING id, destination, bulk, due, expire_time, attempt_base, attempts, lease_until)
+                            RETURNING id, destination, bulk, due, expire_time, misfire_time,
+                                      attempt_base, attempts, lease_until)
                  SELECT {} FROM d CROSS JOIN LATERAL (SELECT * FROM notification WHERE id = d.id OFFSET 0) n",
                 claimed_columns("d.attempts", "d.lease_until")
             );

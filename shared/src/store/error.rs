@@ -11,7 +11,7 @@ pub enum StoreError {
     Unavailable(String),
     #[error("the database's disk is full, or takes no writes; free some space, and service resumes by itself")]
     Full,
-    /// It lost a deadlock and was rolled back, so it can be tried again at once.
+    /// It lost a deadlock, or would not wait for a lock, and was rolled back, so it can be tried again at once.
     #[error("the database rolled the change back because it collided with another; try again")]
     Collided,
     #[error("the database refused: {0}")]
@@ -26,7 +26,7 @@ impl StoreError {
     fn of_postgres(code: &str, message: String) -> Self {
         match code {
             "53100" => Self::Full,
-            "40001" | "40P01" => Self::Collided,
+            "40001" | "40P01" | "55P03" => Self::Collided,
             // A standby, or a session that was ended for idling in a transaction.
             "25006" | "25P03" => Self::Unavailable(message),
             // Connection trouble, exhausted resources, shutdown, system errors.

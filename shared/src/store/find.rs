@@ -54,8 +54,8 @@ impl Store {
         let wanted = sql.among("d.id", ids.iter().copied());
         let text = format!(
             "SELECT {NOTIFICATION_COLUMNS}, d.destination, d.bulk, n.create_time, n.owner, n.time_zone, n.expires_after,
-                    n.send_window, n.max_attempts, n.request_hash, n.schedule_id, n.firing_time, n.event_id,
-                    d.status, d.due, d.attempts, d.finish_time, d.maybe_sent, a.code, a.message, a.outcome
+                    n.send_window, n.max_attempts, n.request_hash, n.schedule_id, n.firing_time, d.misfire_time,
+                    n.event_id, d.status, d.due, d.attempts, d.finish_time, d.maybe_sent, a.code, a.message, a.outcome
              FROM delivery d
              LEFT JOIN notification n ON n.id = d.id
              LEFT JOIN attempt a ON a.notification_id = d.id
@@ -75,6 +75,7 @@ impl Store {
                 request_hash: row.next()?,
                 schedule_id: row.next()?,
                 firing_time: row.optional_time()?,
+                misfire_time: row.optional_time()?,
                 event_id: row.next()?,
             };
             let progress = Progress {

@@ -144,8 +144,7 @@ impl Store {
 
 /// A row that has expired is only ended, and one outside its window only put off. Neither uses the destination.
 fn will_be_sent(row: &Claimed, now: Moment) -> bool {
-    let expiry = row.notification.expire_time;
-    expiry.is_none_or(|expiry| now <= expiry) && due_from(now, row.window.as_ref(), expiry, now) <= now
+    !row.has_expired(now) && due_from(now, row.window.as_ref(), row.notification.expire_time, now) <= now
 }
 
 async fn save_gate(

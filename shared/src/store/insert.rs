@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use aws_lc_rs::digest::{SHA256, digest};
 use sea_orm::{DatabaseTransaction, DbErr};
 
 use super::{
@@ -24,12 +23,6 @@ pub enum Saved {
     },
     /// Nothing was written, because the schedule has this firing already.
     AlreadyFired,
-}
-
-/// What `notification.recipient_hash` holds for a recipient.
-pub fn recipient_hash(to: &str) -> i64 {
-    let hash = digest(&SHA256, to.as_bytes());
-    i64::from_be_bytes(std::array::from_fn(|index| hash.as_ref()[index]))
 }
 
 impl Store {
@@ -77,7 +70,6 @@ impl Store {
                 ("group_name", Column::text(rows, |row| row.notification.group.as_deref())),
                 ("channel", Column::text(rows, |row| row.notification.channel.as_str())),
                 ("recipient", Column::text(rows, |row| row.notification.to.as_deref())),
-                ("recipient_hash", Column::int(rows, |row| row.notification.to.as_deref().map(recipient_hash))),
                 ("title", Column::text(rows, |row| row.notification.title.as_deref())),
                 ("content", Column::text(rows, |row| row.notification.content.as_str())),
                 ("data", Column::text(rows, |row| row.notification.data.as_deref())),
@@ -116,6 +108,7 @@ impl Store {
                 ("trigger_time", Column::time(rows, |row| row.notification.trigger_time)),
                 ("due", Column::time(rows, |row| row.alarm().at.due)),
                 ("expire_time", Column::time(rows, |row| row.notification.expire_time)),
+                ("misfire_time", Column::time(rows, |row| row.misfire_time)),
             ],
         );
         sql.execute(tx, insert).await.map(drop)

@@ -7,8 +7,10 @@ mod announce;
 mod apps;
 pub mod calendar;
 mod cancel;
+mod cells;
 mod claim;
 mod clock;
+mod column;
 mod connect;
 mod consumers;
 mod entity;
@@ -27,6 +29,7 @@ mod retry;
 mod scan;
 mod sql;
 mod trouble;
+mod verdict;
 
 use std::{
     sync::Arc,
@@ -43,10 +46,10 @@ use connect::Pools;
 pub use consumers::ConsumerReport;
 pub use error::StoreError;
 pub use gate::Admitted;
-pub use insert::{Saved, recipient_hash};
+pub use insert::Saved;
 pub use letters::UnpostedLetter;
 use parking_lot::{Mutex, RwLock};
-pub use record::{Ending, Recorded, Verdict};
+pub use record::Recorded;
 pub use retry::Replay;
 use sea_orm::{
     DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, TransactionOptions, TransactionTrait,
@@ -54,6 +57,7 @@ use sea_orm::{
 use sql::Sql;
 use tokio::sync::broadcast;
 pub use trouble::Trouble;
+pub use verdict::{Ending, Verdict};
 
 /// The time limit for a statement on a bounded number of rows.
 const QUICK: Duration = Duration::from_secs(5);

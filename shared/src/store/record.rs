@@ -1,138 +1,100 @@
 //! SENDING to whatever the attempt came to.
 
+use std::collections::HashSet;
+
 use sea_orm::{ConnectionTrait, DatabaseTransaction, DbErr};
 
 use super::{
-    Claimed, QUICK, Store, StoreError,
+    Ending, QUICK, Store, StoreError, Verdict,
     sql::{Cells, Column},
 };
-use crate::notification::{Alarm, Entry, Failure, Moment, NotificationId, Outcome, Position, Status};
+use crate::notification::{Alarm, Entry, Failure, NotificationId, Outcome, Status};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Sent,
-    /// It may succeed later.
-    Retry {
-        failure: Failure,
-        due: Moment,
-    },
-    Failed {
-        failure: Failure,
-    },
-    /// Nothing was sent, so the attempt is given back.
-    Released {
-        due: Moment,
-    },
-    /// Nothing was sent, and nothing will be.
-    Expired,
-}
-
-impl Ending {
-    pub fn status(&self) -> Status {
-        match self {
-            Self::Sent => Status::Sent,
-            Self::Retry { .. } | Self::Released { .. } => Status::Pending,
-            Self::Failed { .. } => Status::Failed,
-            Self::Expired => Status::Expired,
-        }
-    }
-
-    pub fn failure(&self) -> Option<&Failure> {
-        match self {
-            Self::Retry { failure, .. } | Self::Failed { failure } => Some(failure),
-            _ => None,
-        }
-    }
-
-    fn due(&self) -> Option<Moment> {
-        match self {
-            Self::Retry { due, .. } | Self::Released { due } => Some(*due),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Verdict {
-    pub claimed: Claimed,
-    pub ending: Ending,
-    pub started: Moment,
-    pub ended: Moment,
-    /// The notification that tells the app of this ending. It is saved if, and only if, the ending is.
-    pub callback: Option<Box<Entry>>,
-}
-
-impl Verdict {
-    fn id(&self) -> NotificationId {
-        self.claimed.notification.id
-    }
-}
+/// A condition that is always true, and makes its statement give up on a lock that is not soon let go.
+const IMPATIENT: &str = "AND (SELECT set_config('lock_timeout', '50ms', TRUE)) IS NOT NULL";
 
 /// What a call to [`Store::record`] leaves to be done.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Recorded<'a> {
     /// The successes, and those other verdicts that neither a cancel nor a newer claim overruled.
     pub upheld: Vec<&'a Verdict>,
     /// For retries and callbacks.
     pub alarms: Vec<Alarm>,
+    /// Rows that another transaction holds. Their verdicts must be recorded again later.
+    pub locked: HashSet<NotificationId>,
 }
 
 impl Store {
-    /// Records all of `verdicts` or none. It is safe to repeat, and a verdict that a newer claim has overtaken
-    /// changes nothing. With `letters`, each row that becomes FAILED gets a dead letter to be posted.
+    /// Records `verdicts`, but for those whose rows are locked: a process that froze while it held one row must not
+    /// keep the rest unrecorded. It is safe to repeat, and a verdict that a newer claim has overtaken changes nothing.
+    /// With `letters`, each row that becomes FAILED gets a dead letter to be posted.
     pub async fn record<'a>(&self, verdicts: &'a [Verdict], letters: bool) -> Result<Recorded<'a>, StoreError> {
         let mut newest: Vec<&Verdict> = verdicts.iter().collect();
         newest.sort_by_key(|verdict| {
             (verdict.id(), std::cmp::Reverse((verdict.claimed.attempt, verdict.claimed.lease_until)))
         });
         newest.dedup_by_key(|verdict| verdict.id());
-        let (sent, unsent): (Vec<&Verdict>, Vec<&Verdict>) =
-            newest.iter().partition(|verdict| verdict.ending == Ending::Sent);
-        let has_callbacks = newest.iter().any(|verdict| verdict.callback.is_some());
 
+        if newest.iter().all(|verdict| verdict.ending == Ending::Sent && verdict.callback.is_none()) {
+            let impatient = self.sql().locking(IMPATIENT);
+            match self.within(QUICK, self.record_sent(&self.writer(), &newest, impatient)).await {
+                Err(StoreError::Collided) => {}
+                other => return other.map(|_| Recorded { upheld: newest, ..Recorded::default() }),
+            }
+        }
         self.within(QUICK, async {
-            if unsent.is_empty() && !has_callbacks {
-                self.record_sent(&self.writer(), &sent, false).await?;
-                return Ok(Recorded { upheld: sent, alarms: Vec::new() });
-            }
             let tx = self.begin().await?;
-            let mut changed = self.record_sent(&tx, &sent, has_callbacks).await?;
-            changed.append(&mut self.record_unsent(&tx, &unsent).await?);
-            let changed: Vec<(&Verdict, Status)> = changed
-                .into_iter()
-                .filter_map(|(id, status)| {
-                    Some((newest[newest.binary_search_by_key(&id, |verdict| verdict.id()).ok()?], status))
-                })
-                .collect();
-            // A cancel that was waiting overrules the verdict.
-            let upheld = || {
-                changed
-                    .iter()
-                    .filter(|(verdict, status)| verdict.ending.status() == *status)
-                    .map(|(verdict, _)| *verdict)
-            };
-            let failed = upheld().filter(|verdict| verdict.ending.status() == Status::Failed);
-            let callbacks: Vec<Entry> = upheld().filter_map(|verdict| verdict.callback.as_deref().cloned()).collect();
-
-            self.insert_attempts(&tx, changed.iter().map(|(verdict, _)| *verdict)).await?;
-            if letters {
-                self.insert_letters(&tx, failed.map(|verdict| &verdict.claimed)).await?;
-            }
-            self.insert_in(&tx, &callbacks).await?;
+            let locked = self.lock_those_free(&tx, &newest).await?;
+            newest.retain(|verdict| !locked.contains(&verdict.id()));
+            let upheld = self.record_in(&tx, &newest, letters).await?;
             tx.commit().await?;
-
             // From the verdicts rather than from what changed: an earlier call may have committed unheard.
-            let alarms = newest.iter().flat_map(|verdict| {
-                let again = verdict
-                    .ending
-                    .due()
-                    .map(|due| Alarm { at: Position { due, id: verdict.id() }, lane: verdict.claimed.lane });
-                again.into_iter().chain(verdict.callback.as_deref().map(Entry::alarm))
-            });
-            let upheld = sent.into_iter().chain(upheld().filter(|verdict| verdict.ending != Ending::Sent));
-            Ok(Recorded { upheld: upheld.collect(), alarms: alarms.collect() })
+            Ok(Recorded { upheld, alarms: newest.iter().flat_map(|verdict| verdict.alarms()).collect(), locked })
         })
         .await
+    }
+
+    /// Returns the others.
+    async fn lock_those_free(
+        &self,
+        tx: &DatabaseTransaction,
+        rows: &[&Verdict],
+    ) -> Result<HashSet<NotificationId>, DbErr> {
+        if !self.is_postgres() {
+            return Ok(HashSet::new());
+        }
+        let mut sql = self.sql();
+        let all = format!("SELECT id FROM delivery WHERE {}", sql.among("id", ids(rows)));
+        let text = format!("{all} EXCEPT SELECT id FROM ({all} FOR UPDATE SKIP LOCKED) free");
+        Ok(sql.read(tx, text, |row| row.id()).await?.into_iter().collect())
+    }
+
+    /// Returns the verdicts that are upheld. `rows` are sorted by id, and locked.
+    async fn record_in<'a>(
+        &self,
+        tx: &DatabaseTransaction,
+        rows: &[&'a Verdict],
+        letters: bool,
+    ) -> Result<Vec<&'a Verdict>, DbErr> {
+        let (sent, unsent): (Vec<&Verdict>, Vec<&Verdict>) =
+            rows.iter().partition(|verdict| verdict.ending == Ending::Sent);
+        let mut changed = self.record_sent(tx, &sent, "RETURNING delivery.id, status").await?;
+        changed.append(&mut self.record_unsent(tx, &unsent).await?);
+        let verdict_on = |id: NotificationId| Some(rows[rows.binary_search_by_key(&id, |row| row.id()).ok()?]);
+        let changed: Vec<(&Verdict, Status)> =
+            changed.into_iter().filter_map(|(id, status)| Some((verdict_on(id)?, status))).collect();
+        // A cancel that was waiting overrules the verdict.
+        let upheld = changed.iter().filter(|(verdict, status)| verdict.ending.status() == *status).map(|pair| pair.0);
+        let upheld: Vec<&Verdict> = upheld.collect();
+
+        self.insert_attempts(tx, changed.iter().map(|(verdict, _)| *verdict)).await?;
+        if letters {
+            let failed = upheld.iter().filter(|verdict| verdict.ending.status() == Status::Failed);
+            self.insert_letters(tx, failed.map(|verdict| &verdict.claimed)).await?;
+        }
+        let callbacks: Vec<Entry> = upheld.iter().filter_map(|verdict| verdict.callback.as_deref().cloned()).collect();
+        self.insert_in(tx, &callbacks).await?;
+        Ok(sent.into_iter().chain(upheld.into_iter().filter(|verdict| verdict.ending != Ending::Sent)).collect())
     }
 
     /// A known success stands even if its lease was given up for lost, as long as no newer attempt has begun.
@@ -140,7 +102,7 @@ impl Store {
         &self,
         db: &impl ConnectionTrait,
         rows: &[&Verdict],
-        returning: bool,
+        tail: &str,
     ) -> Result<Vec<(NotificationId, Status)>, DbErr> {
         if rows.is_empty() {
             return Ok(Vec::new());
@@ -155,14 +117,14 @@ impl Store {
         let [attempt, ended, lateness] = &keyed.values;
         let text = format!(
             "UPDATE delivery SET status = 'SENT', stage = 'SENT', due = NULL, lease_until = NULL,
-                                 finish_time = {ended}, lateness = {lateness}
-             {} AND attempts = {attempt} AND status <> 'SENT' {}",
-            keyed.from_where,
-            if returning { "RETURNING delivery.id, status" } else { "" }
+                                 finish_time  = {ended}, lateness = {lateness}
+             {} AND attempts = {attempt} AND status <> 'SENT' {tail}",
+            keyed.from_where
         );
         sql.read(db, text, read_change).await
     }
 
+    /// Only a row that goes back to its old place in line keeps its misfire deadline.
     async fn record_unsent(
         &self,
         tx: &DatabaseTransaction,
@@ -180,17 +142,20 @@ impl Store {
             Column::time(rows, |row| row.ended),
             Column::int(rows, |row| i64::from(row.ending.failure().is_none())),
             Column::bool(rows, |row| row.ending.failure().is_some_and(|failure| failure.outcome == Outcome::Unknown)),
+            Column::text(rows, |row| row.ending.failure().map(|failure| failure.code.as_str())),
         ];
         let keyed = sql.keyed("delivery", &ids(rows), columns);
-        let [attempt, lease_until, status, due, ended, given_back, unknown] = &keyed.values;
+        let [attempt, lease_until, status, due, ended, given_back, unknown, code] = &keyed.values;
         let fence = format!("attempts = {attempt} AND lease_until = {lease_until}");
         let status = format!("CASE WHEN cancel_requested THEN 'CANCELLED' ELSE {status} END");
         let text = format!(
             "UPDATE delivery SET
-                 status      = {status},
-                 stage       = CASE {status} WHEN 'PENDING' THEN 'OPEN' ELSE {status} END,
-                 due         = CASE {status} WHEN 'PENDING' THEN {due} END,
-                 finish_time = CASE {status} WHEN 'PENDING' THEN NULL ELSE {ended} END,
+                 status       = {status},
+                 stage        = CASE {status} WHEN 'PENDING' THEN 'OPEN' ELSE {status} END,
+                 due          = CASE {status} WHEN 'PENDING' THEN {due} END,
+                 finish_time  = CASE {status} WHEN 'PENDING' THEN NULL ELSE {ended} END,
+                 last_code    = coalesce({code}, last_code),
+                 misfire_time = CASE WHEN due = {due} THEN misfire_time END,
                  lease_until = NULL, attempts = attempts - {given_back}, maybe_sent = maybe_sent OR {unknown}
              {} AND status = 'SENDING' AND {fence}
              RETURNING delivery.id, status",

@@ -8,7 +8,7 @@ use super::{HOUR, count, launch, millis, now};
 
 testbed::on_both_databases!(
     misfire_governs_firings_whether_or_not_they_were_prepared,
-    a_firing_that_was_on_time_gets_its_own_expiry_back,
+    a_firing_that_was_on_time_loses_its_deadline,
     a_firing_that_is_moved_past_its_deadline_waits_for_its_new_time,
 );
 
@@ -33,8 +33,7 @@ async fn misfire_governs_firings_whether_or_not_they_were_prepared(stack: Stack)
     };
     for (table, columns) in [
         ("notification", &["trigger_time", "firing_time"][..]),
-        ("delivery", &["trigger_time", "due", "expire_time"]),
-        ("unconfirmed_firing", &["confirm_time", "deadline"]),
+        ("delivery", &["trigger_time", "due", "misfire_time"]),
         ("schedule", &["next_time", "finish_time"]),
     ] {
         stack.database().execute(&format!("UPDATE {table} SET {}", back(columns))).await;
@@ -65,31 +64,29 @@ async fn misfire_governs_firings_whether_or_not_they_were_prepared(stack: Stack)
     assert_eq!(sent("long all"), Vec::from_iter((0..300).take(prepared).chain(200..300)));
 }
 
-async fn a_firing_that_was_on_time_gets_its_own_expiry_back(stack: Stack) {
-    let receiver = Receiver::answering(|arrival| Answer::status(if arrival.path == "/busy" { 503 } else { 400 })).await;
-    let punctual = launch(&stack).set("retry_delays", "30s").start().await;
-    for (path, expires_after) in [("/busy", None), ("/gone", Some("2h"))] {
+async fn a_firing_that_was_on_time_loses_its_deadline(stack: Stack) {
+    let receiver = Receiver::answering(|arrival| Answer::status(if arrival.path == "/busy" { 503 } else { 200 })).await;
+    let limit = format!("[destinations.'{}']\nrate = '1/d'\n", receiver.url("/slow"));
+    let punctual = launch(&stack).config(limit).set("retry_delays", "30m").start().await;
+    for path in ["/busy", "/slow", "/slow"] {
         let request = json!({"content": path, "every": "1d", "startTime": "now", "misfire": "skip",
-                             "expiresAfter": expires_after, "to": receiver.url(path)});
+                             "expiresAfter": "2h", "to": receiver.url(path)});
         punctual.post("/api/schedules", request).await.expect(201);
     }
-    eventually("one has failed", async || count(&stack, "status = 'FAILED'").await == 1).await;
-    stack.database().execute("UPDATE unconfirmed_firing SET confirm_time = confirm_time - 60000").await;
-
-    let lifted = format!("content = '/busy' AND expire_time IS NULL OR expire_time = d.trigger_time + {}", 2 * HOUR);
-    eventually("each has its own expiry again", async || count(&stack, &lifted).await == 2).await;
-    assert_eq!(stack.database().number("SELECT count(*) FROM unconfirmed_firing").await, 0);
+    // One waits for its second attempt, and one behind the limit.
+    let lifted = format!("status = 'PENDING' AND misfire_time IS NULL AND expire_time = d.trigger_time + {}", 2 * HOUR);
+    eventually("only their own expiry holds", async || count(&stack, &lifted).await == 2).await;
 }
 
 async fn a_firing_that_is_moved_past_its_deadline_waits_for_its_new_time(stack: Stack) {
     let punctual = launch(&stack).start().await;
     let request = json!({"content": "Tick", "every": "1d", "startTime": now() + 55_000, "misfire": "skip"});
     punctual.post("/api/schedules", request).await.expect(201);
+    assert_eq!(count(&stack, "misfire_time = d.trigger_time + 60000").await, 1);
     let firings = punctual.get("/api/notifications").await.expect(200);
     let firing = format!("/api/notifications/{}", firings["items"][0]["id"].as_str().unwrap());
-    let moved = punctual.patch(&firing, json!({"delay": "3h"})).await.expect(200);
 
-    stack.database().execute("UPDATE unconfirmed_firing SET confirm_time = 0").await;
-    eventually("it is confirmed", async || count(&stack, "expire_time IS NULL").await == 1).await;
-    assert_eq!(punctual.get(&firing).await.expect(200)["nextAttemptTime"], moved["triggerTime"]);
+    let moved = punctual.patch(&firing, json!({"delay": "3h"})).await.expect(200);
+    assert_eq!(moved["nextAttemptTime"], moved["triggerTime"]);
+    assert_eq!(count(&stack, "misfire_time IS NULL AND expire_time IS NULL").await, 1);
 }

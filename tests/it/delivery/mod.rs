@@ -2,8 +2,10 @@
 
 mod alerts;
 mod callbacks;
+mod campaigns;
 mod dead_letters;
 mod limits;
+mod locks;
 mod messages;
 mod outages;
 mod pool;

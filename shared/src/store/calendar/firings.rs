@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::schedules::{SCHEDULE_COLUMNS, read_schedule};
 use crate::{
-    calendar::{Deadline, Firing, LOOK_AHEAD, Schedule, Timing},
+    calendar::{CONFIRM_AFTER, LOOK_AHEAD, Schedule, Timing},
     notification::{Alarm, Entry, Moment, NotificationId},
     store::{
         QUICK, SLOW, Saved, Store, StoreError,
@@ -52,16 +52,16 @@ impl Store {
     /// One read of the first entry of each index, and all that idle schedules cost.
     pub async fn firing_work(&self, prune_before: Moment) -> Result<FiringWork, StoreError> {
         let firsts = [
-            ("schedule", "next_time"),
-            ("unconfirmed_firing", "confirm_time"),
-            ("schedule", "finish_time"),
-            ("event", "finish_time"),
+            ("next_time", "schedule WHERE"),
+            ("due", "delivery WHERE misfire_time IS NOT NULL AND"),
+            ("finish_time", "schedule WHERE"),
+            ("finish_time", "event WHERE"),
         ]
-        .map(|(table, column)| format!("(SELECT min({column}) FROM {table} WHERE {column} >= 0)"));
+        .map(|(column, source)| format!("(SELECT min({column}) FROM {source} {column} >= 0)"));
         let now = self.clock().now();
         let read = |row: &mut Cells<'_>| {
             let mut is_before = |limit: Moment| row.optional_time().map(|first| first.is_some_and(|time| time < limit));
-            let (prepare, confirm) = (is_before(now + LOOK_AHEAD)?, is_before(now)?);
+            let (prepare, confirm) = (is_before(now + LOOK_AHEAD)?, is_before(now - CONFIRM_AFTER)?);
             Ok(FiringWork { prepare, confirm, prune: is_before(prune_before)? || is_before(prune_before)? })
         };
         let text = format!("SELECT {}", firsts.join(", "));
@@ -85,7 +85,10 @@ impl Store {
                 match read_schedule(&mut Cells::of(&row)) {
                     Ok(mut schedule) => {
                         let made = schedule.advance(now);
-                        bytes += made.len() * schedule.definition.template.bytes();
+                        bytes += made
+                            .iter()
+                            .map(|firing| size_of::<Entry>() + firing.notification.text_bytes())
+                            .sum::<usize>();
                         firings.extend(made);
                         advanced.push(Advanced {
                             id,
@@ -130,69 +133,34 @@ impl Store {
     }
 
     /// Lifts the misfire deadlines of up to `count` firings whose time has come.
-    /// One whose deadline has passed was missed, and is left to expire.
+    /// One whose deadline has passed was missed, and gets it as its expiry.
     pub async fn confirm_firings(&self, count: usize) -> Result<usize, StoreError> {
-        self.within(SLOW, async {
-            let tx = self.begin().await?;
-            let (mut sql, now) = (self.sql(), self.clock().now());
-            let text = format!(
-                "SELECT id, deadline, expire_time FROM unconfirmed_firing WHERE confirm_time <= {}
-                 ORDER BY confirm_time LIMIT {} {}",
-                sql.bind(now.0),
-                sql.bind(count as i64),
-                sql.locking("FOR UPDATE SKIP LOCKED")
-            );
-            let mut rows = sql.read(&tx, text, |row| Ok((row.id()?, row.time()?, row.optional_time()?))).await?;
-            if rows.is_empty() {
-                return Ok(0);
-            }
-            rows.sort();
-            let ids: Vec<NotificationId> = rows.iter().map(|row| row.0).collect();
-
-            let mut sql = self.sql();
-            let columns = [Column::time(&rows, |row| row.1), Column::time(&rows, |row| row.2)];
-            let (keyed, now) = (sql.keyed("delivery", &ids, columns), sql.bind(now.0));
-            let [deadline, expire_time] = &keyed.values;
-            let text = format!(
-                "UPDATE delivery SET expire_time = {expire_time} {} AND expire_time = {deadline}
-                 AND (status = 'FAILED' OR status IN ('PENDING', 'SENDING') AND expire_time >= {now})",
-                keyed.from_where
-            );
-            sql.execute(&tx, text).await?;
-
-            let mut sql = self.sql();
-            let text = format!("DELETE FROM unconfirmed_firing WHERE {}", sql.among("id", ids));
-            sql.execute(&tx, text).await?;
-            tx.commit().await?;
-            Ok(rows.len())
-        })
-        .await
+        let (mut sql, now) = (self.sql(), self.clock().now());
+        let come = format!(
+            "SELECT id FROM delivery WHERE misfire_time IS NOT NULL AND due <= {} ORDER BY due LIMIT {} {}",
+            sql.bind((now - CONFIRM_AFTER).0),
+            sql.bind(count as i64),
+            sql.locking("FOR UPDATE SKIP LOCKED")
+        );
+        let text = format!(
+            "UPDATE delivery SET
+                 misfire_time = NULL, expire_time = CASE WHEN misfire_time < {} THEN misfire_time ELSE expire_time END
+             WHERE id {}",
+            sql.bind(now.0),
+            if self.is_postgres() { format!("= ANY(ARRAY({come}))") } else { format!("IN ({come})") }
+        );
+        Ok(self.within(SLOW, sql.execute(&self.writer(), text)).await? as usize)
     }
 
     /// Returns the alarms of those that are new. A unique index keeps out any that the schedule has had.
     pub(super) async fn insert_firings(
         &self,
         tx: &DatabaseTransaction,
-        firings: Vec<Firing>,
+        firings: Vec<Entry>,
     ) -> Result<Vec<Alarm>, DbErr> {
-        let (entries, deadlines): (Vec<Entry>, Vec<Option<Deadline>>) =
-            firings.into_iter().map(|firing| (firing.entry, firing.deadline)).unzip();
-        let saved = self.insert_in(tx, &entries).await?;
-        let created = || entries.iter().zip(&deadlines).zip(&saved).filter(|(_, saved)| **saved == Saved::Created);
-        let rows: Vec<(Uuid, Deadline)> =
-            created().filter_map(|((entry, deadline), _)| Some((entry.notification.id.0, (*deadline)?))).collect();
-        if !rows.is_empty() {
-            let mut sql = self.sql();
-            let columns = vec![
-                ("id", Column::id(&rows, |row| row.0)),
-                ("confirm_time", Column::time(&rows, |row| row.1.confirm_time)),
-                ("deadline", Column::time(&rows, |row| row.1.time)),
-                ("expire_time", Column::time(&rows, |row| row.1.expire_time)),
-            ];
-            let text = sql.insert("unconfirmed_firing", columns);
-            sql.execute(tx, text).await?;
-        }
-        Ok(created().map(|((entry, _), _)| entry.alarm()).collect())
+        let saved = self.insert_in(tx, &firings).await?;
+        let created = firings.iter().zip(saved).filter(|(_, saved)| *saved == Saved::Created);
+        Ok(created.map(|(firing, _)| firing.alarm()).collect())
     }
 
     /// Cancels the firings after `now` that nobody has touched, and frees their times to be prepared again.
@@ -286,12 +254,12 @@ impl Store {
     }
 }
 
-fn send_crowds_as_bulk(firings: &mut [Firing]) {
+fn send_crowds_as_bulk(firings: &mut [Entry]) {
     let mut crowds: HashMap<Moment, usize> = HashMap::new();
     for firing in &*firings {
-        *crowds.entry(firing.entry.alarm().at.due).or_default() += 1;
+        *crowds.entry(firing.alarm().at.due).or_default() += 1;
     }
-    for Firing { entry, .. } in firings {
-        entry.lane.bulk = crowds[&entry.alarm().at.due] >= CROWD;
+    for firing in firings {
+        firing.lane.bulk = crowds[&firing.alarm().at.due] >= CROWD;
     }
 }

@@ -7,7 +7,7 @@ use sea_orm::{DatabaseTransaction, DbErr};
 
 use crate::{
     notification::{Alarm, Entry, Moment, NotificationId, Progress, Status, Stored},
-    store::{QUICK, Store, StoreError, recipient_hash, sql::json},
+    store::{QUICK, Store, StoreError, sql::json},
 };
 
 pub enum Amended<E> {
@@ -74,7 +74,7 @@ impl Store {
         (new.schedule_id, new.firing_time, new.event_id) = (old.schedule_id, old.firing_time, old.event_id);
         new.notification.traceparent = new.notification.traceparent.or(old.notification.traceparent);
         if old.event_id.is_some() {
-            // No edit of one reminder lets it outlast its event. A firing's misfire deadline does end here.
+            // No edit of one reminder lets it outlast its event.
             let ends = [old.notification.expire_time, new.notification.expire_time];
             new.notification.expire_time = ends.into_iter().flatten().min();
         }
@@ -89,7 +89,6 @@ impl Store {
             ("group_name", sql.bind(fields.group.clone())),
             ("channel", sql.bind(fields.channel.clone())),
             ("recipient", sql.bind(fields.to.clone())),
-            ("recipient_hash", sql.bind(fields.to.as_deref().map(recipient_hash))),
             ("title", sql.bind(fields.title.clone())),
             ("content", sql.bind(fields.content.clone())),
             ("data", sql.bind(fields.data.clone())),
@@ -110,6 +109,7 @@ impl Store {
             ("trigger_time", sql.bind(fields.trigger_time.0)),
             ("due", sql.bind(alarm.at.due.0)),
             ("expire_time", sql.bind(fields.expire_time.map(|time| time.0))),
+            ("misfire_time", "NULL".into()),
         ];
         let (columns, id) = (assignments(&columns), sql.bind(fields.id.0));
         sql.execute(tx, format!("UPDATE delivery SET {columns} WHERE id = {id} AND status = 'PENDING'")).await?;

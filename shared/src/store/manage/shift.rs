@@ -105,7 +105,7 @@ impl Store {
         let keyed = sql.keyed("delivery", &ids, columns);
         let [trigger_time, due, expire_time] = &keyed.values;
         let text = format!(
-            "UPDATE delivery SET trigger_time = {trigger_time}, due = {due}, expire_time = {expire_time}
+            "UPDATE delivery SET trigger_time = {trigger_time}, due = {due}, expire_time = {expire_time}, misfire_time = NULL
              {} AND status = 'PENDING'",
             keyed.from_where
         );

@@ -4,10 +4,7 @@
 //! subquery, which stays one lookup by primary key.
 
 use super::Filter;
-use crate::{
-    notification::Status,
-    store::{recipient_hash, sql::Sql},
-};
+use crate::{notification::Status, store::sql::Sql};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Index {
@@ -110,7 +107,8 @@ impl Walk<'_> {
                 vec![format!("n.group_name = {} AND n.owner = {}", sql.bind(filter.group.clone()), sql.bind(owner))]
             }
             Index::Recipient => {
-                vec![format!("n.recipient_hash = {}", sql.bind(filter.to.as_deref().map(recipient_hash)))]
+                let to = sql.bind(filter.to.clone());
+                vec![format!("n.recipient IS NOT NULL AND substr(n.recipient, 1, 128) = substr({to}, 1, 128)")]
             }
             Index::Due => vec![format!("d.stage = 'OPEN' AND d.due <= {}", sql.now())],
             Index::Stage => vec![format!("d.stage = {}", sql.bind(self.stage))],
