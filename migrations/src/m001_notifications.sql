@@ -4,8 +4,8 @@
 -- does not constrain that column then cannot use the index, whatever stale statistics suggest to the planner.
 -- Each filter of the list has an index that ends in the list's order, so a page sorts nothing.
 --
--- There are no foreign keys: they would cost a lookup per row on the two hottest paths. A notification and its
--- delivery are inserted, and later pruned, in one transaction.
+-- There are no foreign keys: they would cost a lookup per row on the two hottest paths. A delivery is committed
+-- with its notification or after it, and they are pruned in one transaction.
 
 -- What the caller asked for. Sending never rewrites it.
 CREATE TABLE notification (
@@ -81,6 +81,13 @@ CREATE INDEX delivery_by_misfire ON delivery (due) WHERE misfire_time IS NOT NUL
 -- It leaves out `app`: a condition on that would let the planner take `delivery_by_stage`.
 CREATE INDEX delivery_by_cause ON delivery (last_code, trigger_time, id) WHERE last_code IS NOT NULL;
 CREATE INDEX delivery_by_finish ON delivery (finish_time) WHERE finish_time IS NOT NULL;
+
+-- Notifications that are committed while their deliveries are not yet. They do not exist for the API.
+CREATE TABLE unfinished_batch (
+    id          {id} NOT NULL PRIMARY KEY,
+    create_time BIGINT NOT NULL,
+    ids         TEXT NOT NULL  -- JSON
+);
 
 -- Each attempt that did not succeed.
 CREATE TABLE attempt (

@@ -12,6 +12,7 @@ pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     let (store, now) = (&consumer.store, consumer.store.clock().now());
     store.prune_gates(now - GATE_RETENTION).await?;
     store.prune_consumers(now - CONSUMER_RETENTION).await?;
+    store.prune_unfinished_batches().await?;
     let mut pruned = 0;
     loop {
         let count = store.prune(now - consumer.settings.retention, BATCH).await?;

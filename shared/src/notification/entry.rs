@@ -50,6 +50,11 @@ impl Entry {
         }
     }
 
+    /// Whether it cannot be the repeat of a stored one: it has no key, and is no firing.
+    pub(crate) fn is_always_new(&self) -> bool {
+        self.notification.key.is_none() && self.schedule_id.is_none()
+    }
+
     /// The alarm for its first attempt. A time that had passed when it was made means at once.
     pub fn alarm(&self) -> Alarm {
         self.alarm_from(self.notification.trigger_time.max(self.create_time))

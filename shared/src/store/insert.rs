@@ -11,7 +11,7 @@ use super::{
 use crate::notification::{Entry, NotificationId};
 
 /// Bounds the size of one statement.
-const ROWS_PER_STATEMENT: usize = 2000;
+pub(super) const ROWS_PER_STATEMENT: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Saved {
@@ -29,6 +29,11 @@ impl Store {
     /// Saves all of `entries` durably or none, and says what became of each. The caller then arms the created ones.
     pub async fn insert(&self, entries: &[Entry]) -> Result<Vec<Saved>, StoreError> {
         self.within(if entries.len() <= ROWS_PER_STATEMENT { QUICK } else { SLOW }, async {
+            if self.can_go_abreast(entries)
+                && let Ok(_turn) = self.shared.abreast.try_acquire()
+            {
+                return self.insert_abreast(entries).await.map(|()| vec![Saved::Created; entries.len()]);
+            }
             let tx = self.begin().await?;
             let saved = self.insert_in(&tx, entries).await?;
             tx.commit().await?;
@@ -51,7 +56,7 @@ impl Store {
     }
 
     /// Parts `rows` into those that were inserted and those that a unique index kept out.
-    async fn insert_notifications<'a>(
+    pub(super) async fn insert_notifications<'a>(
         &self,
         tx: &DatabaseTransaction,
         rows: &[&'a Entry],
@@ -84,7 +89,7 @@ impl Store {
                 ("event_id", Column::id(rows, |row| row.event_id)),
             ],
         );
-        if rows.iter().all(|row| row.notification.key.is_none() && row.schedule_id.is_none()) {
+        if rows.iter().all(|row| row.is_always_new()) {
             sql.execute(tx, insert).await?;
             return Ok((rows.to_vec(), Vec::new()));
         }
@@ -93,7 +98,7 @@ impl Store {
         Ok(rows.iter().partition(|row| inserted.contains(&row.notification.id)))
     }
 
-    async fn insert_deliveries(&self, tx: &DatabaseTransaction, rows: &[&Entry]) -> Result<(), DbErr> {
+    pub(super) async fn insert_deliveries(&self, tx: &DatabaseTransaction, rows: &[&Entry]) -> Result<(), DbErr> {
         if rows.is_empty() {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 //! Each change of a notification's state is one function here, with its guard in the SQL. Statements that handle
 //! many rows at once are written out; the others use SeaORM's entities.
 
+mod abreast;
 mod announce;
 mod apps;
 pub mod calendar;
@@ -55,7 +56,7 @@ use sea_orm::{
     DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, TransactionOptions, TransactionTrait,
 };
 use sql::Sql;
-use tokio::sync::broadcast;
+use tokio::sync::{Semaphore, broadcast};
 pub use trouble::Trouble;
 pub use verdict::{Ending, Verdict};
 
@@ -75,6 +76,8 @@ struct Shared {
     database: Database,
     clock: Clock,
     last_outage: Mutex<Instant>,
+    /// One batch at a time takes two connections, so that batches cannot starve each other of their second.
+    abreast: Semaphore,
     /// Stands in for NOTIFY on SQLite, whose one process needs no more.
     announcements: broadcast::Sender<Announcement>,
 }
@@ -87,6 +90,7 @@ impl Store {
             database,
             clock: Clock::default(),
             last_outage: Mutex::new(Instant::now()),
+            abreast: Semaphore::new(1),
             announcements: broadcast::channel(1024).0,
         };
         Self { shared: Arc::new(shared), pools }

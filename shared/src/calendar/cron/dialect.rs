@@ -71,7 +71,7 @@ pub(super) fn read(expression: &str, dialect: Option<Dialect>) -> Result<Vec<Pat
     let pattern = |fields: &[String], month_length: Option<i8>| match parser.parse(&fields.join(" ")) {
         Ok(cron) => Ok(Pattern { cron, month_length }),
         Err(error) => {
-            let cause: String = error.to_string().chars().take(200).collect();
+            let cause: String = error.to_string().chars().filter(|c| !c.is_control()).take(200).collect();
             Err(refuse(&format!("cannot be read ({})", cause.trim_end_matches('.'))))
         }
     };

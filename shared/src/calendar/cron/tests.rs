@@ -44,6 +44,7 @@ fn a_bad_expression_is_refused_by_cause() {
         ("0 0 0 L-30 2 ?", None, "never fires"),
         ("0 0 9 ? * 2-6", None, "dialect: is needed"),
         ("0 9 * * 1", Some(Dialect::Quartz), "has 5 fields"),
+        ("0 \u{1b}9 * * *", None, "in part '9'"),
         ("0 9 * *", None, "and has 4"),
         ("", None, "and has 0"),
         ("61 * * * *", None, "cannot be read"),

@@ -30,11 +30,12 @@ pub struct GroupCancelled {
 }
 
 impl Store {
+    /// The rows of an unfinished batch have no delivery, and do not count.
     pub async fn count_group(&self, group: Scoped<'_>) -> Result<GroupCounts, StoreError> {
         let mut sql = self.sql();
         let text = format!(
             "SELECT d.status, d.lateness, count(*) FROM notification n LEFT JOIN delivery d ON d.id = n.id
-             WHERE {} GROUP BY 1, 2",
+             WHERE {} GROUP BY 1, 2 HAVING count(d.id) > 0",
             group.condition(&mut sql, "group_name")
         );
         let db = self.reader();

@@ -77,6 +77,10 @@ impl Walk<'_> {
         if let (Some(app), "") = (&filter.app, self.app) {
             conditions.push(format!("{alias}.app || '' = {}", sql.bind(app.as_str())));
         }
+        if alias == "n" && filter.statuses.is_empty() && filter.cause.is_none() {
+            // The rows of an unfinished batch have none.
+            conditions.push("(SELECT TRUE FROM delivery d WHERE d.id = n.id)".into());
+        }
         for (other, name, on_it) in
             [("notification", "n", on_notification(sql, filter)), ("delivery", "d", on_delivery(sql, filter))]
         {
