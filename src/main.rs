@@ -5,6 +5,7 @@ mod commands;
 mod logging;
 mod service;
 mod settings;
+mod sockets;
 
 use std::process::ExitCode;
 

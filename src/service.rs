@@ -26,7 +26,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
-use crate::{banner, logging, settings::Settings};
+use crate::{banner, logging, settings::Settings, sockets};
 
 /// A start waits this long for the broker, and then goes on with the table timer.
 const BROKER_WAIT: Duration = Duration::from_millis(1500);
@@ -66,8 +66,7 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
         "a separate {} needs PostgreSQL: set PUNCTUAL_DATABASE_URL, or run `punctual serve` on SQLite",
         role.name()
     );
-    // Each send in flight is a socket, and the usual soft limit is 1,024.
-    let _ = rlimit::increase_nofile_limit(65_536);
+    sockets::make_room();
     let shutdown = on_signal()?;
     let (metrics, channels) = (Arc::new(Metrics::default()), Arc::new(Channels::new(settings.for_channels())?));
     let store = Store::new(settings.database_url.clone());

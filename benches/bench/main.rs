@@ -11,6 +11,8 @@ mod load;
 mod receiver;
 mod rig;
 mod rows;
+#[path = "../../src/sockets.rs"]
+mod sockets;
 mod usage;
 mod wire;
 
@@ -63,8 +65,7 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let options = Options::parse();
-    // `pool` and `neighbours` hold more sockets than the usual soft limit allows.
-    rlimit::increase_nofile_limit(u64::MAX).ok();
+    sockets::make_room();
     let cases = if options.cases.is_empty() && options.bench { Case::value_variants() } else { &options.cases };
     let stacks = if options.stacks.is_empty() { StackKind::available() } else { options.stacks.clone() };
 
