@@ -59,15 +59,16 @@ impl Load {
     }
 
     /// The key makes it safe to repeat. Most are due within seconds, some at once, and some beyond the horizon.
-    fn draft(&self, number: usize, grain: Millis, dice: &mut Dice) -> (Value, Asked) {
+    fn draft(&self, number: usize, is_bulk: bool, dice: &mut Dice) -> (Value, Asked) {
         let delay = match dice.within(0..100) {
             0..10 => -100..400,
             10..95 => 400..5000,
             _ => 5000..10_000,
         };
+        let grain = if is_bulk { WAVE } else { 1 };
         let time = (now() + dice.within(delay)) / grain * grain;
         let asked = Asked { time, at_most_once: dice.percent(5), ..Asked::default() };
-        let to = format!("{}{}", self.origin, choose_path(dice));
+        let to = format!("{}{}", self.origin, choose_path(is_bulk, dice));
         let mut request =
             json!({"key": format!("n{number}"), "content": "Stand up", "to": to, "triggerTime": asked.time});
         if asked.at_most_once {
@@ -77,7 +78,7 @@ impl Load {
     }
 
     async fn single(self: Arc<Self>, number: usize, mut dice: Dice) {
-        let (request, asked) = self.draft(number, 1, &mut dice);
+        let (request, asked) = self.draft(number, false, &mut dice);
         let Some(created) = self.client.call("POST", "/api/notifications", Some(&request), &[200, 201]).await else {
             return;
         };
@@ -86,7 +87,7 @@ impl Load {
 
     async fn batch(self: Arc<Self>, first: usize, mut dice: Dice) {
         let (items, asked): (Vec<Value>, Vec<Asked>) =
-            (first..first + BATCH).map(|n| self.draft(n, WAVE, &mut dice)).unzip();
+            (first..first + BATCH).map(|n| self.draft(n, true, &mut dice)).unzip();
         let request = json!({"notifications": items});
         let Some(created) = self.client.call("POST", "/api/notifications/batch", Some(&request), &[201]).await else {
             return;

@@ -32,14 +32,15 @@ struct Notes {
 
 /// A path for a new notification. Slow answers keep sends in flight for the faults to hit.
 /// Failures are 500s, since a run of 503s would make the pool treat the whole path as down.
-pub fn choose_path(dice: &mut Dice) -> String {
-    match dice.within(0..100) {
-        0..60 => format!("/prompt/{}", dice.index(8)),
-        60..80 => "/slow".into(),
-        80..90 => "/moody".into(),
-        90..98 => "/second-try".into(),
-        98 => "/failing".into(),
-        _ => "/rejecting".into(),
+/// Each retry costs a claim and a record of its own, so the many rows of batches meet trouble less often.
+pub fn choose_path(is_bulk: bool, dice: &mut Dice) -> String {
+    match dice.within(0..if is_bulk { 500 } else { 100 }) {
+        0 => "/rejecting".into(),
+        1 => "/failing".into(),
+        2..10 => "/second-try".into(),
+        10..20 => "/moody".into(),
+        20..40 | 100..150 => "/slow".into(),
+        _ => format!("/prompt/{}", dice.index(4)),
     }
 }
 
@@ -69,7 +70,7 @@ impl Notes {
         let body = arrival.json();
         let attempt = body["attempt"].as_i64().unwrap_or_default();
         let takes = match (arrival.path.as_str(), self.mood) {
-            ("/slow", _) => arrival.index as Millis * 37 % 700,
+            ("/slow", _) => arrival.index as Millis % 4 * 200,
             ("/moody", Mood::Hanging | Mood::Endless) => self.send_limit,
             _ => 0,
         };
