@@ -21,25 +21,24 @@ use std::thread;
 
 use options::Options;
 use punctual_shared::notification::Moment;
+use testbed::Timer;
 use testbed::promises::Millis;
 use tokio::task::LocalSet;
 
 fn main() -> anyhow::Result<ExitCode> {
     let Some(options) = Options::read() else { return Ok(ExitCode::SUCCESS) };
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let run_on = |timer: Timer, seed: u64| {
+        let outcome = LocalSet::new().block_on(&runtime, run::run(&options, timer, seed));
+        outcome.inspect_err(|error| eprintln!("the run on {} broke off: {error:#}", timer.name())).unwrap_or(false)
+    };
     // Each timer's faults are injected from a thread of its own, so waiting for a killed server holds up nothing else.
-    let outcomes: Vec<anyhow::Result<bool>> = thread::scope(|scope| {
-        let (options, runtime) = (&options, &runtime);
-        let start =
-            |(timer, seed)| scope.spawn(move || LocalSet::new().block_on(runtime, run::run(options, timer, seed)));
-        let runs: Vec<_> = options.timer.iter().copied().zip(options.seed..).map(start).collect();
-        runs.into_iter().map(|run| run.join().unwrap_or(Ok(false))).collect()
+    let outcomes: Vec<bool> = thread::scope(|scope| {
+        let start = |(&timer, seed)| scope.spawn(move || run_on(timer, seed));
+        let runs: Vec<_> = options.timer.iter().zip(options.seed..).map(start).collect();
+        runs.into_iter().map(|run| run.join().unwrap_or(false)).collect()
     });
-    let mut all_held = true;
-    for outcome in outcomes {
-        all_held &= outcome?;
-    }
-    Ok(if all_held { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if outcomes.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn now() -> Millis {

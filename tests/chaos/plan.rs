@@ -39,14 +39,14 @@ impl Kind {
 
     pub fn harm(self) -> Harm {
         match self {
-            Self::ProducerStopped | Self::ConsumerStopped | Self::ClockOff => Harm::None,
-            Self::ReceiverHangs | Self::ReceiverResets | Self::ReceiverEndless => Harm::None,
+            Self::ProducerStopped | Self::ConsumerStopped => Harm::Stopped,
+            Self::ClockOff | Self::ReceiverHangs | Self::ReceiverResets | Self::ReceiverEndless => Harm::None,
             Self::ProducerKilled => Harm::ProducerKilled,
             Self::ProducerFrozen => Harm::ProducerFrozen,
             Self::ConsumerKilled => Harm::ConsumerKilled,
             Self::ConsumerFrozen => Harm::ConsumerFrozen,
-            Self::BrokerKilled | Self::BrokerWiped | Self::BrokerFrozen => Harm::BrokerAway,
-            Self::BrokerAlarmed | Self::BrokerSilent => Harm::BrokerAway,
+            Self::BrokerKilled | Self::BrokerWiped | Self::BrokerFrozen | Self::BrokerAlarmed => Harm::BrokerAway,
+            Self::BrokerSilent => Harm::BrokerSilent,
             Self::QueueDeleted => Harm::QueueDeleted,
             Self::QueuePurged => Harm::QueuePurged,
             Self::DatabaseCrashed | Self::DatabaseFrozen | Self::DatabaseSilent => Harm::DatabaseAway,
@@ -56,7 +56,7 @@ impl Kind {
 
     /// Whether it can end a connection to the broker, after which consumers also read the table for a while.
     fn breaks_links(self) -> bool {
-        matches!(self.harm(), Harm::BrokerAway | Harm::QueueDeleted)
+        matches!(self.harm(), Harm::BrokerAway | Harm::BrokerSilent | Harm::QueueDeleted)
     }
 }
 

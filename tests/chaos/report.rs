@@ -6,7 +6,6 @@ use testbed::Timer;
 use testbed::promises::{Asked, Fault, Harm, History, Millis, Span, Verdict};
 
 use crate::options::Options;
-use crate::plan::Kind;
 
 /// How long after its end a fault still counts as under way.
 const AFTERMATH: Millis = 2000;
@@ -77,14 +76,13 @@ impl Report {
     fn print_costs(&self, by_kind: bool) {
         let during = |wait: Span| {
             let is_met = |fault: &&Fault| Span { end: fault.span.end + AFTERMATH, ..fault.span }.touches(wait, 0);
-            let met: Vec<&Fault> = self.history.faults.iter().filter(is_met).collect();
-            let harms = || met.iter().map(|fault| fault.harm).filter(|harm| !matches!(harm, Harm::None | Harm::Stall));
-            let stops_producer = met.iter().any(|fault| fault.name == Kind::ProducerStopped.name());
-            match met.iter().rfind(|fault| fault.harm != Harm::Stall) {
+            let met: Vec<&Fault> =
+                self.history.faults.iter().filter(|fault| fault.harm != Harm::Stall).filter(is_met).collect();
+            let is_broker_away = |fault: &&Fault| matches!(fault.harm, Harm::BrokerAway | Harm::BrokerSilent);
+            match met.last() {
                 None => "no fault",
                 Some(last) if by_kind => last.name.as_str(),
-                _ if stops_producer || harms().next().is_none() => "other faults",
-                _ if harms().all(|harm| harm == Harm::BrokerAway) => "broker away, alone",
+                _ if met.iter().all(is_broker_away) => "broker away, alone",
                 _ => "other faults",
             }
         };

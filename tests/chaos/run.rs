@@ -48,7 +48,13 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     wait_for_rest(&load.client, &format!("&before={}", calm + 1)).await;
     load.delete_schedules(&series).await;
     wait_for_rest(&load.client, "").await;
-    faults.extend(stalls.finish(&faults));
+    let stalls = stalls.finish(&faults);
+    let stalled: Millis = stalls.iter().map(|stall| stall.span.end - stall.span.start).sum();
+    // Stalls excuse so much that a run full of them would pass whatever happened.
+    if options.faults.is_some() && stalled > (now() - started) / 4 {
+        complaints.push("the machine stalled for over a quarter of the run, which so proves too little".into());
+    }
+    faults.extend(stalls);
     faults.sort_by_key(|fault| fault.span.start);
     let rows = read_rows(&load.client).await;
     wait_for_letters(&system, &rows).await;

@@ -61,8 +61,10 @@ impl History {
         let reconciled = due.max(start) + GRACE + self.reconcile_every;
         let was_being_armed = fault.span.touches(Span { start: known, end: known + NOTICING }, margin);
         match fault.harm {
-            Harm::None => None,
-            Harm::BrokerAway => Some(start + NOTICING),
+            Harm::None | Harm::Stopped => None,
+            // The broker deals alarms to a silent connection, and the consumer that would notice is gone.
+            Harm::BrokerSilent if self.loses_consumer(fault.span) => Some(end),
+            Harm::BrokerAway | Harm::BrokerSilent => Some(start + NOTICING),
             Harm::QueuePurged => (known <= end + margin && due <= end + self.horizon).then_some(reconciled),
             Harm::QueueDeleted => (due <= end + REDECLARING + self.horizon).then_some(reconciled),
             Harm::ProducerFrozen if self.locks(fault, asked) => Some(reconciled.max(end)),
@@ -77,5 +79,10 @@ impl History {
             }
             Harm::Stall => Some(end + length),
         }
+    }
+
+    fn loses_consumer(&self, span: Span) -> bool {
+        let ends_a_process = |fault: &&Fault| matches!(fault.harm, Harm::ConsumerKilled | Harm::Stopped);
+        self.faults.iter().filter(ends_a_process).any(|fault| fault.span.touches(span, 0))
     }
 }

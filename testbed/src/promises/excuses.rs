@@ -32,7 +32,7 @@ impl History {
     /// Whether the broker's confirm of `letter` may have gone unheard or unrecorded.
     pub(super) fn hides_confirm(&self, letter: &Letter) -> bool {
         self.faults.iter().any(|fault| match fault.harm {
-            Harm::BrokerAway | Harm::QueueDeleted => {
+            Harm::BrokerAway | Harm::BrokerSilent | Harm::QueueDeleted => {
                 Span { end: fault.span.end + CONFIRMING, ..fault.span }.touches(letter.posted, self.margin())
             }
             _ => self.interrupts(fault, letter.posted),

@@ -136,14 +136,18 @@ pub struct Fault {
 /// What a fault does to punctual. Faults of one harm excuse the same things.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Harm {
-    /// A SIGTERM, a wrong clock or a bad receiver.
+    /// A wrong clock or a bad receiver.
     None,
+    /// SIGTERM, of any of our processes.
+    Stopped,
     ProducerKilled,
     ProducerFrozen,
     ConsumerKilled,
     ConsumerFrozen,
-    /// Killed, wiped, frozen, silent or under an alarm.
+    /// Killed, wiped, frozen or under an alarm.
     BrokerAway,
+    /// To one process only.
+    BrokerSilent,
     QueuePurged,
     QueueDeleted,
     /// Crashed, frozen or silent.
@@ -156,6 +160,6 @@ pub enum Harm {
 
 impl Harm {
     pub fn is_to_broker(self) -> bool {
-        matches!(self, Self::BrokerAway | Self::QueuePurged | Self::QueueDeleted)
+        matches!(self, Self::BrokerAway | Self::BrokerSilent | Self::QueuePurged | Self::QueueDeleted)
     }
 }

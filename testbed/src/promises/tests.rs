@@ -142,6 +142,8 @@ fn only_a_fault_that_can_hide_an_outcome_explains_a_duplicate() {
     }
     for harm in [
         Harm::None,
+        Harm::Stopped,
+        Harm::BrokerSilent,
         Harm::ProducerKilled,
         Harm::ProducerFrozen,
         Harm::BrokerAway,
@@ -194,7 +196,7 @@ fn may_be_late(most: Millis, attempt: i64, circumstances: impl Fn(History) -> Hi
 #[test]
 fn with_no_fault_a_send_has_a_second_and_the_slack_from_when_its_time_was_known() {
     may_be_late(1000, 1, |history| history);
-    may_be_late(1000, 1, |history| history.under(Harm::None, DUE));
+    may_be_late(1000, 1, |history| history.under(Harm::None, DUE).under(Harm::Stopped, DUE));
     may_be_late(1300, 1, |history| history.with(|history| history.slack = 300));
     may_be_late(1700, 1, |history| history.with(|history| history.asked[0].acknowledged = DUE + 700));
 }
@@ -203,6 +205,9 @@ fn with_no_fault_a_send_has_a_second_and_the_slack_from_when_its_time_was_known(
 fn a_broker_that_is_away_excuses_only_the_moment_it_takes_to_notice() {
     may_be_late(2000, 1, |history| history.during(Harm::BrokerAway, DUE, DUE + 60_000));
     may_be_late(1000, 1, |history| history.during(Harm::BrokerAway, DUE - 1000, DUE + 60_000));
+    let silent = |history: History| history.during(Harm::BrokerSilent, DUE - 2000, DUE + 3000);
+    may_be_late(1000, 1, silent);
+    may_be_late(4000, 1, |history| silent(history).under(Harm::Stopped, DUE - 1000));
 }
 
 #[test]
