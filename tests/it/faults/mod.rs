@@ -5,6 +5,7 @@ mod clusters;
 mod database;
 mod embedded;
 mod processes;
+mod states;
 mod tls;
 
 use std::collections::HashSet;
