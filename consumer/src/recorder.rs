@@ -19,7 +19,7 @@ const BATCH: usize = 2000;
 /// No send waits for a record, so a small batch gathers for this long.
 const GATHER: Duration = Duration::from_millis(10);
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(250);
-/// For a row that was locked. Shorter than the wait between rescues, so that a result is recorded before its lapse.
+/// For a row that was locked. Shorter than the wait between rescues, so that the result usually gets in first.
 pub(crate) const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
 
 /// The messages that stay unacknowledged until a row is recorded.

@@ -3,7 +3,7 @@
 //! A released migration is never edited, and a new one only adds, so that older processes keep running beside it.
 
 mod dialect;
-mod m001_notifications;
+mod m001_schema;
 mod runner;
 
 pub use runner::{apply, pending};
@@ -13,6 +13,6 @@ struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m001_notifications::Migration)]
+        vec![Box::new(m001_schema::Migration)]
     }
 }

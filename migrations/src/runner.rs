@@ -17,7 +17,7 @@ use sea_orm_migration::{
 use crate::Migrator;
 
 /// The two-key form shares no lock with the one-key form, which destinations use.
-const TAKE_LOCK: &str = "SELECT pg_advisory_xact_lock(hashtext('punctual'), 1)";
+const TAKE_LOCK: &str = "SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('punctual'), 1)";
 
 /// Applies every missing migration in one transaction, and returns their names.
 pub async fn apply(db: &DatabaseConnection) -> Result<Vec<String>, DbErr> {

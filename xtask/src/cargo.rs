@@ -38,7 +38,8 @@ pub fn build_punctual(profile: Profile) -> Result<PathBuf> {
         Profile::Debug => (&[], "debug"),
         Profile::Release => (&["--release", "--locked"], "release"),
     };
-    let status = command().args(["build", "--bin", "punctual"]).args(flags).status().context("running cargo")?;
+    let status =
+        command().args(["build", "--workspace", "--bin", "punctual"]).args(flags).status().context("running cargo")?;
     ensure!(status.success(), "punctual did not build");
     Ok(target_folder()?.join(folder).join("punctual"))
 }

@@ -26,6 +26,7 @@ pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
             consumer.rescues_put_off.store(0, Ordering::Relaxed);
             return Ok(rescued);
         };
+        store.wait_for_writer().await?;
         if store.steady_for() < SETTLE.min(settings.lease)
             && consumer.rescues_put_off.fetch_add(1, Ordering::Relaxed) < MOST_PUT_OFF
         {

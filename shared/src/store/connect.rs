@@ -20,10 +20,11 @@ pub(super) const CONNECT_LIMIT: Duration = Duration::from_secs(2);
 
 /// Every statement here is meant for an index. A table can grow a thousandfold between two runs of ANALYZE, and a
 /// cached plan that scanned it while it was small would then take minutes. A frozen process must not keep locks.
-/// Guards are written for statements that each see what has been committed.
+/// A statement must stop waiting for a lock before its caller does, or it would keep a connection and then run for no
+/// one. Guards are written for statements that each see what has been committed.
 const POSTGRES_SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; \
     SET enable_mergejoin = off; SET jit = off; SET idle_in_transaction_session_timeout = '10s'; \
-    SET default_transaction_isolation = 'read committed'";
+    SET lock_timeout = '2s'; SET default_transaction_isolation = 'read committed'";
 
 /// A checked database URL. It is shown without its password.
 #[derive(Clone)]

@@ -12,7 +12,7 @@ pub enum StoreError {
     #[error("the database's disk is full, or takes no writes; free some space, and service resumes by itself")]
     Full,
     /// It lost a deadlock, or would not wait for a lock, and was rolled back, so it can be tried again at once.
-    #[error("the database rolled the change back because it collided with another; try again")]
+    #[error("the database rolled the change back because another held the same rows; try again")]
     Collided,
     #[error("the database refused: {0}")]
     Refused(String),

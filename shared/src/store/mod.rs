@@ -64,6 +64,8 @@ pub use verdict::{Ending, Verdict};
 const QUICK: Duration = Duration::from_secs(5);
 /// The time limit for work that grows with the tables or with the request.
 const SLOW: Duration = Duration::from_secs(120);
+/// Quick work that takes this long on SQLite has waited behind a long write, as it would through an outage.
+const STALL: Duration = Duration::from_secs(1);
 
 /// A handle to the database. Clones share their connections.
 #[derive(Clone)]
@@ -112,9 +114,17 @@ impl Store {
         &self.shared.clock
     }
 
-    /// How long ago this process started, or last found the database away.
+    /// How long ago this process started, or last found the database away or stalled.
     pub fn steady_for(&self) -> Duration {
         self.shared.last_outage.lock().elapsed()
+    }
+
+    /// Waits behind SQLite's writes, so that [`Store::steady_for`] knows of a long one that is still under way.
+    pub async fn wait_for_writer(&self) -> Result<(), StoreError> {
+        match self.is_postgres() {
+            true => Ok(()),
+            false => self.within(QUICK, async { self.begin().await?.rollback().await }).await,
+        }
     }
 
     /// Brings the schema up to date, and returns the names of the migrations that it ran.
@@ -165,6 +175,9 @@ impl Store {
             true => tokio::time::timeout(limit, work).await.map_err(|_| StoreError::silent(limit)),
             false => Ok(work.await),
         };
+        if !self.is_postgres() && limit == QUICK && started.elapsed() > STALL {
+            *self.shared.last_outage.lock() = Instant::now();
+        }
         // No free connection while others get answers is load, and new connections would only add to it.
         let is_only_busy =
             matches!(result, Ok(Err(DbErr::ConnectionAcquire(_)))) && self.pools.read().last_success > started;

@@ -97,7 +97,8 @@ impl Store {
         Ok(sent.into_iter().chain(upheld.into_iter().filter(|verdict| verdict.ending != Ending::Sent)).collect())
     }
 
-    /// A known success stands even if its lease was given up for lost, as long as no newer attempt has begun.
+    /// A known success stands even if its lease was given up for lost, as long as no newer attempt has begun and
+    /// the row has not been moved since.
     async fn record_sent(
         &self,
         db: &impl ConnectionTrait,
@@ -110,15 +111,17 @@ impl Store {
         let mut sql = self.sql();
         let columns = [
             Column::int(rows, |row| i64::from(row.claimed.attempt)),
+            Column::time(rows, |row| row.claimed.notification.trigger_time),
             Column::time(rows, |row| row.ended),
             Column::int(rows, |row| (row.started.0 - row.claimed.due.0).max(0)),
         ];
         let keyed = sql.keyed("delivery", &ids(rows), columns);
-        let [attempt, ended, lateness] = &keyed.values;
+        let [attempt, trigger_time, ended, lateness] = &keyed.values;
         let text = format!(
             "UPDATE delivery SET status = 'SENT', stage = 'SENT', due = NULL, lease_until = NULL,
                                  finish_time  = {ended}, lateness = {lateness}
-             {} AND attempts = {attempt} AND status <> 'SENT' {tail}",
+             {} AND attempts = {attempt}
+                AND (status = 'SENDING' OR status <> 'SENT' AND trigger_time = {trigger_time}) {tail}",
             keyed.from_where
         );
         sql.read(db, text, read_change).await

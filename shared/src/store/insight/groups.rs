@@ -27,6 +27,7 @@ impl Store {
             format!(
                 "(SELECT n.trigger_time FROM notification n
                   WHERE n.group_name = g.group_name AND (n.app, n.owner) = (g.app, g.owner)
+                      AND (SELECT TRUE FROM delivery d WHERE d.id = n.id)
                   ORDER BY n.group_name {order}, n.app {order}, n.owner {order}, n.trigger_time {order} LIMIT 1)"
             )
         };
@@ -52,7 +53,15 @@ impl Store {
         let db = self.reader();
         let rows = sql.read(&db, text, |row| {
             let (name, app, owner) = (row.next()?, row.next()?, row.next()?);
-            let span = GroupSpan { name, app, owner, first_trigger_time: row.time()?, last_trigger_time: row.time()? };
+            // A group that only an unfinished batch names has no times.
+            let times = row.optional_time()?.zip(row.optional_time()?);
+            let span = times.map(|(first, last)| GroupSpan {
+                name,
+                app,
+                owner,
+                first_trigger_time: first,
+                last_trigger_time: last,
+            });
             Ok((span, row.next::<bool>()?))
         });
         let rows = self.within(QUICK, rows).await?;
@@ -60,6 +69,6 @@ impl Store {
         let is_wanted = |span: &GroupSpan| {
             whose.app.is_none_or(|app| app == span.app) && whose.owner.is_none_or(|owner| owner == span.owner)
         };
-        Ok(Capped { value: rows.into_iter().map(|(span, _)| span).filter(is_wanted).collect(), capped })
+        Ok(Capped { value: rows.into_iter().filter_map(|(span, _)| span).filter(is_wanted).collect(), capped })
     }
 }

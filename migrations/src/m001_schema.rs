@@ -18,7 +18,7 @@ const POSTGRES_STORAGE: &str = "
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        dialect::execute(manager, include_str!("m001_notifications.sql")).await?;
+        dialect::execute(manager, include_str!("m001_schema.sql")).await?;
         if manager.get_database_backend() == DbBackend::Postgres {
             dialect::execute(manager, POSTGRES_STORAGE).await?;
         }
