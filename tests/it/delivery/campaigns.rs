@@ -50,6 +50,8 @@ async fn a_batch_that_stops_between_its_two_commits_is_never_seen_and_is_cleared
     let listed = punctual.get("/api/notifications?group=news&order=desc&limit=500").await.expect(200);
     assert_eq!(listed["items"].as_array().unwrap().len(), kept.len());
     assert_eq!(punctual.get("/api/groups/news").await.expect(200)["total"], 500);
+    let groups = punctual.get("/api/groups").await.expect(200);
+    assert_eq!(groups["items"][0]["lastTriggerTime"], listed["items"][0]["triggerTime"]);
 
     database.execute("UPDATE unfinished_batch SET create_time = create_time - 300000").await;
     eventually("it is cleared away", async || rows("unfinished_batch").await == 0).await;
