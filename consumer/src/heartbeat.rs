@@ -10,7 +10,7 @@ use punctual_shared::{
 use tokio_util::sync::CancellationToken;
 use tracing::debug;
 
-use crate::Consumer;
+use crate::{Consumer, recorder::OUTCOMES};
 
 const EVERY: Duration = Duration::from_secs(5);
 
@@ -27,6 +27,12 @@ pub(crate) async fn run(consumer: &Consumer, shutdown: &CancellationToken) {
         in_flight: 0,
         sent: 0,
     };
+    // A counter that first appears at 1 shows no increase.
+    for channel in consumer.channels.describe() {
+        for outcome in OUTCOMES {
+            drop(consumer.metrics.outcomes.get_or_create(&OutcomeLabels { channel: channel.name.clone(), outcome }));
+        }
+    }
     while !shutdown.is_cancelled() {
         if let Err(error) = beat(consumer, &mut report).await {
             debug!(%error, "no heartbeat was written");

@@ -126,12 +126,15 @@ impl Consumer {
     }
 }
 
+pub(crate) const OUTCOMES: [&str; 4] = ["sent", "retried", "failed", "expired"];
+
 fn outcome(ending: &Ending) -> Option<&'static str> {
+    let [sent, retried, failed, expired] = OUTCOMES;
     match ending {
-        Ending::Sent => Some("sent"),
-        Ending::Retry { .. } => Some("retried"),
-        Ending::Failed { .. } => Some("failed"),
-        Ending::Expired => Some("expired"),
+        Ending::Sent => Some(sent),
+        Ending::Retry { .. } => Some(retried),
+        Ending::Failed { .. } => Some(failed),
+        Ending::Expired => Some(expired),
         Ending::Released { .. } => None,
     }
 }

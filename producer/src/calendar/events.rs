@@ -5,7 +5,6 @@ use punctual_shared::{
     calendar::{Event, VersionConflict},
     notification::{Moment, Status, Stored},
     rules::quoted,
-    store::calendar::EventName,
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -109,7 +108,8 @@ impl EventView {
 async fn book(mut call: Call) -> Answer {
     let (key, text) = (call.segment("key")?, call.text(limits::BODY_BYTES).await?);
     let (booking, wanted) = booking::read(Object::of_body(&text)?, call.context())?;
-    let written = again_if_collided(async || call.api.store.book_event(name(&call, &key), &booking, &wanted).await);
+    let written =
+        again_if_collided(async || call.api.store.book_event(call.caller.scoped(&key), &booking, &wanted).await);
     let written = written.await?.map_err(refused)?;
     call.api.metrics.created.inc_by(written.created as u64);
     call.api.timer.arm(written.alarms);
@@ -119,19 +119,16 @@ async fn book(mut call: Call) -> Answer {
 
 async fn show(call: Call) -> Answer {
     let key = call.segment("key")?;
-    let (event, reminders) = call.api.store.find_event(name(&call, &key)).await?.ok_or_else(|| unknown(&key))?;
+    let (event, reminders) = call.api.store.find_event(call.caller.scoped(&key)).await?.ok_or_else(|| unknown(&key))?;
     Ok(HttpResponse::Ok().json(EventView::new(event, reminders)))
 }
 
 async fn cancel(call: Call) -> Answer {
     let (key, version) = (call.segment("key")?, call.query.get("version", booking::read_version)?);
-    let cancelled = again_if_collided(async || call.api.store.cancel_event(name(&call, &key), version).await).await?;
+    let cancelled =
+        again_if_collided(async || call.api.store.cancel_event(call.caller.scoped(&key), version).await).await?;
     let (event, reminders) = cancelled.ok_or_else(|| unknown(&key))?.map_err(refused)?;
     Ok(HttpResponse::Ok().json(EventView::new(event, reminders)))
-}
-
-fn name<'a>(call: &'a Call, key: &'a str) -> EventName<'a> {
-    EventName { app: &call.caller.app, owner: &call.caller.owner, key }
 }
 
 fn unknown(key: &str) -> Problem {

@@ -31,7 +31,7 @@ impl Draft {
                 return Err(Invalid::new(name, format!("is read-only; choose it with ?{name}= in the URL")));
             }
         }
-        let Some(content) = self.content.as_deref().filter(|content| !content.is_empty()) else {
+        let Some(content) = self.content.as_deref() else {
             return Err(Invalid::new("content", r#"is required, as in {"content": "Stand up", "delay": "5s"}"#));
         };
         let zone = self.time_zone.as_ref().unwrap_or(&context.zone);

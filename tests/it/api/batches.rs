@@ -64,7 +64,7 @@ async fn a_batch_past_a_limit_is_refused() {
     refused(post(json!({"key": "k"}), 2).await, "defaults.key", "on an item");
     let swollen = post(json!({"content": "x".repeat(65_536)}), 513).await;
     assert!(problem(swollen, 413, "too_large").contains("32 MiB"));
-    let all_wrong = post(json!({"content": ""}), 150).await;
+    let all_wrong = post(json!({"channel": "nowhere"}), 150).await;
     assert_eq!(all_wrong.expect(400)["errors"].as_array().unwrap().len(), 100);
     assert!(list(&punctual, "").await.is_empty());
 }

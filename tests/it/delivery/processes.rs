@@ -117,6 +117,7 @@ async fn each_role_reports_its_health_and_its_own_work() {
         })
         .await;
         assert_eq!((metric(&process, sent).await, metric(&process, created).await), (sends, u64::from(has_api)));
+        assert!(process.get("/metrics").await.text.contains("{channel=\"log\",outcome=\"failed\"} 0\n"));
         assert!(process.stop().await.success());
     }
     producer.get("/healthz").await.expect(200);

@@ -8,16 +8,10 @@ use crate::{
     notification::{Alarm, Entry, Moment, NotificationId, Position, Status, Stored, due_from},
     store::{
         QUICK, Store, StoreError,
+        manage::Scoped,
         sql::{Column, json},
     },
 };
-
-#[derive(Clone, Copy, Debug)]
-pub struct EventName<'a> {
-    pub app: &'a str,
-    pub owner: &'a str,
-    pub key: &'a str,
-}
 
 /// An event as a write left it.
 #[derive(Debug)]
@@ -34,10 +28,10 @@ pub struct EventWritten {
 
 impl Store {
     /// An event and its reminders, in the order of their times.
-    pub async fn find_event(&self, name: EventName<'_>) -> Result<Option<(Event, Vec<Stored>)>, StoreError> {
+    pub async fn find_event(&self, key: Scoped<'_>) -> Result<Option<(Event, Vec<Stored>)>, StoreError> {
         self.within(QUICK, async {
             let db = self.reader();
-            let Some(event) = self.event_in(&db, name, "").await? else { return Ok(None) };
+            let Some(event) = self.event_in(&db, key, "").await? else { return Ok(None) };
             let reminders = self.reminders_in(&db, &event).await?;
             Ok(Some((event, reminders)))
         })
@@ -47,13 +41,13 @@ impl Store {
     /// Makes `wanted` the event's reminders, if the version of `booking` allows.
     pub async fn book_event(
         &self,
-        name: EventName<'_>,
+        key: Scoped<'_>,
         booking: &Booking,
         wanted: &[Entry],
     ) -> Result<Result<EventWritten, VersionConflict>, StoreError> {
         self.within(QUICK, async {
             let tx = self.begin().await?;
-            let mut event = self.lock_or_make_event(&tx, name).await?;
+            let mut event = self.lock_or_make_event(&tx, key).await?;
             let (is_new, mut created, mut alarms) = (event.booking.is_none(), 0, Vec::new());
             match event.admits(booking) {
                 Err(conflict) => return Ok(Err(conflict)),
@@ -81,14 +75,14 @@ impl Store {
     /// one, the answer is then `None`.
     pub async fn cancel_event(
         &self,
-        name: EventName<'_>,
+        key: Scoped<'_>,
         version: Option<i64>,
     ) -> Result<Option<Result<(Event, Vec<Stored>), VersionConflict>>, StoreError> {
         self.within(QUICK, async {
             let tx = self.begin().await?;
             let found = match version {
-                Some(_) => Some(self.lock_or_make_event(&tx, name).await?),
-                None => self.event_in(&tx, name, "FOR UPDATE").await?,
+                Some(_) => Some(self.lock_or_make_event(&tx, key).await?),
+                None => self.event_in(&tx, key, "FOR UPDATE").await?,
             };
             let Some(mut event) = found else { return Ok(None) };
             if let Err(conflict) = event.cancel(version) {
@@ -103,27 +97,27 @@ impl Store {
         .await
     }
 
-    async fn lock_or_make_event(&self, tx: &DatabaseTransaction, name: EventName<'_>) -> Result<Event, DbErr> {
+    async fn lock_or_make_event(&self, tx: &DatabaseTransaction, key: Scoped<'_>) -> Result<Event, DbErr> {
         let mut sql = self.sql();
         let (id, now) = (sql.bind(Uuid::now_v7()), sql.bind(self.clock().now().0));
-        let (app, owner, key) = (sql.bind(name.app), sql.bind(name.owner), sql.bind(name.key));
+        let (app, owner, name) = (sql.bind(key.app), sql.bind(key.owner), sql.bind(key.name));
         let text = format!(
             "INSERT INTO event (id, create_time, finish_time, app, owner, caller_key)
-             VALUES ({id}, {now}, {now}, {app}, {owner}, {key}) ON CONFLICT DO NOTHING"
+             VALUES ({id}, {now}, {now}, {app}, {owner}, {name}) ON CONFLICT DO NOTHING"
         );
         sql.execute(tx, text).await?;
         // If it was pruned in between, that is reported as a collision, and the caller tries again.
-        self.event_in(tx, name, "FOR UPDATE").await?.ok_or(DbErr::RecordNotInserted)
+        self.event_in(tx, key, "FOR UPDATE").await?.ok_or(DbErr::RecordNotInserted)
     }
 
     async fn event_in(
         &self,
         db: &impl ConnectionTrait,
-        name: EventName<'_>,
+        key: Scoped<'_>,
         lock: &'static str,
     ) -> Result<Option<Event>, DbErr> {
         let mut sql = self.sql();
-        let (app, owner, key) = (sql.bind(name.app), sql.bind(name.owner), sql.bind(name.key));
+        let (app, owner, key) = (sql.bind(key.app), sql.bind(key.owner), sql.bind(key.name));
         let text = format!(
             "SELECT id, app, owner, caller_key, create_time, version, cancelled, booking, reminders FROM event
              WHERE app = {app} AND owner = {owner} AND caller_key = {key} {}",

@@ -4,7 +4,7 @@ mod events;
 mod firings;
 mod schedules;
 
-pub use events::{EventName, EventWritten};
+pub use events::EventWritten;
 pub use firings::{Batch, FiringWork};
 pub use schedules::{ScheduleFilter, ScheduleWritten};
 
