@@ -87,7 +87,7 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let publishing = tokio::spawn(publisher.run(stop_publishing.clone()));
     let _ = timeout(BROKER_WAIT, timer.settled()).await;
 
-    let (sending, consuming) = consumer.map(|consumer| start_sending(consumer, &shutdown)).transpose()?.unzip();
+    let consuming = consumer.map(|consumer| start_sending(consumer, &shutdown)).transpose()?;
     let consume = async {
         let Some(consuming) = consuming else { return Ok(()) };
         let _stop_the_rest = shutdown.clone().drop_guard();
@@ -110,19 +110,19 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     stop_publishing.cancel();
     let published = publishing.await.context("the publisher stopped");
     store.close().await;
-    if let Some(sending) = sending {
-        sending.shutdown_background();
-    }
     info!("stopped");
     consumed.and(served).and(published)
 }
 
 /// Sending has one thread to itself: handing each small send between threads costs more than it gains.
-fn start_sending(consumer: Consumer, shutdown: &CancellationToken) -> io::Result<(Runtime, JoinHandle<()>)> {
-    let runtime =
-        runtime::Builder::new_multi_thread().worker_threads(1).thread_name("consumer").enable_all().build()?;
-    let consuming = runtime.spawn(consumer.run(shutdown.clone()));
-    Ok((runtime, consuming))
+fn start_sending(consumer: Consumer, shutdown: &CancellationToken) -> io::Result<JoinHandle<()>> {
+    let runtime = lasting(runtime::Builder::new_multi_thread().worker_threads(1).thread_name("consumer"))?;
+    Ok(runtime.spawn(consumer.run(shutdown.clone())))
+}
+
+/// A runtime that ends with the process. lapin's own threads use its timers, and panic if it is shut down before them.
+pub fn lasting(builder: &mut runtime::Builder) -> io::Result<&'static Runtime> {
+    Ok(Box::leak(Box::new(builder.enable_all().build()?)))
 }
 
 /// The first SIGINT or SIGTERM stops the process in good order, and a second one at once.

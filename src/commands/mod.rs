@@ -80,8 +80,8 @@ enum Tool {
 pub fn run() -> anyhow::Result<()> {
     let matches = command_line().get_matches();
     let command = Cli::from_arg_matches(&matches)?.command.unwrap_or(Command::Serve);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(async {
+    let runtime = service::lasting(&mut tokio::runtime::Builder::new_current_thread())?;
+    runtime.block_on(async {
         let role = match command {
             Command::Serve => Role::Serve,
             Command::Producer => Role::Producer,
@@ -89,9 +89,7 @@ pub fn run() -> anyhow::Result<()> {
             Command::Tool(tool) => return use_tool(*tool, &matches).await.or_else(output::exit_with),
         };
         service::run(role, Settings::read(&matches)?).await
-    });
-    runtime.shutdown_background();
-    result
+    })
 }
 
 async fn use_tool(tool: Tool, matches: &ArgMatches) -> anyhow::Result<()> {
