@@ -38,6 +38,7 @@ fn a_bad_table_is_refused_by_channel_and_key_and_never_quoted() {
         ("kind = 'http', url = 'https://example.com', form = { a = { env = 'HOME' } }", "`form.a`: put a variable"),
         ("kind = 'http', url = 'https://example.com', text = 'a', form = {}", "only one of"),
         ("kind = 'http', url = 'https://example.com', text = 'a', content_type = 'application/json'", "use `json`"),
+        ("kind = 'http', url = 'https://example.com', headers = { Content-Length = '1' }", "leave it out"),
     ] {
         let error = format!("{:#}", channels(&format!("team = {{ {table} }}")).err().expect(table));
         assert!(error.starts_with("[channels.team]: ") && error.contains(cause), "{table}: {error}");

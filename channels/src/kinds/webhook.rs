@@ -65,8 +65,9 @@ impl Channel for Webhook {
             Some(url) => url,
             None => &callers_url(&outgoing.message())?,
         };
-        let reply = self.client.deliver(signed_request(url, outgoing)?).await?;
-        reply.map_or(Ok(()), |refusal| Err(refusal.error().redacted(&redact::secrets_in(url))))
+        let sending = self.client.deliver(signed_request(url, outgoing)?);
+        let reply = sending.await?;
+        reply.map_or(Ok(()), |refusal| Err(refusal.error().hiding(&redact::secrets_in(url))))
     }
 
     async fn check(&self) -> Result<(), SendError> {

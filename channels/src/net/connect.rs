@@ -1,7 +1,9 @@
 //! Opens a connection: lookup, guard, TCP and TLS, all within one time limit.
 
 use std::{
+    error::Error,
     io,
+    iter::successors,
     net::{IpAddr, SocketAddr},
     pin::Pin,
     sync::Arc,
@@ -24,10 +26,11 @@ use super::{
     guard::{Forbidden, Guard},
     lookup,
 };
+use crate::{Advice, SendError, error::with_causes};
 
 pub(crate) const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 
-pub(super) type BoxError = Box<dyn std::error::Error + Send + Sync>;
+pub(super) type BoxError = Box<dyn Error + Send + Sync>;
 type Pending<T> = Pin<Box<dyn Future<Output = Result<T, BoxError>> + Send>>;
 pub(crate) type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
 
@@ -51,8 +54,19 @@ pub(super) struct Connector {
     pub protocol: Protocol,
 }
 
+pub(super) fn not_connected(error: &(dyn Error + 'static)) -> SendError {
+    match successors(Some(error), |&error| error.source()).find_map(|error| error.downcast_ref::<Forbidden>()) {
+        Some(forbidden) => SendError::refused(Advice::Permanent, "address_forbidden", forbidden.to_string()),
+        None => SendError::refused(Advice::Unreachable, "connect_failed", with_causes(error)),
+    }
+}
+
 impl Connector {
-    pub async fn connect(self, uri: Uri) -> Result<Stream, BoxError> {
+    pub async fn reach(&self, uri: Uri) -> Result<Stream, SendError> {
+        self.clone().connect(uri).await.map_err(|error| not_connected(&*error))
+    }
+
+    async fn connect(self, uri: Uri) -> Result<Stream, BoxError> {
         // A literal address never reaches the resolver.
         let literal = uri.host().unwrap_or_default().trim_matches(['[', ']']).parse::<IpAddr>();
         if let (Some(guard), Ok(address)) = (&self.guard, literal)

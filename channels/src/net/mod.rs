@@ -3,7 +3,8 @@
 mod client;
 mod connect;
 mod guard;
-mod kept;
+mod http1;
+mod http2;
 mod lookup;
 mod reply;
 mod request;

@@ -1,19 +1,24 @@
 //! The start of an HTTP answer, and what its status means.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    error::Error,
+    fmt::Display,
+    time::{Duration, SystemTime},
+};
 
 use http::{
     HeaderMap, Response, StatusCode,
     header::{DATE, RETRY_AFTER},
 };
-use http_body_util::BodyExt;
-use hyper::body::Incoming;
 use serde_json::Value;
 
-use crate::{Advice, SendError};
+use crate::{Advice, SendError, error::with_causes};
 
 /// Enough for any provider's answer; a receiver that says more loses its connection.
-const LONGEST_BODY: usize = 32 * 1024;
+pub(super) const LONGEST_BODY: usize = 32 * 1024;
+
+/// How long to wait for the body that follows a status. What has come by then is kept: a status is an answer by itself.
+pub(super) type Patience = fn(StatusCode) -> Duration;
 
 pub(crate) struct Reply {
     pub status: StatusCode,
@@ -22,21 +27,9 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
-    /// Keeps whatever part of the body arrives within `patience`: the status is an answer by itself.
-    pub(super) async fn read(response: Response<Incoming>, patience: Duration) -> Self {
-        let (head, mut incoming) = response.into_parts();
-        let mut body = Vec::new();
-        let reading = async {
-            while let Some(Ok(frame)) = incoming.frame().await {
-                let data = frame.data_ref().map_or(&[][..], |data| data);
-                body.extend_from_slice(&data[..data.len().min(LONGEST_BODY - body.len())]);
-                if body.len() == LONGEST_BODY {
-                    break;
-                }
-            }
-        };
-        let _ = tokio::time::timeout(patience, reading).await;
-        Self { status: head.status, retry_after: retry_after(&head.headers), body }
+    /// Its body is still to be read.
+    pub(super) fn new<B>(head: &Response<B>) -> Self {
+        Self { status: head.status(), retry_after: retry_after(head.headers()), body: Vec::new() }
     }
 
     /// Null if the body is not JSON.
@@ -79,6 +72,14 @@ impl Reply {
         };
         error.after(self.retry_after)
     }
+}
+
+pub(super) fn lost(cause: &(dyn Error + 'static)) -> SendError {
+    SendError::unknown(Advice::Unreachable, "connection_lost", with_causes(cause))
+}
+
+pub(super) fn not_http(cause: &dyn Display) -> SendError {
+    SendError::unknown(Advice::Retry, "bad_answer", format!("the answer is not HTTP: {cause}"))
 }
 
 /// Seconds, or a date, which is measured by the receiver's own clock when it shows that.

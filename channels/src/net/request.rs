@@ -6,13 +6,12 @@ use http::{
     HeaderMap, HeaderValue, Method, Uri,
     header::{AUTHORIZATION, CONTENT_TYPE, HOST, USER_AGENT},
 };
-use http_body_util::Full;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
 use crate::{Advice, SendError};
 
-pub(crate) type Request = http::Request<Full<Bytes>>;
+pub(crate) type Request = http::Request<Bytes>;
 
 pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json");
 pub(crate) const FORM: HeaderValue = HeaderValue::from_static("application/x-www-form-urlencoded");
@@ -41,7 +40,7 @@ pub(crate) fn post(url: &Url, content_type: HeaderValue, body: impl Into<Bytes>)
     if let Some(login) = basic_login(url) {
         headers.insert(AUTHORIZATION, header(&format!("Basic {login}"))?);
     }
-    let mut request = Request::new(Full::new(body.into()));
+    let mut request = Request::new(body.into());
     *request.method_mut() = Method::POST;
     *request.uri_mut() = uri(url)?;
     *request.headers_mut() = headers;

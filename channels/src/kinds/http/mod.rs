@@ -39,6 +39,7 @@ const KEYS: &[&str] = &[
 ];
 pub(super) const KIND: Kind = Kind::new("http", KEYS, build);
 
+const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "expect"];
 /// A header's value from this length on may be a key.
 const SHORTEST_KEY: usize = 8;
 
@@ -87,6 +88,7 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
         config.hide(source.split(' ').filter(|word| word.len() >= SHORTEST_KEY).map(str::to_owned));
         let name: HeaderName = name.parse().with_context(|| format!("`{key}`"))?;
         ensure!(name != "content-type", "`{key}`: set `content_type` instead, which also decides the escaping");
+        ensure!(!FRAMING.contains(&name.as_str()), "`{key}`: punctual decides how a body is sent; leave it out");
         headers.push((name, Template::new(&key, &source, Escape::None)?));
     }
     let secrets: BTreeMap<_, _> = config.texts("secrets")?.into_iter().collect();
