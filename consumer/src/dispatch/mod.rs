@@ -6,6 +6,7 @@
 //!
 //! [`Lanes`], [`Load`] and [`Health`] are plain state. All I/O runs in tasks, which report back as [`Event`]s.
 
+mod chime;
 mod claims;
 mod health;
 mod lanes;
@@ -14,6 +15,7 @@ mod sends;
 
 use std::{sync::Arc, time::Duration};
 
+use chime::Chime;
 use claims::{Claim, Survey};
 use health::Health;
 use lanes::Lanes;
@@ -23,7 +25,7 @@ use punctual_shared::{
     timer::Ring,
 };
 use sends::{Finished, Job};
-use tokio::{sync::mpsc, task::JoinSet, time::sleep};
+use tokio::{sync::mpsc, task::JoinSet};
 
 use crate::{Consumer, recorder::Recorder};
 
@@ -64,7 +66,7 @@ pub(crate) async fn run(consumer: Arc<Consumer>, mut rings: mpsc::Receiver<Ring>
         next_sweep: Moment(0),
         stopping: false,
     };
-    let clock = consumer.store.clock();
+    let (clock, mut chime) = (consumer.store.clock(), Chime::default());
     while !(dispatcher.stopping && dispatcher.tasks.is_empty()) {
         let wake = dispatcher.next_wake();
         tokio::select! {
@@ -73,7 +75,7 @@ pub(crate) async fn run(consumer: Arc<Consumer>, mut rings: mpsc::Receiver<Ring>
                 None => dispatcher.stop(),
             },
             Some(event) = dispatcher.tasks.join_next() => dispatcher.handle(event.expect("a send's panic is contained")),
-            () = async { sleep(clock.until(wake.unwrap_or_default())).await }, if wake.is_some() => {}
+            () = chime.at(wake, clock) => {}
         }
         while let Some(event) = dispatcher.tasks.try_join_next() {
             dispatcher.handle(event.expect("a send's panic is contained"));

@@ -1,0 +1,24 @@
+//! Wakes the dispatcher at a moment.
+//!
+//! tokio's timer counts whole milliseconds and rounds up twice, which would be half of a send's lateness. This one is a
+//! thread that sleeps for as long as it is told.
+
+use futures_timer::Delay;
+use punctual_shared::{notification::Moment, store::Clock};
+
+/// Keeps its timer from one wait to the next, since setting one wakes that thread.
+#[derive(Default)]
+pub(super) struct Chime(Option<(Moment, Delay)>);
+
+impl Chime {
+    /// Never resolves without a `moment`.
+    pub async fn at(&mut self, moment: Option<Moment>, clock: &Clock) {
+        self.0.take_if(|(set, _)| Some(*set) != moment);
+        let Some(moment) = moment else { return std::future::pending().await };
+        let wait = clock.until(moment);
+        if !wait.is_zero() {
+            (&mut self.0.get_or_insert_with(|| (moment, Delay::new(wait))).1).await;
+        }
+        self.0 = None;
+    }
+}
