@@ -52,7 +52,7 @@ impl Sql {
     pub fn among(&mut self, column: &str, ids: impl IntoIterator<Item = NotificationId>) -> String {
         let ids: Vec<Uuid> = ids.into_iter().map(|id| id.0).collect();
         match self.postgres {
-            true => format!("{column} = ANY({})", self.bind(ids)),
+            true => format!("{column} = ANY({}::uuid[])", unseen(&self.bind(ids))),
             false => format!("{column} IN (SELECT unhex(value, '-') FROM json_each({}))", self.bind(json(&ids))),
         }
     }
@@ -91,7 +91,7 @@ impl Sql {
                 Some(value) => self.bind(value),
                 None => self.with_gaps(column, |array| format!("({array})[{place}]")),
             });
-            Keyed { from_where: format!("WHERE {table}.id = ANY({ids})"), values }
+            Keyed { from_where: format!("WHERE {table}.id = ANY({}::uuid[])", unseen(&ids)), values }
         } else {
             let columns: Vec<Column<'_>> = columns.into_iter().chain([Column::id(ids, |id| id.0)]).collect();
             let (values, source) = self.rows(columns);
@@ -116,7 +116,7 @@ impl Sql {
         let mut arrays = Vec::new();
         let mut name = |array: String| {
             let name = format!("c{}", arrays.len());
-            arrays.push(format!("unnest({array}) AS {name}"));
+            arrays.push(format!("unnest({}) AS {name}", unseen(&array)));
             name
         };
         let values = columns.into_iter().map(|column| self.with_gaps(column, &mut name)).collect();
@@ -168,6 +168,12 @@ impl Sql {
     ) -> Result<Vec<T>, DbErr> {
         self.fetch(db, text).await?.iter().map(|row| read(&mut Cells::of(row))).collect()
     }
+}
+
+/// Keeps an array's length from PostgreSQL's planner. A plan for a few rows would look cheaper than the prepared one,
+/// so a small statement would be planned anew each time, which takes longer than running it.
+fn unseen(array: &str) -> String {
+    format!("(SELECT {array})")
 }
 
 /// For values of plain data, which always serialize.
