@@ -114,9 +114,10 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     consumed.and(served).and(published)
 }
 
-/// Sending has one thread to itself: handing each small send between threads costs more than it gains.
+/// Sending has threads of its own, so that a flood of requests cannot delay it. A second one carries on while the first
+/// waits for a core; more would only hand each small send back and forth.
 fn start_sending(consumer: Consumer, shutdown: &CancellationToken) -> io::Result<JoinHandle<()>> {
-    let runtime = lasting(runtime::Builder::new_multi_thread().worker_threads(1).thread_name("consumer"))?;
+    let runtime = lasting(runtime::Builder::new_multi_thread().worker_threads(2).thread_name("consumer"))?;
     Ok(runtime.spawn(consumer.run(shutdown.clone())))
 }
 
