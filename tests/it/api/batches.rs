@@ -55,6 +55,23 @@ async fn a_campaign_reaches_everyone_at_their_own_eight_o_clock() {
 }
 
 #[tokio::test]
+async fn a_large_batch_keeps_its_order_in_its_ids_and_its_errors() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    let item = |index: usize| json!({"content": index.to_string()});
+    let ids = create_all(&punctual, json!({}), (0..1001).map(item)).await;
+    assert!(ids.is_sorted());
+    for index in [0, 500, 501, 1000] {
+        assert_eq!(punctual.get(&path(&ids[index])).await.expect(200)["content"], index.to_string());
+    }
+
+    let items: Vec<_> = (0..1001).map(|index| if index % 500 == 0 { json!(7) } else { item(index) }).collect();
+    let problem = punctual.post(BATCH, json!({"defaults": request(json!({})), "notifications": items})).await;
+    let blamed: Vec<_> =
+        problem.expect(400)["errors"].as_array().unwrap().iter().map(|it| it["index"].clone()).collect();
+    assert_eq!(blamed, [0, 500, 1000]);
+}
+
+#[tokio::test]
 async fn a_batch_past_a_limit_is_refused() {
     let punctual = launch(&Stack::sqlite().await).start().await;
     let post = |defaults, count| {
