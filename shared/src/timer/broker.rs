@@ -15,7 +15,7 @@ use lapin::{ConnectionProperties, options::QueueDeclareOptions, uri::AMQPUri};
 use super::DEAD_QUEUE;
 
 const EXAMPLE: &str = "write amqp://user:password@host:5672/%2f, with commas between several hosts or URLs";
-const CONNECT_LIMIT: Duration = Duration::from_secs(3);
+pub(super) const CONNECT_LIMIT: Duration = Duration::from_secs(3);
 /// The time limit for declaring, or for starting to consume. A quorum queue with no leader answers neither.
 pub(super) const SETUP_LIMIT: Duration = Duration::from_secs(20);
 /// The broker goes on dealing messages to a consumer that is frozen or cut off until its heartbeats are missed,

@@ -147,9 +147,10 @@ impl Timer {
         self.0.broker.as_ref()
     }
 
-    /// `None` without a broker that answers.
+    /// `None` without a broker that answers soon, however many hosts it has.
     pub async fn count_dead_letters(&self) -> Option<u32> {
-        self.link().and(self.broker())?.count_dead_letters().await.ok()
+        let counting = self.link().and(self.broker())?.count_dead_letters();
+        tokio::time::timeout(broker::CONNECT_LIMIT, counting).await.ok()?.ok()
     }
 
     /// Resolves once the broker has confirmed every letter.
