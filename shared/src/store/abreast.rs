@@ -16,6 +16,8 @@ use crate::notification::{Entry, NotificationId};
 const FEWEST_ROWS: usize = 500;
 /// Longer than any insert is given.
 const ABANDONED_AFTER: Duration = SLOW.saturating_mul(2);
+/// A condition on `notification n` that leaves out the rows of an unfinished batch. It stays one lookup by primary key.
+pub(super) const EXISTS: &str = "(SELECT TRUE FROM delivery d WHERE d.id = n.id)";
 
 impl Store {
     /// A row that a unique index may keep out must be inserted before its delivery can be.

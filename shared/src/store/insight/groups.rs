@@ -3,7 +3,7 @@
 use super::{Capped, Whose};
 use crate::{
     notification::Moment,
-    store::{QUICK, Store, StoreError},
+    store::{QUICK, Store, StoreError, abreast::EXISTS},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +26,7 @@ impl Store {
         let end = |order: &str| {
             format!(
                 "(SELECT n.trigger_time FROM notification n
-                  WHERE n.group_name = g.group_name AND (n.app, n.owner) = (g.app, g.owner)
-                      AND (SELECT TRUE FROM delivery d WHERE d.id = n.id)
+                  WHERE n.group_name = g.group_name AND (n.app, n.owner) = (g.app, g.owner) AND {EXISTS}
                   ORDER BY n.group_name {order}, n.app {order}, n.owner {order}, n.trigger_time {order} LIMIT 1)"
             )
         };

@@ -4,7 +4,13 @@
 //! subquery, which stays one lookup by primary key.
 
 use super::Filter;
-use crate::{notification::Status, store::sql::Sql};
+use crate::{
+    notification::Status,
+    store::{abreast::EXISTS, sql::Sql},
+};
+
+/// As much of a recipient as `notification_by_recipient` holds.
+const INDEXED_CHARS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Index {
@@ -77,14 +83,11 @@ impl Walk<'_> {
         if let (Some(app), "") = (&filter.app, self.app) {
             conditions.push(format!("{alias}.app || '' = {}", sql.bind(app.as_str())));
         }
-        if alias == "n" && filter.statuses.is_empty() && filter.cause.is_none() {
-            // The rows of an unfinished batch have none.
-            conditions.push("(SELECT TRUE FROM delivery d WHERE d.id = n.id)".into());
-        }
         for (other, name, on_it) in
             [("notification", "n", on_notification(sql, filter)), ("delivery", "d", on_delivery(sql, filter))]
         {
             match on_it.join(" AND ") {
+                all if all.is_empty() && (alias, name) == ("n", "d") => conditions.push(EXISTS.into()),
                 all if all.is_empty() => {}
                 all if name == alias => conditions.push(all),
                 all => conditions.push(format!("(SELECT {all} FROM {other} {name} WHERE {name}.id = {alias}.id)")),
@@ -112,7 +115,8 @@ impl Walk<'_> {
             }
             Index::Recipient => {
                 let to = sql.bind(filter.to.clone());
-                vec![format!("n.recipient IS NOT NULL AND substr(n.recipient, 1, 128) = substr({to}, 1, 128)")]
+                let [stored, wanted] = ["n.recipient", &to].map(|text| format!("substr({text}, 1, {INDEXED_CHARS})"));
+                vec![format!("n.recipient IS NOT NULL AND {stored} = {wanted}")]
             }
             Index::Due => vec![format!("d.stage = 'OPEN' AND d.due <= {}", sql.now())],
             Index::Stage => vec![format!("d.stage = {}", sql.bind(self.stage))],
