@@ -60,7 +60,8 @@ impl Consumer {
     /// Gives `row` back unsent, to its old place in line.
     pub(crate) fn release(&self, row: Claimed) -> Verdict {
         let now = self.store.clock().now();
-        Verdict { ending: Ending::Released { due: row.due }, claimed: row, started: now, ended: now, callback: None }
+        let ending = Ending::Released { due: row.due };
+        Verdict { claimed: row, ending, started: now, ended: now, callback: None, was_locked: false }
     }
 }
 

@@ -68,11 +68,12 @@ impl Consumer {
         let (recorder, recording) = recorder::start(consumer.clone());
         // It is the end of listening, which drops `ring`, that tells the dispatcher to stop: see `Timer::listen`.
         let listen = shutdown.run_until_cancelled(consumer.timer.listen(ring));
+        let reconciling = reconciler::run(&consumer, recorder.clone());
         let reconcile = async {
             tokio::select! {
                 biased;
                 _ = async { shutdown.cancelled().await; consumer.posting_letters.lock().await } => {}
-                () = reconciler::run(&consumer) => {}
+                () = reconciling => {}
             }
         };
         let work = async {

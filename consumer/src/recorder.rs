@@ -20,7 +20,7 @@ const BATCH: usize = 2000;
 const GATHER: Duration = Duration::from_millis(10);
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(250);
 /// For a row that was locked. Shorter than the wait between rescues, so that the result usually gets in first.
-pub(crate) const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
 
 /// The messages that stay unacknowledged until a row is recorded.
 pub(crate) type Receipts = Arc<[Receipt]>;
@@ -45,7 +45,7 @@ impl Consumer {
             }
             let (verdicts, _receipts): (Vec<Verdict>, Vec<Receipts>) = batch.drain(..).unzip();
             for verdict in self.record_unlocked(verdicts).await {
-                let _ = put_aside.send(verdict).await;
+                let _ = put_aside.send(Verdict { was_locked: true, ..verdict }).await;
             }
         }
     }
@@ -66,7 +66,7 @@ impl Consumer {
     }
 
     /// Returns the verdicts whose rows are locked. One that the database refuses takes no other with it.
-    pub(crate) async fn record_unlocked(&self, mut verdicts: Vec<Verdict>) -> Vec<Verdict> {
+    async fn record_unlocked(&self, mut verdicts: Vec<Verdict>) -> Vec<Verdict> {
         let mut locked = HashSet::new();
         match self.record_patiently(&verdicts).await {
             Ok(ids) => locked = ids,

@@ -1,11 +1,12 @@
 //! Ends rows that expired while they waited behind a limit or an outage.
 
+use anyhow::anyhow;
 use punctual_shared::store::Ending;
 
 use super::{BATCH, rescue::judge};
-use crate::{Consumer, recorder::LOOK_AGAIN_AFTER};
+use crate::{Consumer, recorder::Recorder};
 
-pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
+pub(super) async fn pass(consumer: &Consumer, recorder: &Recorder) -> anyhow::Result<usize> {
     let mut expired = 0;
     loop {
         let rows = consumer.store.claim_expired(BATCH, consumer.settings.lease).await?;
@@ -13,10 +14,8 @@ pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
             return Ok(expired);
         }
         expired += rows.len();
-        let mut locked = consumer.record_unlocked(judge(consumer, rows, |_, _| Ending::Expired).await?).await;
-        while !locked.is_empty() {
-            tokio::time::sleep(LOOK_AGAIN_AFTER).await;
-            locked = consumer.record_unlocked(locked).await;
+        for verdict in judge(consumer, rows, |_, _| Ending::Expired).await? {
+            recorder.send((verdict, Default::default())).await.map_err(|_| anyhow!("the recorder has stopped"))?;
         }
     }
 }

@@ -16,19 +16,19 @@ use punctual_shared::metrics::DutyLabels;
 use tokio::time::sleep;
 use tracing::{debug, warn};
 
-use crate::Consumer;
+use crate::{Consumer, recorder::Recorder};
 
 /// The rows that a duty handles in one statement.
 const BATCH: usize = 1000;
 
-pub(crate) async fn run(consumer: &Consumer) {
+pub(crate) async fn run(consumer: &Consumer, recorder: Recorder) {
     let every = consumer.settings.reconcile_every;
     // Spread out, so that consumers which started together do not work together.
     let pause = || sleep(every.mul_f64(1.0 - rand::random::<f64>() / 10.0));
     tokio::join!(
         repeat(consumer, "arm", async || Ok(consumer.timer.arm_horizon().await?), pause),
         repeat(consumer, "overdue", || overdue::pass(consumer), pause),
-        repeat(consumer, "expire", || expire::pass(consumer), pause),
+        repeat(consumer, "expire", || expire::pass(consumer, &recorder), pause),
         repeat(consumer, "rescue", || rescue::pass(consumer), || rescue::wait(consumer)),
         repeat(consumer, "letters", || letters::pass(consumer), || letters::wait(consumer)),
         repeat(consumer, "firings", || firings::pass(consumer), || firings::wait(consumer)),

@@ -12,6 +12,8 @@ use crate::notification::{Alarm, Entry, Failure, NotificationId, Outcome, Status
 
 /// A condition that is always true, and makes its statement give up on a lock that is not soon let go.
 const IMPATIENT: &str = "AND (SELECT set_config('lock_timeout', '50ms', TRUE)) IS NOT NULL";
+/// What [`read_change`] reads.
+const CHANGES: &str = "RETURNING delivery.id, status";
 
 /// What a call to [`Store::record`] leaves to be done.
 #[derive(Debug, Default)]
@@ -35,7 +37,8 @@ impl Store {
         });
         newest.dedup_by_key(|verdict| verdict.id());
 
-        if newest.iter().all(|verdict| verdict.ending == Ending::Sent && verdict.callback.is_none()) {
+        let is_plain = |verdict: &&Verdict| verdict.ending == Ending::Sent && verdict.callback.is_none();
+        if newest.iter().all(|verdict| is_plain(verdict) && !verdict.was_locked) {
             let impatient = self.sql().locking(IMPATIENT);
             match self.within(QUICK, self.record_sent(&self.writer(), &newest, impatient)).await {
                 Err(StoreError::Collided) => {}
@@ -78,7 +81,8 @@ impl Store {
     ) -> Result<Vec<&'a Verdict>, DbErr> {
         let (sent, unsent): (Vec<&Verdict>, Vec<&Verdict>) =
             rows.iter().partition(|verdict| verdict.ending == Ending::Sent);
-        let mut changed = self.record_sent(tx, &sent, "RETURNING delivery.id, status").await?;
+        let has_callbacks = sent.iter().any(|verdict| verdict.callback.is_some());
+        let mut changed = self.record_sent(tx, &sent, if has_callbacks { CHANGES } else { "" }).await?;
         changed.append(&mut self.record_unsent(tx, &unsent).await?);
         let verdict_on = |id: NotificationId| Some(rows[rows.binary_search_by_key(&id, |row| row.id()).ok()?]);
         let changed: Vec<(&Verdict, Status)> =
@@ -119,7 +123,7 @@ impl Store {
         let [attempt, trigger_time, ended, lateness] = &keyed.values;
         let text = format!(
             "UPDATE delivery SET status = 'SENT', stage = 'SENT', due = NULL, lease_until = NULL,
-                                 finish_time  = {ended}, lateness = {lateness}
+                                 finish_time = {ended}, lateness = {lateness}
              {} AND attempts = {attempt}
                 AND (status = 'SENDING' OR status <> 'SENT' AND trigger_time = {trigger_time}) {tail}",
             keyed.from_where
@@ -160,8 +164,7 @@ impl Store {
                  last_code    = coalesce({code}, last_code),
                  misfire_time = CASE WHEN due = {due} THEN misfire_time END,
                  lease_until = NULL, attempts = attempts - {given_back}, maybe_sent = maybe_sent OR {unknown}
-             {} AND status = 'SENDING' AND {fence}
-             RETURNING delivery.id, status",
+             {} AND status = 'SENDING' AND {fence} {CHANGES}",
             keyed.from_where
         );
         sql.read(tx, text, read_change).await
