@@ -61,7 +61,7 @@ impl Client {
 
     /// Connects, with TLS if the URL asks for it, and sends nothing.
     pub async fn reach(&self, url: &Url) -> Result<(), SendError> {
-        self.connector.reach(request::uri(url)?).await.map(drop)
+        self.connector.clone().reach(request::uri(url)?).await.map(drop)
     }
 
     /// Not `async`, so that `request` is no part of the future. A burst's speed is that of the processor's cache.

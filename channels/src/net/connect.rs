@@ -62,8 +62,8 @@ pub(super) fn not_connected(error: &(dyn Error + 'static)) -> SendError {
 }
 
 impl Connector {
-    pub async fn reach(&self, uri: Uri) -> Result<Stream, SendError> {
-        self.clone().connect(uri).await.map_err(|error| not_connected(&*error))
+    pub async fn reach(self, uri: Uri) -> Result<Stream, SendError> {
+        self.connect(uri).await.map_err(|error| not_connected(&*error))
     }
 
     async fn connect(self, uri: Uri) -> Result<Stream, BoxError> {

@@ -1,14 +1,12 @@
 //! One request and its answer at a time, over one stream.
 
-use std::{
-    io,
-    pin::Pin,
-    task::{Context, Waker},
-};
+use std::{future::pending, io};
 
+use futures_util::FutureExt;
 use hyper_util::rt::TokioIo;
 use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, split},
+    task::coop::unconstrained,
     time::timeout,
 };
 use ureq_proto::{
@@ -32,7 +30,7 @@ use crate::{
 const LONGEST_HEAD: usize = 64 * 1024;
 const READ_BYTES: usize = 1024;
 
-pub(super) struct Connection<S = TokioIo<Stream>> {
+pub(super) struct Connection<S: AsyncWrite + Unpin = TokioIo<Stream>> {
     /// Boxed, since it holds the state of TLS.
     stream: Box<S>,
     /// Received, and not yet parsed.
@@ -48,16 +46,17 @@ impl Connection {
 impl<S: AsyncRead + AsyncWrite + Unpin> Connection<S> {
     /// Returns the answer, and whether another request may follow it.
     pub async fn exchange(&mut self, request: Vec<u8>, patience: Patience) -> Result<(Reply, bool), SendError> {
-        // A receiver may refuse a request, and hang up, before it has all of it.
-        let is_written = self.stream.write_all(&request).await.is_ok() && self.stream.flush().await.is_ok();
-        drop(request);
-        let (mut reply, rest) = loop {
-            self.fill().await.map_err(|error| lost(&error))?;
-            match take_head(&mut self.input)? {
-                Some(head) => break head,
-                None if self.input.len() > LONGEST_HEAD => return Err(not_http(&"its head is over 64 KiB")),
-                None => {}
-            }
+        let ((mut reader, mut writer), mut is_written) = (split(&mut self.stream), false);
+        let writing = async {
+            is_written = writer.write_all(&request).await.is_ok() && writer.flush().await.is_ok();
+            drop(request);
+            pending().await
+        };
+        // A receiver may refuse a request before it has all of it, and then stop reading or hang up.
+        let (mut reply, rest) = tokio::select! {
+            biased;
+            never = writing => never,
+            head = read_head(&mut reader, &mut self.input) => head?,
         };
         let stays_open = match rest {
             Rest::Nothing { stays_open } => stays_open,
@@ -80,7 +79,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Connection<S> {
             let progress = call.read(&self.input, &mut body[had..]).ok();
             body.truncate(had + progress.map_or(0, |(_, made)| made));
             match progress?.0 {
-                0 => self.fill().await.ok()?,
+                0 => fill(&mut self.stream, &mut self.input).await.ok()?,
                 used => drop(self.input.drain(..used)),
             }
         }
@@ -89,21 +88,38 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Connection<S> {
             RecvBodyResult::Cleanup(call) => !call.must_close_connection(),
         })
     }
+}
 
-    async fn fill(&mut self) -> io::Result<()> {
-        self.input.reserve(READ_BYTES);
-        match self.stream.read_buf(&mut self.input).await? {
-            0 => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the connection was closed before an answer came")),
-            _ => Ok(()),
+async fn read_head(stream: &mut (impl AsyncRead + Unpin), input: &mut Vec<u8>) -> Result<(Reply, Rest), SendError> {
+    while input.len() <= LONGEST_HEAD {
+        fill(stream, input).await.map_err(|error| lost(&error))?;
+        if let Some(head) = take_head(input)? {
+            return Ok(head);
         }
+    }
+    Err(not_http(&"its head is over 64 KiB"))
+}
+
+async fn fill(stream: &mut (impl AsyncRead + Unpin), input: &mut Vec<u8>) -> io::Result<()> {
+    input.reserve(READ_BYTES);
+    match stream.read_buf(input).await? {
+        0 => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the connection was closed before an answer came")),
+        _ => Ok(()),
     }
 }
 
-impl<S: AsyncRead + Send + Unpin + 'static> Idle for Connection<S> {
-    /// Between requests, anything to read is an end: a close, or a 408 that answers no one.
+impl<S: AsyncRead + AsyncWrite + Send + Unpin + 'static> Idle for Connection<S> {
+    /// Between requests, anything to read is an end: a close, or a 408 that answers no one. Unconstrained, since tokio
+    /// makes every read look pending once a task has had its share.
     fn is_open(&mut self) -> bool {
-        let mut context = Context::from_waker(Waker::noop());
-        Pin::new(&mut self.stream).poll_read(&mut context, &mut ReadBuf::new(&mut [0])).is_pending()
+        unconstrained(self.stream.read(&mut [0])).now_or_never().is_none()
+    }
+}
+
+impl<S: AsyncWrite + Unpin> Drop for Connection<S> {
+    /// Ends TLS in good order, if that takes no waiting.
+    fn drop(&mut self) {
+        self.stream.shutdown().now_or_never();
     }
 }
 

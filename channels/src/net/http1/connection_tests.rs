@@ -36,6 +36,7 @@ async fn an_answer_reads_the_same_however_it_is_split() {
         (chunked, false, 500, "no!", true),
         ("HTTP/1.1 204 X\r\nConnection: close\r\n\r\n", false, 204, "", false),
         ("HTTP/1.0 200 OK\r\nContent-Length: 2\r\n\r\nok", false, 200, "ok", false),
+        ("HTTP/1.1 204 X\r\nContent-Length:\r\n\r\n", false, 204, "", false),
         ("HTTP/1.1 200 OK\r\n\r\nto the end", true, 200, "to the end", false),
         ("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\ncut", true, 200, "cut", false),
         ("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n", false, 200, "", false),
@@ -55,7 +56,6 @@ async fn what_is_no_answer_is_named_and_what_is_too_long_is_cut() {
         ("", "connection_lost"),
         ("HTTP/1.1 200 OK\r\n", "connection_lost"),
         ("SSH-2.0-OpenSSH\r\n", "bad_answer"),
-        ("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n", "bad_answer"),
         (&endless_head, "bad_answer"),
     ] {
         assert_eq!(hear(answer, 4096, true).await.0.err().unwrap().failure.code, code, "{answer:.40}");
@@ -78,5 +78,14 @@ async fn words_that_answer_no_request_end_a_connection() {
 
     let (_, mut connection, theirs) = hear(ANSWER, 4096, false).await;
     drop(theirs);
-    assert!(!connection.is_open());
+    assert!((0..1000).all(|_| !connection.is_open()), "however many are looked at in a row");
+}
+
+#[tokio::test]
+async fn a_refusal_is_heard_while_the_receiver_leaves_the_request_unread() {
+    let (ours, mut theirs) = duplex(64);
+    theirs.write_all(b"HTTP/1.1 413 X\r\nContent-Length: 0\r\n\r\n").await.unwrap();
+    let mut connection = Connection { stream: ours.into(), input: Vec::new() };
+    let (reply, is_reusable) = connection.exchange(vec![0; 1000], |_| Duration::ZERO).await.unwrap();
+    assert_eq!((reply.status.as_u16(), is_reusable), (413, false));
 }

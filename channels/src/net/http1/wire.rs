@@ -1,9 +1,12 @@
 //! Requests to bytes, and bytes to answers. No I/O.
 
-use http::{Method, Uri};
-use ureq_proto::client::{
-    Call, RecvResponseResult, SendRequestResult,
-    state::{RecvBody, RecvResponse},
+use http::{Method, Uri, header::CONNECTION};
+use ureq_proto::{
+    client::{
+        Call, MAX_RESPONSE_HEADERS, RecvResponseResult, SendRequestResult,
+        state::{RecvBody, RecvResponse},
+    },
+    parser::try_parse_response,
 };
 
 use crate::{
@@ -18,6 +21,7 @@ use crate::{
 pub(in crate::net) struct Encoded {
     pub uri: Uri,
     pub bytes: Vec<u8>,
+    pub asks_to_close: bool,
 }
 
 impl From<Request> for Encoded {
@@ -35,7 +39,10 @@ impl From<Request> for Encoded {
             put(&[b"content-length: ", body.len().to_string().as_bytes(), b"\r\n"]);
         }
         put(&[b"\r\n", &body]);
-        Self { uri: head.uri, bytes }
+        let mut options =
+            head.headers.get(CONNECTION).into_iter().flat_map(|value| value.as_bytes().split(|&b| b == b','));
+        let asks_to_close = options.any(|option| option.trim_ascii().eq_ignore_ascii_case(b"close"));
+        Self { uri: head.uri, bytes, asks_to_close }
     }
 }
 
@@ -49,7 +56,7 @@ pub(super) enum Rest {
 pub(super) fn take_head(input: &mut Vec<u8>) -> Result<Option<(Reply, Rest)>, SendError> {
     let mut call = awaiting_answer();
     let head = loop {
-        let (used, head) = call.try_response(input, false).map_err(|error| not_http(&error))?;
+        let Ok((used, head)) = call.try_response(input, false) else { return without_body(input) };
         input.drain(..used);
         match head {
             Some(head) => break head,
@@ -64,6 +71,16 @@ pub(super) fn take_head(input: &mut Vec<u8>) -> Result<Option<(Reply, Rest)>, Se
         None => Rest::Nothing { stays_open: false },
     };
     Ok(Some((Reply::new(&head), rest)))
+}
+
+/// A status is an answer even if the length of its body makes no sense.
+fn without_body(input: &[u8]) -> Result<Option<(Reply, Rest)>, SendError> {
+    match try_parse_response::<MAX_RESPONSE_HEADERS>(input).map_err(|error| not_http(&error))? {
+        Some((_, head)) if !head.status().is_informational() => {
+            Ok(Some((Reply::new(&head), Rest::Nothing { stays_open: false })))
+        }
+        _ => Err(not_http(&"it has no final status")),
+    }
 }
 
 /// `ureq-proto` reads an answer only after a request. Ours are never HEAD or CONNECT, so a GET stands for them all.
@@ -98,6 +115,15 @@ mod tests {
             let wire = String::from_utf8(Encoded::from(request).bytes).unwrap();
             let start = format!("{method} /a%20b?c=d%20e HTTP/1.1\r\nhost: example.com:81\r\n");
             assert!(wire.starts_with(&start) && wire.ends_with(end), "{wire}");
+        }
+    }
+
+    #[test]
+    fn a_request_that_asks_to_close_is_known() {
+        for (value, asks) in [("close", true), ("TE, Close", true), ("keep-alive", false)] {
+            let mut request = post(&"http://example.com/".parse().unwrap(), JSON, "").unwrap();
+            request.headers_mut().insert(CONNECTION, value.parse().unwrap());
+            assert_eq!(Encoded::from(request).asks_to_close, asks, "{value}");
         }
     }
 }
