@@ -19,7 +19,7 @@ use punctual_channels::Channels;
 use punctual_shared::{metrics::Metrics, store::Store, timer::Timer};
 pub use settings::{Alerts, Settings};
 use tokio::{
-    sync::{Mutex, Notify, mpsc},
+    sync::{Notify, RwLock, mpsc},
     task::JoinError,
 };
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
@@ -38,8 +38,9 @@ pub struct Consumer {
     apps: Apps,
     /// Rung when a row has become FAILED.
     letters_waiting: Notify,
-    /// Held from the claim of a batch of dead letters to its deletion. Stopping in between would post it twice.
-    posting_letters: Mutex<()>,
+    /// A duty reads this while it holds claims, and a stop waits for it. Stopping in between would post dead letters
+    /// twice, or leave expired rows to look like lost sends.
+    holding_claims: RwLock<()>,
     /// How many passes in a row found lapsed leases, and left them because the database had just been away.
     rescues_put_off: AtomicU32,
 }
@@ -57,8 +58,8 @@ impl Consumer {
         }
         settings.limits.extend(channels.limits());
         settings.limits.retain(|_, limits| !limits.is_unlimited());
-        let (apps, letters_waiting, posting_letters, rescues_put_off) = Default::default();
-        Ok(Self { store, timer, channels, metrics, settings, apps, letters_waiting, posting_letters, rescues_put_off })
+        let (apps, letters_waiting, holding_claims, rescues_put_off) = Default::default();
+        Ok(Self { store, timer, channels, metrics, settings, apps, letters_waiting, holding_claims, rescues_put_off })
     }
 
     /// Sends until `shutdown`. It then finishes the sends under way, records them, and hands back the rest.
@@ -67,12 +68,13 @@ impl Consumer {
         let (ring, rings) = mpsc::channel(16);
         let (recorder, recording) = recorder::start(consumer.clone());
         // It is the end of listening, which drops `ring`, that tells the dispatcher to stop: see `Timer::listen`.
-        let listen = shutdown.run_until_cancelled(consumer.timer.listen(ring));
-        let reconciling = reconciler::run(&consumer, recorder.clone());
+        let listen = shutdown.run_until_cancelled(Box::pin(consumer.timer.listen(ring)));
+        // Boxed, as is that: a debug build would otherwise copy them until the stack ends.
+        let reconciling = Box::pin(reconciler::run(&consumer, recorder.clone()));
         let reconcile = async {
             tokio::select! {
                 biased;
-                _ = async { shutdown.cancelled().await; consumer.posting_letters.lock().await } => {}
+                _ = async { shutdown.cancelled().await; consumer.holding_claims.write().await } => {}
                 () = reconciling => {}
             }
         };

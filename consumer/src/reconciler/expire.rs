@@ -9,6 +9,7 @@ use crate::{Consumer, recorder::Recorder};
 pub(super) async fn pass(consumer: &Consumer, recorder: &Recorder) -> anyhow::Result<usize> {
     let mut expired = 0;
     loop {
+        let _holding = consumer.holding_claims.read().await;
         let rows = consumer.store.claim_expired(BATCH, consumer.settings.lease).await?;
         if rows.is_empty() {
             return Ok(expired);

@@ -20,7 +20,7 @@ pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     let Consumer { store, timer, .. } = consumer;
     let mut posted = 0;
     while timer.broker_state() == BrokerState::Connected {
-        let _posting = consumer.posting_letters.lock().await;
+        let _holding = consumer.holding_claims.read().await;
         let unposted = store.claim_letters(LETTERS_AT_ONCE, LEASE).await?;
         if unposted.is_empty() {
             break;
