@@ -3,21 +3,27 @@
 //! tokio's timer counts whole milliseconds and rounds up twice, which would be half of a send's lateness. This one is a
 //! thread that sleeps for as long as it is told.
 
+use std::time::{Duration, Instant};
+
 use futures_timer::Delay;
 use punctual_shared::{notification::Moment, store::Clock};
 
+/// Two readings of one deadline differ by less, unless the database's clock has been corrected between them.
+const SAME_DEADLINE: Duration = Duration::from_micros(200);
+
 /// Keeps its timer from one wait to the next, since setting one wakes that thread.
 #[derive(Default)]
-pub(super) struct Chime(Option<(Moment, Delay)>);
+pub(super) struct Chime(Option<(Instant, Delay)>);
 
 impl Chime {
     /// Never resolves without a `moment`.
     pub async fn at(&mut self, moment: Option<Moment>, clock: &Clock) {
-        self.0.take_if(|(set, _)| Some(*set) != moment);
         let Some(moment) = moment else { return std::future::pending().await };
         let wait = clock.until(moment);
         if !wait.is_zero() {
-            (&mut self.0.get_or_insert_with(|| (moment, Delay::new(wait))).1).await;
+            let deadline = Instant::now() + wait;
+            self.0.take_if(|(set, _)| (*set - deadline).max(deadline - *set) > SAME_DEADLINE);
+            (&mut self.0.get_or_insert_with(|| (deadline, Delay::new(wait))).1).await;
         }
         self.0 = None;
     }
