@@ -5,6 +5,7 @@ mod looks;
 mod serving;
 mod tab;
 mod tasks;
+mod trouble;
 
 use serde_json::{Value, json};
 use testbed::{Api, Launch, Stack};
