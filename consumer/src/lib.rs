@@ -67,9 +67,9 @@ impl Consumer {
         let consumer = Arc::new(self);
         let (ring, rings) = mpsc::channel(16);
         let (recorder, recording) = recorder::start(consumer.clone());
+        // Both futures are boxed, since a debug build would copy them until the stack ends.
         // It is the end of listening, which drops `ring`, that tells the dispatcher to stop: see `Timer::listen`.
         let listen = shutdown.run_until_cancelled(Box::pin(consumer.timer.listen(ring)));
-        // Boxed, as is that: a debug build would otherwise copy them until the stack ends.
         let reconciling = Box::pin(reconciler::run(&consumer, recorder.clone()));
         let reconcile = async {
             tokio::select! {
