@@ -46,7 +46,7 @@ services:
     environment:
       POSTGRES_USER: punctual
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/docker/up once, to write it to .env}
-    command: [postgres, -c, max_connections=300, -c, shared_buffers=512MB, -c, max_wal_size=4GB]
+    command: [postgres, -c, max_connections=300, -c, shared_buffers=512MB, -c, min_wal_size=2GB, -c, max_wal_size=4GB]
     shm_size: 256mb
     volumes: ["postgres:/var/lib/postgresql/data"]
     healthcheck:
