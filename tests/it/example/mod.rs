@@ -108,15 +108,20 @@ async fn subscribing_sends_reminders_to_the_push_service_and_the_worker_shows_a_
     let push = push_service.wait_for(1).await.remove(0);
     assert!(push.header("authorization").unwrap().ends_with(&keys.public_key));
 
-    // A new profile numbers its registrations from 0.
     site.devtools("ServiceWorker.enable", json!({})).await;
-    for (id, content) in [("a", "Stand up"), ("a", "Stand up"), ("b", MARKUP)] {
-        let data = json!({"id": id, "title": null, "content": content, "data": null}).to_string();
-        let message = json!({"origin": origin, "registrationId": "0", "data": data});
-        site.devtools("ServiceWorker.deliverPushMessage", message).await;
-    }
     let shown = "return navigator.serviceWorker.ready.then(worker => worker.getNotifications())
         .then(all => all.map(({tag, title, body}) => [tag, title, body]).sort())";
     let once_each = json!([["a", "Reminder", "Stand up"], ["b", "Reminder", MARKUP]]);
-    eventually("each push is shown once", async || site.run(shown, json!([])).await == once_each).await;
+    // Chromium forgets a notification that it is about to show when the list is read, so each look repeats the pushes.
+    eventually("each push is shown once, however often it comes", async || {
+        let listed = site.run(shown, json!([])).await;
+        for (id, content) in [("a", "Stand up"), ("a", "Stand up"), ("b", MARKUP)] {
+            let data = json!({"id": id, "title": null, "content": content, "data": null}).to_string();
+            // A new profile numbers its registrations from 0.
+            let message = json!({"origin": origin, "registrationId": "0", "data": data});
+            site.devtools("ServiceWorker.deliverPushMessage", message).await;
+        }
+        listed == once_each
+    })
+    .await;
 }
