@@ -60,6 +60,8 @@ fn is_usable(connection: &mut impl Idle, since: Instant, now: Instant) -> bool {
 impl<C: Idle> Pool<C> {
     /// An origin in use keeps its place, and a new one gets none while the pool is full.
     pub fn take(self: &Arc<Self>, uri: &Uri, now: Instant) -> Taken<C> {
+        // Declared before the lock, so that they are closed after it is let go.
+        let mut unusable = Vec::new();
         let mut origins = self.origins.lock();
         let places_taken = origins.len();
         let kept = match origins.entry(origin(uri)) {
@@ -75,6 +77,7 @@ impl<C: Idle> Pool<C> {
             if is_usable(&mut connection, since, now) {
                 return Taken::Idle(connection);
             }
+            unusable.push(connection);
         }
         let (give, next) = oneshot::channel();
         kept.waiting.push_back(give);
@@ -94,9 +97,10 @@ impl<C: Idle> Pool<C> {
 
     /// Says whether anything is left.
     fn sweep(&self, now: Instant) -> bool {
+        let mut unusable = Vec::new();
         let mut origins = self.origins.lock();
         origins.retain(|_, kept| {
-            kept.idle.retain_mut(|(connection, since)| is_usable(connection, *since, now));
+            unusable.extend(kept.idle.extract_if(.., |(connection, since)| !is_usable(connection, *since, now)));
             kept.waiting.retain(|waiter| !waiter.is_closed());
             now - kept.last_used < IDLE_LIMIT
         });
