@@ -65,6 +65,7 @@ impl Channel for Webhook {
             Some(url) => url,
             None => &callers_url(&outgoing.message())?,
         };
+        // A statement of its own, so that the request takes no room in this future while it waits.
         let sending = self.client.deliver(signed_request(url, outgoing)?);
         let reply = sending.await?;
         reply.map_or(Ok(()), |refusal| Err(refusal.error().hiding(&redact::secrets_in(url))))
