@@ -52,7 +52,7 @@ impl Sql {
     pub fn among(&mut self, column: &str, ids: impl IntoIterator<Item = NotificationId>) -> String {
         let ids: Vec<Uuid> = ids.into_iter().map(|id| id.0).collect();
         match self.postgres {
-            true => format!("{column} = ANY({}::uuid[])", unseen(&self.bind(ids))),
+            true => in_id_array(column, &self.bind(ids)),
             false => format!("{column} IN (SELECT unhex(value, '-') FROM json_each({}))", self.bind(json(&ids))),
         }
     }
@@ -91,7 +91,7 @@ impl Sql {
                 Some(value) => self.bind(value),
                 None => self.with_gaps(column, |array| format!("({array})[{place}]")),
             });
-            Keyed { from_where: format!("WHERE {table}.id = ANY({}::uuid[])", unseen(&ids)), values }
+            Keyed { from_where: format!("WHERE {}", in_id_array(&format!("{table}.id"), &ids)), values }
         } else {
             let columns: Vec<Column<'_>> = columns.into_iter().chain([Column::id(ids, |id| id.0)]).collect();
             let (values, source) = self.rows(columns);
@@ -168,6 +168,10 @@ impl Sql {
     ) -> Result<Vec<T>, DbErr> {
         self.fetch(db, text).await?.iter().map(|row| read(&mut Cells::of(row))).collect()
     }
+}
+
+fn in_id_array(column: &str, array: &str) -> String {
+    format!("{column} = ANY({}::uuid[])", unseen(array))
 }
 
 /// Keeps an array's length from PostgreSQL's planner. A plan for a few rows would look cheaper than the prepared one,
