@@ -14,6 +14,7 @@ mod health;
 mod insight;
 mod limits;
 mod openapi;
+mod parallel;
 mod problem;
 mod request;
 mod route;

@@ -1,13 +1,6 @@
 //! Makes many notifications, all or none.
 
-use std::{
-    num::NonZero,
-    sync::{
-        LazyLock,
-        atomic::{AtomicUsize, Ordering},
-    },
-    thread,
-};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use actix_web::{HttpResponse, rt, web};
 use punctual_shared::{
@@ -20,15 +13,11 @@ use utoipa::ToSchema;
 use crate::{
     access::Access,
     draft::{Context, Draft, NotificationFields},
-    limits,
+    limits, parallel,
     problem::{Answer, ItemError, Problem},
     request::{Call, Given, Object},
     route::Route,
 };
-
-/// Fewer items are not worth a thread.
-const FEWEST_FOR_A_THREAD: usize = 250;
-static MOST_THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(4));
 
 pub fn routes() -> Vec<Route> {
     vec![
@@ -66,8 +55,10 @@ async fn create(mut call: Call) -> Answer {
         _ => entry.notification.id,
     });
     let answer = HttpResponse::Created().json(BatchIds { ids: ids.collect() });
-    // The answer need not wait for this.
-    rt::task::spawn_blocking(move || drop(entries));
+    if entries.len() >= parallel::FEWEST_FOR_A_THREAD {
+        // The answer need not wait for this.
+        rt::task::spawn_blocking(move || drop(entries));
+    }
     Ok(answer)
 }
 
@@ -88,27 +79,20 @@ fn read(text: &str, idempotency_key: Option<&str>, context: &Context) -> Result<
     };
     let bytes = AtomicUsize::new(0);
     let is_too_large = || bytes.load(Ordering::Relaxed) > limits::BATCH_BYTES;
-    let parts = in_parts(&items, |first, part| {
-        let (mut entries, mut errors) = (Vec::with_capacity(part.len()), Vec::new());
-        for (index, item) in (first..).zip(part).take_while(|_| !is_too_large()) {
-            match read_item(index, *item) {
-                Ok(entry) => {
-                    bytes.fetch_add(entry.notification.text_bytes(), Ordering::Relaxed);
-                    entries.push(entry);
-                }
-                Err(invalid) => errors.push(ItemError::at_index(index, invalid)),
-            }
-        }
-        (entries, errors)
+    let results = parallel::map(&items, |index, item| {
+        let weigh = |entry: &Entry| _ = bytes.fetch_add(entry.notification.text_bytes(), Ordering::Relaxed);
+        (!is_too_large()).then(|| read_item(index, *item).inspect(weigh))
     });
     if is_too_large() {
         let most = limits::BATCH_BYTES >> 20;
         return Err(Problem::too_large(format!("with its defaults filled in, the batch is over {most} MiB; split it")));
     }
     let (mut entries, mut errors) = (Vec::with_capacity(items.len()), Vec::new());
-    for (mut more_entries, mut more_errors) in parts {
-        entries.append(&mut more_entries);
-        errors.append(&mut more_errors);
+    for (index, result) in results.flatten().enumerate() {
+        match result {
+            Ok(entry) => entries.push(entry),
+            Err(invalid) => errors.push(ItemError::at_index(index, invalid)),
+        }
     }
     // Rows that are due together are sent in the order of their ids, which must be that of the request.
     let mut ids: Vec<NotificationId> = entries.iter().map(|entry| entry.notification.id).collect();
@@ -121,19 +105,6 @@ fn read(text: &str, idempotency_key: Option<&str>, context: &Context) -> Result<
         format!("nothing was saved, as {bad} of {all} items are wrong; the first is notifications[{index}].{detail}");
     errors.truncate(limits::LISTED_ERRORS);
     Err(Problem::bad_request("invalid_items", detail).with_errors(errors))
-}
-
-/// Gives each thread a part of `items` and the index of its first, and returns their results in order.
-fn in_parts<T: Sync, R: Send>(items: &[T], work: impl Fn(usize, &[T]) -> R + Sync) -> Vec<R> {
-    let (size, work) = (items.len().div_ceil(*MOST_THREADS).max(FEWEST_FOR_A_THREAD), &work);
-    thread::scope(|scope| {
-        let mut parts = (0..).step_by(size).zip(items.chunks(size));
-        let own = parts.next();
-        let others: Vec<_> = parts.map(|(first, part)| scope.spawn(move || work(first, part))).collect();
-        let others =
-            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        own.map(|(first, part)| work(first, part)).into_iter().chain(others).collect()
-    })
 }
 
 fn read_defaults(object: &Object<'_>) -> Result<Draft, Invalid> {
