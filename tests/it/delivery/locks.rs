@@ -1,11 +1,15 @@
 //! Whoever holds a lock for long delays what needs it, and costs no send.
 
+use nix::sys::signal::Signal;
 use punctual_shared::notification::Moment;
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 use testbed::{Answer, Gate, Receiver, Stack, eventually};
 
 use super::steps::*;
+
+const WAITING: &str =
+    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
 
 async fn hold(stack: &Stack, lock: &str) -> PgConnection {
     let mut connection = PgConnection::connect(stack.database().url()).await.unwrap();
@@ -42,11 +46,31 @@ async fn no_statement_goes_on_waiting_once_its_caller_has_given_up() {
     let frozen = hold(&stack, "SELECT 1 FROM delivery FOR UPDATE").await;
 
     punctual.delete(&path(&id)).await.expect(503);
-    let waiting =
-        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-    eventually("nothing waits for the lock", async || stack.database().number(waiting).await == 0).await;
+    eventually("nothing waits for the lock", async || stack.database().number(WAITING).await == 0).await;
     frozen.close().await.unwrap();
     assert_eq!(read(&punctual, &id).await["status"], "PENDING");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_stop_waits_for_the_expired_rows_that_are_being_claimed() {
+    let stack = Stack::table().await;
+    let (database, mut punctual) = (stack.database(), launch(&stack).set("reconcile_every", "200ms").start().await);
+    create(&punctual, json!({"delay": "1h"})).await;
+    let hold_up_the_claims_commit = "
+        CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+            AS $$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END $$;
+        CREATE CONSTRAINT TRIGGER wait AFTER UPDATE ON delivery INITIALLY DEFERRED
+            FOR EACH ROW WHEN (NEW.status = 'SENDING') EXECUTE FUNCTION wait()";
+    database.execute(hold_up_the_claims_commit).await;
+    let held = hold(&stack, "SELECT pg_advisory_xact_lock(1)").await;
+    database.execute("UPDATE delivery SET expire_time = 1").await;
+    eventually("the claim waits", async || database.number(WAITING).await == 1).await;
+
+    punctual.signal(Signal::SIGTERM);
+    punctual.wait_for_log("stopping").await;
+    held.close().await.unwrap();
+    assert!(punctual.exited().await.success());
+    assert_eq!(count(&stack, "EXPIRED").await, 1);
 }
 
 #[tokio::test(flavor = "multi_thread")]
