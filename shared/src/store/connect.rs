@@ -90,6 +90,8 @@ impl Database {
                     .journal_mode(SqliteJournalMode::Wal)
                     .synchronous(SqliteSynchronous::Full)
                     .pragma("cache_size", "-16000")
+                    // A statement inside a transaction would otherwise keep its undo log in a file.
+                    .pragma("temp_store", "memory")
                     .pragma("wal_autocheckpoint", "4000")
                     .pragma("journal_size_limit", "67108864");
                 (pool(1, writing), pool(4, SqliteConnectOptions::clone(options).pragma("query_only", "on")))
