@@ -35,14 +35,15 @@ impl Store {
             self.note_unfinished(&tx, batch, entries).await?;
             tx.commit().await
         };
+        // The deliveries take twice as long, so they are on their way before the notifications are written out.
+        let tx = self.begin().await?;
         let deliveries = async {
-            let tx = self.begin().await?;
             for chunk in rows.chunks(ROWS_PER_STATEMENT) {
                 self.insert_deliveries(&tx, chunk).await?;
             }
-            Ok(tx)
+            Ok(())
         };
-        let ((), tx) = tokio::try_join!(notifications, deliveries)?;
+        tokio::try_join!(biased; deliveries, notifications)?;
         let mut sql = self.sql();
         let text = format!("DELETE FROM unfinished_batch WHERE id = {}", sql.bind(batch));
         match sql.execute(&tx, text).await? {
