@@ -56,7 +56,7 @@ impl Consumer {
             .as_deref()
             .filter(|_| ending.status().is_finished() && claimed.notification.app == app.name);
         let callback = url.map(|url| Box::new(self.callback(url, &claimed, &ending, ended)));
-        Verdict { claimed, ending, started, ended, callback, was_locked: false }
+        Verdict { claimed, ending, started, ended, callback }
     }
 
     fn callback(&self, url: &str, claimed: &Claimed, ending: &Ending, now: Moment) -> Entry {

@@ -61,7 +61,7 @@ impl Consumer {
     pub(crate) fn release(&self, row: Claimed) -> Verdict {
         let now = self.store.clock().now();
         let ending = Ending::Released { due: row.due };
-        Verdict { claimed: row, ending, started: now, ended: now, callback: None, was_locked: false }
+        Verdict { claimed: row, ending, started: now, ended: now, callback: None }
     }
 }
 

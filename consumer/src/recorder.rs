@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 use punctual_shared::{
     metrics::OutcomeLabels,
     notification::NotificationId,
-    store::{Ending, StoreError, Verdict},
+    store::{Ending, Locks, StoreError, Verdict},
     timer::Receipt,
 };
 use tokio::{sync::mpsc, time::sleep};
@@ -44,8 +44,8 @@ impl Consumer {
                 batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(BATCH));
             }
             let (verdicts, _receipts): (Vec<Verdict>, Vec<Receipts>) = batch.drain(..).unzip();
-            for verdict in self.record_unlocked(verdicts).await {
-                let _ = put_aside.send(Verdict { was_locked: true, ..verdict }).await;
+            for verdict in self.record_unlocked(verdicts, Locks::Unlikely).await {
+                let _ = put_aside.send(verdict).await;
             }
         }
     }
@@ -61,18 +61,18 @@ impl Consumer {
             sleep(LOOK_AGAIN_AFTER).await;
             let room = MOST_WAITING.saturating_sub(verdicts.len());
             verdicts.extend(std::iter::from_fn(|| locked.try_recv().ok()).take(room));
-            verdicts = self.record_unlocked(verdicts).await;
+            verdicts = self.record_unlocked(verdicts, Locks::Likely).await;
         }
     }
 
     /// Returns the verdicts whose rows are locked. One that the database refuses takes no other with it.
-    async fn record_unlocked(&self, mut verdicts: Vec<Verdict>) -> Vec<Verdict> {
+    async fn record_unlocked(&self, mut verdicts: Vec<Verdict>, locks: Locks) -> Vec<Verdict> {
         let mut locked = HashSet::new();
-        match self.record_patiently(&verdicts).await {
+        match self.record_patiently(&verdicts, locks).await {
             Ok(ids) => locked = ids,
             Err(_) => {
                 for verdict in &verdicts {
-                    match self.record_patiently(std::slice::from_ref(verdict)).await {
+                    match self.record_patiently(std::slice::from_ref(verdict), locks).await {
                         Ok(ids) => locked.extend(ids),
                         Err(error) => {
                             error!(id = %verdict.id(), %error, "a result was not recorded; its lease will run out")
@@ -86,9 +86,13 @@ impl Consumer {
     }
 
     /// Fails only if the database is there, and refuses.
-    async fn record_patiently(&self, verdicts: &[Verdict]) -> Result<HashSet<NotificationId>, StoreError> {
+    async fn record_patiently(
+        &self,
+        verdicts: &[Verdict],
+        locks: Locks,
+    ) -> Result<HashSet<NotificationId>, StoreError> {
         loop {
-            match self.record(verdicts).await {
+            match self.record(verdicts, locks).await {
                 Err(error @ (StoreError::Unavailable(_) | StoreError::Full | StoreError::Collided)) => {
                     debug!(%error, results = verdicts.len(), "holding results until they can be recorded");
                     sleep(TRY_AGAIN_AFTER).await;
@@ -99,8 +103,12 @@ impl Consumer {
     }
 
     /// Every attempt ends here, whoever judged it. Returns the rows that are locked, and so still unrecorded.
-    pub(crate) async fn record(&self, verdicts: &[Verdict]) -> Result<HashSet<NotificationId>, StoreError> {
-        let recorded = self.store.record(verdicts, self.timer.broker().is_some()).await?;
+    pub(crate) async fn record(
+        &self,
+        verdicts: &[Verdict],
+        locks: Locks,
+    ) -> Result<HashSet<NotificationId>, StoreError> {
+        let recorded = self.store.record(verdicts, locks, self.timer.broker().is_some()).await?;
         self.timer.arm(recorded.alarms);
         if verdicts.iter().any(|verdict| matches!(verdict.ending, Ending::Failed { .. })) {
             self.letters_waiting.notify_one();

@@ -4,7 +4,7 @@ use std::{sync::atomic::Ordering, time::Duration};
 
 use punctual_shared::{
     notification::{Moment, Position},
-    store::{Claimed, Ending, StoreError, Verdict},
+    store::{Claimed, Ending, Locks, StoreError, Verdict},
 };
 
 use super::BATCH;
@@ -35,7 +35,7 @@ pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
         from = last.position().next();
         let verdicts = judge(consumer, rows, |row, now| retry::after_lapse(row, now, &settings.retry_delays)).await?;
         // A row that is locked stays lapsed, for the next pass.
-        rescued += verdicts.len() - consumer.record(&verdicts).await?.len();
+        rescued += verdicts.len() - consumer.record(&verdicts, Locks::Likely).await?.len();
     }
 }
 

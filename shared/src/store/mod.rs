@@ -50,7 +50,7 @@ pub use gate::Admitted;
 pub use insert::Saved;
 pub use letters::UnpostedLetter;
 use parking_lot::{Mutex, RwLock};
-pub use record::Recorded;
+pub use record::{Locks, Recorded};
 pub use retry::Replay;
 use sea_orm::{
     DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, TransactionOptions, TransactionTrait,

@@ -15,6 +15,14 @@ const IMPATIENT: &str = "AND (SELECT set_config('lock_timeout', '50ms', TRUE)) I
 /// What [`read_change`] reads.
 const CHANGES: &str = "RETURNING delivery.id, status";
 
+/// Whether other transactions hold the rows that are to be recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Locks {
+    /// Plain successes are first tried in one statement, which waits a moment for a lock.
+    Unlikely,
+    Likely,
+}
+
 /// What a call to [`Store::record`] leaves to be done.
 #[derive(Debug, Default)]
 pub struct Recorded<'a> {
@@ -30,7 +38,12 @@ impl Store {
     /// Records `verdicts`, but for those whose rows are locked: a process that froze while it held one row must not
     /// keep the rest unrecorded. It is safe to repeat, and a verdict that a newer claim has overtaken changes nothing.
     /// With `letters`, each row that becomes FAILED gets a dead letter to be posted.
-    pub async fn record<'a>(&self, verdicts: &'a [Verdict], letters: bool) -> Result<Recorded<'a>, StoreError> {
+    pub async fn record<'a>(
+        &self,
+        verdicts: &'a [Verdict],
+        locks: Locks,
+        letters: bool,
+    ) -> Result<Recorded<'a>, StoreError> {
         let mut newest: Vec<&Verdict> = verdicts.iter().collect();
         newest.sort_by_key(|verdict| {
             (verdict.id(), std::cmp::Reverse((verdict.claimed.attempt, verdict.claimed.lease_until)))
@@ -38,7 +51,7 @@ impl Store {
         newest.dedup_by_key(|verdict| verdict.id());
 
         let is_plain = |verdict: &&Verdict| verdict.ending == Ending::Sent && verdict.callback.is_none();
-        if newest.iter().all(|verdict| is_plain(verdict) && !verdict.was_locked) {
+        if locks == Locks::Unlikely && newest.iter().all(is_plain) {
             let impatient = self.sql().locking(IMPATIENT);
             match self.within(QUICK, self.record_sent(&self.writer(), &newest, impatient)).await {
                 Err(StoreError::Collided) => {}

@@ -55,8 +55,6 @@ pub struct Verdict {
     pub ended: Moment,
     /// The notification that tells the app of this ending. It is saved if, and only if, the ending is.
     pub callback: Option<Box<Entry>>,
-    /// Whether an earlier try to record it found its row locked.
-    pub was_locked: bool,
 }
 
 impl Verdict {
