@@ -30,21 +30,22 @@ pub async fn add(database: &Database, count: usize) {
         "(SELECT n, {id} AS id, n > {half} AS is_open,
              CASE WHEN n > {half} THEN {future} + (n - {half}) * {future_step} ELSE {past} + n * {past_step} END AS at,
              CASE WHEN n > {half} THEN 'PENDING' WHEN n % 1000 = 1 THEN 'FAILED' WHEN n % 1000 = 2 THEN 'CANCELLED'
-                  WHEN n % 1000 = 3 THEN 'EXPIRED' ELSE 'SENT' END AS status
+                  WHEN n % 1000 = 3 THEN 'EXPIRED' ELSE 'SENT' END AS status,
+             CASE WHEN n % 100 = 0 THEN 'log' ELSE 'webhook' END AS channel
           FROM {numbers} numbers) numbered"
     );
     let inserts = format!(
         "INSERT INTO notification (id, trigger_time, create_time, app, owner, caller_key, group_name, channel,
              recipient, content, time_zone)
          SELECT id, at, {past} + n, 'default', '', CASE WHEN n % 10 = 0 THEN 'key-' || n END,
-             CASE WHEN is_open AND n % 5 = 0 THEN 'campaign' END, CASE WHEN n % 100 = 0 THEN 'log' ELSE 'webhook' END,
+             CASE WHEN is_open AND n % 5 = 0 THEN 'campaign' END, channel,
              'https://example.com/hook?n=' || n, 'Your appointment starts in one hour.', 'UTC'
          FROM {rows};
          INSERT INTO delivery (id, destination, trigger_time, due, finish_time, lateness, attempts, bulk, status,
-             stage, app, last_code)
+             stage, app, channel, last_code)
          SELECT id, {destination}, at, CASE WHEN is_open THEN at END, CASE WHEN NOT is_open THEN at + 2 END,
              CASE WHEN status = 'SENT' THEN 1 END, CASE WHEN status IN ('SENT', 'FAILED') THEN 1 ELSE 0 END,
-             n % 2 = 0, status, CASE WHEN is_open THEN 'OPEN' ELSE status END, 'default',
+             n % 2 = 0, status, CASE WHEN is_open THEN 'OPEN' ELSE status END, 'default', channel,
              CASE WHEN status = 'FAILED' THEN 'http_410' END
          FROM {rows};
          INSERT INTO attempt (notification_id, number, time, code, message, outcome)

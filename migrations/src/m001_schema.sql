@@ -37,7 +37,6 @@ CREATE INDEX notification_by_schedule ON notification (schedule_id, trigger_time
 CREATE INDEX notification_by_event ON notification (event_id) WHERE event_id IS NOT NULL;
 CREATE INDEX notification_by_group ON notification (group_name, app, owner, trigger_time, id) WHERE group_name IS NOT NULL;
 CREATE INDEX notification_by_owner ON notification (owner, app, trigger_time, id) WHERE owner <> '';
-CREATE INDEX notification_by_channel ON notification (channel, app, trigger_time, id) WHERE channel IS NOT NULL;
 -- A recipient can be longer than an index entry may be. Unlike a hash, its start keeps a campaign on few pages.
 CREATE INDEX notification_by_recipient ON notification (substr(recipient, 1, 128), trigger_time, id)
     WHERE recipient IS NOT NULL;
@@ -47,7 +46,7 @@ CREATE INDEX notification_by_recipient ON notification (substr(recipient, 1, 128
 CREATE TABLE delivery (
     id               {id} NOT NULL PRIMARY KEY,
     destination      BIGINT NOT NULL,
-    trigger_time     BIGINT NOT NULL,  -- a copy, as is `app`, for listing by status
+    trigger_time     BIGINT NOT NULL,  -- a copy, as are `app` and `channel`, for `delivery_by_stage`
     due              BIGINT,           -- when to look next
     expire_time      BIGINT,
     misfire_time     BIGINT,           -- a firing is dropped if no consumer has seen it due by then
@@ -62,6 +61,7 @@ CREATE TABLE delivery (
     status           TEXT NOT NULL DEFAULT 'PENDING',
     stage            {name} NOT NULL DEFAULT 'OPEN',  -- the status, but with PENDING and SENDING as one
     app              {name} NOT NULL,
+    channel          {name} NOT NULL,
     last_code        {name},           -- of the last failed attempt, for listing by cause
     CONSTRAINT delivery_is_open_or_finished CHECK (
         CASE WHEN stage = 'OPEN'
@@ -74,8 +74,8 @@ CREATE TABLE delivery (
 CREATE INDEX delivery_by_lane ON delivery (destination, bulk, due, id) WHERE destination IS NOT NULL AND due IS NOT NULL;
 -- Its users say `stage = 'OPEN'`; a claim does not, so it can never be planned as a walk through other lanes' rows.
 CREATE INDEX delivery_by_due ON delivery (due, id) WHERE due IS NOT NULL AND stage = 'OPEN';
--- A list without a filter merges the five stages of this index.
-CREATE INDEX delivery_by_stage ON delivery (app, stage, trigger_time, id) WHERE app IS NOT NULL;
+-- Serves the list by status, by channel and with no filter: it merges the stretches of the channels and stages it wants.
+CREATE INDEX delivery_by_stage ON delivery (app, channel, stage, trigger_time, id) WHERE app IS NOT NULL;
 CREATE INDEX delivery_by_expiry ON delivery (expire_time) WHERE expire_time IS NOT NULL AND stage = 'OPEN';
 CREATE INDEX delivery_by_misfire ON delivery (due) WHERE misfire_time IS NOT NULL AND due IS NOT NULL;
 -- It leaves out `app`: a condition on that would let the planner take `delivery_by_stage`.

@@ -140,10 +140,10 @@ async fn retry(mut call: Call) -> Answer {
     let filter = FailureFilter::read(&call.text(limits::BODY_BYTES).await?)?;
     let (store, whose) = (&call.api.store, whose(&call.caller));
     let mut affected = 0;
-    for app in store.apps_with_failures(whose).await? {
+    for source in store.sources_with_failures(whose).await? {
         let mut after: Option<FailedRow> = None;
         loop {
-            let mut rows = store.failed_rows(&app, after.as_ref(), BATCH).await?;
+            let mut rows = store.failed_rows(&source, after.as_ref(), BATCH).await?;
             let matching = rows.iter().filter(|row| whose.owns(row) && filter.matches(&row.cause));
             let replays: Vec<Replay> = matching.map(|row| Replay { id: row.id, attempts: None }).collect();
             if !replays.is_empty() {

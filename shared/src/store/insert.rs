@@ -110,6 +110,7 @@ impl Store {
                 ("destination", Column::int(rows, |row| row.lane.destination.0)),
                 ("bulk", Column::bool(rows, |row| row.lane.bulk)),
                 ("app", Column::text(rows, |row| row.notification.app.as_str())),
+                ("channel", Column::text(rows, |row| row.notification.channel.as_str())),
                 ("trigger_time", Column::time(rows, |row| row.notification.trigger_time)),
                 ("due", Column::time(rows, |row| row.alarm().at.due)),
                 ("expire_time", Column::time(rows, |row| row.notification.expire_time)),

@@ -28,6 +28,7 @@ mod prune;
 mod record;
 mod retry;
 mod scan;
+mod sources;
 mod sql;
 mod trouble;
 mod verdict;
@@ -55,6 +56,7 @@ pub use retry::Replay;
 use sea_orm::{
     DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, TransactionOptions, TransactionTrait,
 };
+pub use sources::Source;
 use sql::Sql;
 use tokio::sync::{Semaphore, broadcast};
 pub use trouble::Trouble;

@@ -55,8 +55,7 @@ impl Store {
             };
             let (sql, span, _) = finished();
             let text = format!(
-                "SELECT n.channel, a.code, count(*) FROM delivery d
-                 LEFT JOIN notification n ON n.id = d.id
+                "SELECT d.channel, a.code, count(*) FROM delivery d
                  LEFT JOIN attempt a ON a.notification_id = d.id AND a.number = d.attempts
                  WHERE {span} AND d.status = 'FAILED' GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2"
             );

@@ -94,8 +94,8 @@ async fn activity_marks_the_buckets_that_it_did_not_finish_counting(stack: Stack
     let id = if stack.database().is_sqlite() { "randomblob(16)" } else { "lpad(to_hex(n), 32, '0')::uuid" };
     let copies = format!(
         "WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 200000)
-         INSERT INTO delivery (id, destination, trigger_time, due, bulk, app)
-         SELECT {id}, destination, trigger_time, due, bulk, app FROM delivery, copies"
+         INSERT INTO delivery (id, destination, trigger_time, due, bulk, app, channel)
+         SELECT {id}, destination, trigger_time, due, bulk, app, channel FROM delivery, copies"
     );
     stack.database().execute(&copies).await;
 
@@ -140,6 +140,21 @@ async fn failures_are_grouped_and_one_group_is_retried_alone(stack: Stack) {
 
     for (filter, field) in [(json!({"cause": "x"}), "cause"), (json!({"destination": "nowhere"}), "destination")] {
         assert_eq!(punctual.post("/api/failures/retry", filter).await.expect(400)["field"], field);
+    }
+}
+
+testbed::on_both_databases!(failures_are_counted_up_to_a_bound_and_a_flood_hides_no_other_channel);
+async fn failures_are_counted_up_to_a_bound_and_a_flood_hides_no_other_channel(stack: Stack) {
+    let receiver = Receiver::start().await;
+    let punctual = launch(&stack).start().await;
+    schedule(&punctual, "", 3, json!({"content": "a", "delay": "1h", "to": receiver.url("/hook")})).await;
+    for (counts, capped) in [([7000, 3], false), ([14_000, 3], false), ([19_997, 3], true)] {
+        schedule(&punctual, "", 7000, json!({"content": "a", "delay": "2h"})).await;
+        let fail = "UPDATE delivery SET status = 'FAILED', stage = 'FAILED', due = NULL, finish_time = trigger_time
+                    WHERE status = 'PENDING'";
+        stack.database().execute(fail).await;
+        let failures = punctual.get("/api/failures").await.expect(200);
+        assert_eq!((column(&failures["items"], "count"), &failures["capped"]), (json!(counts), &json!(capped)));
     }
 }
 

@@ -5,11 +5,11 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use super::{Capped, Whose};
 use crate::{
     notification::{DestinationId, Moment, NotificationId},
-    store::{QUICK, Store, StoreError},
+    store::{QUICK, Source, Store, StoreError},
 };
 
-/// However many apps share the bound, each has this many rows read.
-const LEAST_PER_APP: usize = 100;
+/// However many sources share the bound, each has this many rows read.
+const LEAST_PER_SOURCE: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cause {
@@ -36,61 +36,50 @@ pub struct FailureGroup {
 }
 
 impl Whose<'_> {
-    /// An owner is in no index beside the stage, so rows are read by app and sifted with this.
+    /// An owner is in no index beside the stage, so rows are read by source and sifted with this.
     pub fn owns(&self, row: &FailedRow) -> bool {
         self.owner.is_none_or(|owner| owner == row.owner)
     }
 }
 
 impl Store {
-    /// Groups the newest `most` FAILED rows, largest group first.
+    /// Groups about `most` FAILED rows, largest group first. The sources share that bound, and each gives its latest.
     pub async fn failure_groups(&self, whose: Whose<'_>, most: usize) -> Result<Capped<Vec<FailureGroup>>, StoreError> {
-        let apps = self.apps_with_failures(whose).await?;
-        let share = (most / apps.len().max(1)).max(LEAST_PER_APP);
-        let (mut groups, mut capped) = (BTreeMap::<Cause, FailureGroup>::new(), false);
-        for app in &apps {
-            let rows = self.failed_rows(app, None, share + 1).await?;
-            capped |= rows.len() > share;
-            for row in rows.into_iter().take(share).filter(|row| whose.owns(row)) {
-                let first = || FailureGroup { count: 0, first_time: row.finish_time, last: row.clone() };
-                let group = groups.entry(row.cause.clone()).or_insert_with(first);
-                group.count += 1;
-                group.first_time = group.first_time.min(row.finish_time);
-                if row.finish_time > group.last.finish_time {
-                    group.last = row;
+        let sources = self.sources_with_failures(whose).await?;
+        let mut unfinished: Vec<(Source, Option<FailedRow>)> =
+            sources.into_iter().map(|source| (source, None)).collect();
+        let (mut groups, mut left) = (BTreeMap::<Cause, FailureGroup>::new(), most);
+        while left > 0 && !unfinished.is_empty() {
+            let share = (left / unfinished.len()).max(LEAST_PER_SOURCE);
+            for (source, after) in std::mem::take(&mut unfinished) {
+                let mut rows = self.failed_rows(&source, after.as_ref(), share + 1).await?;
+                if rows.len() > share {
+                    rows.truncate(share);
+                    unfinished.push((source, rows.last().cloned()));
                 }
+                left = left.saturating_sub(rows.len());
+                rows.into_iter().filter(|row| whose.owns(row)).for_each(|row| tally(&mut groups, row));
             }
         }
         let mut groups: Vec<FailureGroup> = groups.into_values().collect();
         groups.sort_by_key(|group| Reverse((group.count, group.last.finish_time)));
-        Ok(Capped { value: groups, capped })
+        Ok(Capped { value: groups, capped: !unfinished.is_empty() })
     }
 
-    /// The apps in which to look for `whose` FAILED rows. It costs two index probes per app.
-    pub async fn apps_with_failures(&self, whose: Whose<'_>) -> Result<Vec<String>, StoreError> {
-        if let Some(app) = whose.app {
-            return Ok(vec![app.to_owned()]);
-        }
-        let text = "WITH RECURSIVE apps(name) AS (
-                SELECT (SELECT app FROM delivery WHERE app > '' ORDER BY app LIMIT 1)
-                UNION ALL
-                SELECT (SELECT app FROM delivery WHERE app > apps.name ORDER BY app LIMIT 1)
-                FROM apps WHERE name IS NOT NULL)
-            SELECT name FROM apps
-            WHERE (SELECT trigger_time FROM delivery WHERE app = apps.name AND stage = 'FAILED'
-                   ORDER BY trigger_time LIMIT 1) IS NOT NULL";
-        self.within(QUICK, self.sql().read(&self.reader(), text.into(), |row| row.next())).await
+    /// Where to look for `whose` FAILED rows.
+    pub async fn sources_with_failures(&self, whose: Whose<'_>) -> Result<Vec<Source>, StoreError> {
+        self.within(QUICK, self.sources(whose.app, Some("FAILED"))).await
     }
 
-    /// The next `count` of an app's FAILED rows after `after`, latest trigger time first.
+    /// The next `count` of a source's FAILED rows after `after`, latest trigger time first.
     pub async fn failed_rows(
         &self,
-        app: &str,
+        source: &Source,
         after: Option<&FailedRow>,
         count: usize,
     ) -> Result<Vec<FailedRow>, StoreError> {
         let mut sql = self.sql();
-        let (app, count) = (sql.bind(app), sql.bind(count as i64));
+        let (app, channel, count) = (sql.bind(&source.app), sql.bind(&source.channel), sql.bind(count as i64));
         let onward = after.map_or(String::new(), |row| {
             format!("AND (trigger_time, id) < ({}, {})", sql.bind(row.trigger_time.0), sql.bind(row.id.0))
         });
@@ -99,8 +88,8 @@ impl Store {
             "SELECT d.id, d.trigger_time, d.finish_time,
                     (SELECT owner FROM notification WHERE id = d.id),
                     coalesce((SELECT code FROM attempt WHERE notification_id = d.id AND number = d.attempts), ''),
-                    (SELECT channel FROM notification WHERE id = d.id), d.destination
-             FROM delivery d WHERE app = {app} AND stage = 'FAILED' {onward}
+                    d.channel, d.destination
+             FROM delivery d WHERE app = {app} AND channel = {channel} AND stage = 'FAILED' {onward}
              ORDER BY trigger_time DESC, id DESC LIMIT {count}"
         );
         let db = self.reader();
@@ -114,5 +103,15 @@ impl Store {
             })
         });
         self.within(QUICK, rows).await
+    }
+}
+
+fn tally(groups: &mut BTreeMap<Cause, FailureGroup>, row: FailedRow) {
+    let first = || FailureGroup { count: 0, first_time: row.finish_time, last: row.clone() };
+    let group = groups.entry(row.cause.clone()).or_insert_with(first);
+    group.count += 1;
+    group.first_time = group.first_time.min(row.finish_time);
+    if row.finish_time > group.last.finish_time {
+        group.last = row;
     }
 }

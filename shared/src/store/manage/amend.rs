@@ -106,6 +106,7 @@ impl Store {
         let columns = [
             ("destination", sql.bind(new.lane.destination.0)),
             ("bulk", sql.bind(new.lane.bulk)),
+            ("channel", sql.bind(fields.channel.clone())),
             ("trigger_time", sql.bind(fields.trigger_time.0)),
             ("due", sql.bind(alarm.at.due.0)),
             ("expire_time", sql.bind(fields.expire_time.map(|time| time.0))),

@@ -10,13 +10,14 @@ use uuid::Uuid;
 use self::walk::{Index, Walk};
 use crate::{
     notification::{Moment, NotificationId, Status, Stored},
-    store::{Store, StoreError},
+    store::{Source, Store, StoreError},
 };
 
 /// An index with this many entries for a filter counts as unselective, and is not counted further.
 const PROBE_ROWS: i64 = 3000;
-/// Well within SQLite's limit on the parts of a UNION.
-const WALKS_PER_STATEMENT: usize = 50;
+/// Well within SQLite's limit on the parts of a UNION. Every number of stages divides it, so one statement walks all the
+/// stages of a source, and no row slips from one to another unseen.
+const WALKS_PER_STATEMENT: usize = 60;
 
 /// A place in the list's order. It stays good whatever is added, moved or pruned around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +47,7 @@ pub struct Filter {
     pub cursor: Option<Cursor>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Page {
     pub rows: Vec<Stored>,
     pub next: Option<Cursor>,
@@ -56,11 +57,12 @@ impl Store {
     pub async fn list(&self, filter: &Filter, limit: usize) -> Result<Page, StoreError> {
         self.patiently(async {
             let db = self.reader();
-            let apps = match &filter.app {
-                Some(app) => vec![app.clone()],
-                None => self.apps_with_rows(&db).await?,
-            };
-            let walks = self.shortest_walks(&db, filter, &apps).await?;
+            let mut sources = self.sources(filter.app.as_deref(), None).await?;
+            sources.retain(|source| filter.channel.as_ref().is_none_or(|channel| *channel == source.channel));
+            if sources.is_empty() {
+                return Ok(Page::default());
+            }
+            let walks = self.shortest_walks(&db, filter, &sources).await?;
             let mut places = self.first_places(&db, &walks, filter, limit + 1).await?;
             let more = places.len() > limit;
             places.truncate(limit);
@@ -77,26 +79,16 @@ impl Store {
         .await
     }
 
-    /// Hops through the index from one app to the next, so it reads one entry for each.
-    /// The first hop compares too: SQLite drops an `IS NOT NULL` that is always true, and the partial index with it.
-    async fn apps_with_rows(&self, db: &DatabaseConnection) -> Result<Vec<String>, DbErr> {
-        let text = "WITH RECURSIVE apps (name) AS (
-                        SELECT min(app) FROM delivery WHERE app > ''
-                        UNION ALL
-                        SELECT (SELECT min(app) FROM delivery WHERE app > name) FROM apps WHERE name IS NOT NULL)
-                    SELECT name FROM apps WHERE name IS NOT NULL";
-        self.sql().read(db, text.into(), |row| row.next()).await
-    }
-
     /// Of the indexes that fit the filter, takes the one with the fewest entries. Statistics cannot tell: they know
     /// nothing of a campaign that came in a minute ago.
     async fn shortest_walks<'a>(
         &self,
         db: &DatabaseConnection,
         filter: &'a Filter,
-        apps: &'a [String],
+        sources: &'a [Source],
     ) -> Result<Vec<Walk<'a>>, DbErr> {
-        let mut choices: Vec<Vec<Walk<'a>>> = Index::fitting(filter).map(|index| index.walks(filter, apps)).collect();
+        let mut choices: Vec<Vec<Walk<'a>>> =
+            Index::fitting(filter).map(|index| index.walks(filter, sources)).collect();
         if choices.len() == 1 {
             return Ok(choices.remove(0));
         }

@@ -6,7 +6,7 @@
 use super::Filter;
 use crate::{
     notification::Status,
-    store::{abreast::EXISTS, sql::Sql},
+    store::{Source, abreast::EXISTS, sql::Sql},
 };
 
 /// As much of a recipient as `notification_by_recipient` holds.
@@ -21,14 +21,15 @@ pub enum Index {
     /// The open rows that are due, among which are all that are SENDING.
     Due,
     Stage,
-    Channel,
     Cause,
 }
 
-/// One stretch of an index. Several are merged where an index puts the app or the stage before the time.
+/// One stretch of an index. Several are merged where an index puts the app, the channel or the stage before the time.
+#[derive(Clone, Copy)]
 pub struct Walk<'a> {
     index: Index,
     app: &'a str,
+    channel: &'a str,
     stage: &'static str,
 }
 
@@ -47,24 +48,28 @@ impl Index {
             (Self::Cause, filter.cause.is_some()),
             (Self::Stage, !filter.statuses.is_empty()),
             (Self::Recipient, filter.to.is_some()),
-            (Self::Channel, filter.channel.is_some()),
         ];
-        let everything = (Self::Stage, narrow.iter().all(|(_, fits)| !fits));
-        narrow.into_iter().chain([everything]).filter(|(_, fits)| *fits).map(|(index, _)| index)
+        let is_alone = narrow.iter().all(|(_, fits)| !fits);
+        let all_stages = (Self::Stage, filter.statuses.is_empty() && (is_alone || filter.channel.is_some()));
+        narrow.into_iter().chain([all_stages]).filter(|(_, fits)| *fits).map(|(index, _)| index)
     }
 
-    pub fn walks<'a>(self, filter: &Filter, apps: &'a [String]) -> Vec<Walk<'a>> {
-        let in_each_app = |stage| apps.iter().map(move |app| Walk { index: self, app, stage });
+    /// `sources` are in the order of their apps.
+    pub fn walks<'a>(self, filter: &Filter, sources: &'a [Source]) -> Vec<Walk<'a>> {
+        let whole = Walk { index: self, app: "", channel: "", stage: "" };
         match self {
-            Self::Schedule | Self::Recipient | Self::Due | Self::Cause => {
-                vec![Walk { index: self, app: "", stage: "" }]
+            Self::Schedule | Self::Recipient | Self::Due | Self::Cause => vec![whole],
+            Self::Owner | Self::Group => {
+                sources.chunk_by(|a, b| a.app == b.app).map(|run| Walk { app: &run[0].app, ..whole }).collect()
             }
-            Self::Owner | Self::Group | Self::Channel => in_each_app("").collect(),
             Self::Stage => {
                 let wanted = |status: &Status| filter.statuses.is_empty() || filter.statuses.contains(status);
                 let mut stages: Vec<_> = Status::ALL.into_iter().filter(wanted).map(stage_of).collect();
                 stages.dedup();
-                stages.into_iter().flat_map(in_each_app).collect()
+                let in_each_stage = |Source { app, channel }: &'a Source| {
+                    stages.iter().map(move |stage| Walk { app, channel, stage, ..whole })
+                };
+                sources.iter().flat_map(in_each_stage).collect()
             }
         }
     }
@@ -119,8 +124,9 @@ impl Walk<'_> {
                 vec![format!("n.recipient IS NOT NULL AND {stored} = {wanted}")]
             }
             Index::Due => vec![format!("d.stage = 'OPEN' AND d.due <= {}", sql.now())],
-            Index::Stage => vec![format!("d.stage = {}", sql.bind(self.stage))],
-            Index::Channel => vec![format!("n.channel = {}", sql.bind(filter.channel.clone()))],
+            Index::Stage => {
+                vec![format!("d.channel = {} AND d.stage = {}", sql.bind(self.channel), sql.bind(self.stage))]
+            }
             Index::Cause => vec![format!("d.last_code = {}", sql.bind(filter.cause.clone()))],
         };
         if !self.app.is_empty() {
@@ -143,22 +149,21 @@ impl Walk<'_> {
 
 fn on_notification(sql: &mut Sql, filter: &Filter) -> Vec<String> {
     let owner = filter.owner.as_deref().or(filter.group.as_ref().map(|_| ""));
-    let texts = [
-        ("owner", owner),
-        ("group_name", filter.group.as_deref()),
-        ("channel", filter.channel.as_deref()),
-        ("recipient", filter.to.as_deref()),
-    ];
-    let given = texts.into_iter().filter_map(|(column, value)| Some((column, value?)));
-    let mut conditions: Vec<_> =
-        given.map(|(column, value)| format!("n.{column} || '' = {}", sql.bind(value))).collect();
+    let texts = [("n.owner", owner), ("n.group_name", filter.group.as_deref()), ("n.recipient", filter.to.as_deref())];
+    let mut conditions = equalities(sql, &texts);
     conditions.extend(filter.schedule_id.map(|id| format!("coalesce(n.schedule_id = {}, FALSE)", sql.bind(id))));
     conditions
 }
 
 fn on_delivery(sql: &mut Sql, filter: &Filter) -> Vec<String> {
+    let texts = [("d.channel", filter.channel.as_deref()), ("d.last_code", filter.cause.as_deref())];
+    let mut conditions = equalities(sql, &texts);
     let statuses: Vec<String> = filter.statuses.iter().map(|status| format!("'{status}'")).collect();
-    let status = (!statuses.is_empty()).then(|| format!("d.status || '' IN ({})", statuses.join(", ")));
-    let cause = filter.cause.as_deref().map(|cause| format!("d.last_code || '' = {}", sql.bind(cause)));
-    status.into_iter().chain(cause).collect()
+    conditions.extend((!statuses.is_empty()).then(|| format!("d.status || '' IN ({})", statuses.join(", "))));
+    conditions
+}
+
+/// A condition for each column that is given a text.
+fn equalities(sql: &mut Sql, texts: &[(&str, Option<&str>)]) -> Vec<String> {
+    texts.iter().filter_map(|(column, text)| Some(format!("{column} || '' = {}", sql.bind((*text)?)))).collect()
 }
