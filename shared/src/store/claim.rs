@@ -191,13 +191,13 @@ impl Store {
             let update = start_attempt(&format!("{} + {}", sql.now(), sql.bind(lease.as_millis() as i64)));
             // A row that was edited since this statement began has an address that the statement cannot see. So it is
             // left for the next claim, and is never sent with its old content.
-            // OFFSET keeps the lookup a lookup: the planner may not turn it into a join that it orders itself.
             let text = format!(
                 "WITH d AS ({update} WHERE ctid = ANY(ARRAY({pick}))
                             RETURNING id, destination, bulk, due, expire_time, misfire_time,
                                       attempt_base, attempts, lease_until)
-                 SELECT {} FROM d CROSS JOIN LATERAL (SELECT * FROM notification WHERE id = d.id OFFSET 0) n",
-                claimed_columns("d.attempts", "d.lease_until")
+                 SELECT {} FROM d {}",
+                claimed_columns("d.attempts", "d.lease_until"),
+                sql.lookup("notification", "n", "n.id = d.id")
             );
             return sql.read(db, text, read_claimed).await;
         }
@@ -244,8 +244,9 @@ impl Store {
             "SELECT {} FROM (SELECT * FROM delivery d
                              WHERE d.stage = 'OPEN' AND {from} AND d.due <= {now} AND d.lease_until <= {now}
                              ORDER BY d.due, d.id LIMIT {count}) d
-             LEFT JOIN notification n ON n.id = d.id ORDER BY d.due, d.id",
-            claimed_columns("d.attempts", "d.lease_until")
+             {} ORDER BY d.due, d.id",
+            claimed_columns("d.attempts", "d.lease_until"),
+            sql.lookup("notification", "n", "n.id = d.id")
         );
         self.within(SLOW, sql.read(&self.reader(), text, read_claimed)).await
     }

@@ -52,15 +52,14 @@ impl Store {
     ) -> Result<Vec<Stored>, DbErr> {
         let mut sql = self.sql();
         let wanted = sql.among("d.id", ids.iter().copied());
+        let last = "SELECT max(number) FROM attempt WHERE notification_id = d.id";
         let text = format!(
             "SELECT {NOTIFICATION_COLUMNS}, d.destination, d.bulk, n.create_time, n.owner, n.time_zone, n.expires_after,
                     n.send_window, n.max_attempts, n.request_hash, n.schedule_id, n.firing_time, d.misfire_time,
                     n.event_id, d.status, d.due, d.attempts, d.finish_time, d.maybe_sent, a.code, a.message, a.outcome
-             FROM delivery d
-             LEFT JOIN notification n ON n.id = d.id
-             LEFT JOIN attempt a ON a.notification_id = d.id
-                 AND a.number = (SELECT max(number) FROM attempt WHERE notification_id = d.id)
-             WHERE {wanted}"
+             FROM delivery d {} {} WHERE {wanted}",
+            sql.lookup("notification", "n", "n.id = d.id"),
+            sql.lookup("attempt", "a", &format!("a.notification_id = d.id AND a.number = ({last})"))
         );
         sql.read(db, text, |row| {
             let entry = Entry {

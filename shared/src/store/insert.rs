@@ -137,8 +137,8 @@ impl Store {
             ("fired", Column::bool(rows, |row| row.schedule_id.is_some())),
         ]);
         let text = format!(
-            "SELECT g.id, g.fired, n.id, n.request_hash FROM ({given}) g
-             LEFT JOIN notification n ON n.app = g.app AND n.owner = g.owner AND n.caller_key = g.caller_key"
+            "SELECT g.id, g.fired, n.id, n.request_hash FROM ({given}) g {}",
+            sql.lookup("notification", "n", "n.app = g.app AND n.owner = g.owner AND n.caller_key = g.caller_key")
         );
         sql.read(tx, text, |row| {
             let id = row.id()?;

@@ -44,12 +44,18 @@ impl Store {
                   WHERE a.notification_id = unposted_letter.notification_id AND a.number = unposted_letter.attempts)"
             )
         });
+        // As in `Sql::lookup`, the join alone could be planned as a scan for each letter. So both statements name the ids.
+        let by_id = if self.is_postgres() {
+            "AND notification_id = ANY(ARRAY(SELECT notification_id FROM picked))"
+        } else {
+            ""
+        };
         let text = format!(
             "WITH picked AS MATERIALIZED (
                  SELECT notification_id, attempts FROM unposted_letter WHERE lease_until <= {now}
                  ORDER BY notification_id, attempts LIMIT {count} {})
              UPDATE unposted_letter SET lease_until = {now} + {lease}
-             WHERE (notification_id, attempts) IN (SELECT notification_id, attempts FROM picked)
+             WHERE (notification_id, attempts) IN (SELECT notification_id, attempts FROM picked) {by_id}
              RETURNING notification_id, attempts, {}",
             sql.locking("FOR UPDATE SKIP LOCKED"),
             of_attempt.join(", ")
@@ -71,7 +77,8 @@ impl Store {
             ("notification_id", Column::id(letters, |letter| letter.id.0)),
             ("attempts", Column::int(letters, |letter| i64::from(letter.attempts))),
         ]);
-        let text = format!("DELETE FROM unposted_letter WHERE (notification_id, attempts) IN ({posted})");
+        let by_id = sql.among("notification_id", letters.iter().map(|letter| letter.id));
+        let text = format!("DELETE FROM unposted_letter WHERE {by_id} AND (notification_id, attempts) IN ({posted})");
         self.within(QUICK, sql.execute(&self.writer(), text)).await.map(drop)
     }
 }

@@ -48,6 +48,19 @@ impl Sql {
         if self.postgres { clause } else { "" }
     }
 
+    /// A left join that finds its row of `table` through an index on `condition`, and names it `alias`.
+    ///
+    /// Where statistics say that a table is empty, PostgreSQL would plan a plain join as a scan of it for each row,
+    /// and keep that plan while the table grows. `OFFSET` takes that choice away.
+    pub fn lookup(&self, table: &str, alias: &str, condition: &str) -> String {
+        match self.postgres {
+            true => {
+                format!("LEFT JOIN LATERAL (SELECT * FROM {table} {alias} WHERE {condition} OFFSET 0) {alias} ON TRUE")
+            }
+            false => format!("LEFT JOIN {table} {alias} ON {condition}"),
+        }
+    }
+
     /// A condition that `column` is one of `ids`.
     pub fn among(&mut self, column: &str, ids: impl IntoIterator<Item = NotificationId>) -> String {
         let ids: Vec<Uuid> = ids.into_iter().map(|id| id.0).collect();

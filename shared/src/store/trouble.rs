@@ -55,9 +55,9 @@ impl Store {
             };
             let (sql, span, _) = finished();
             let text = format!(
-                "SELECT d.channel, a.code, count(*) FROM delivery d
-                 LEFT JOIN attempt a ON a.notification_id = d.id AND a.number = d.attempts
-                 WHERE {span} AND d.status = 'FAILED' GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2"
+                "SELECT d.channel, a.code, count(*) FROM delivery d {}
+                 WHERE {span} AND d.status = 'FAILED' GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2",
+                sql.lookup("attempt", "a", "a.notification_id = d.id AND a.number = d.attempts")
             );
             let failed = sql.read(&db, text, |row| Ok((row.next()?, row.next()?, row.next()?))).await?;
 

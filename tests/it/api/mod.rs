@@ -8,6 +8,7 @@ mod input;
 mod keys;
 mod lists;
 mod outage;
+mod plans;
 mod races;
 mod times;
 

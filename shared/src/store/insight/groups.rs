@@ -30,6 +30,7 @@ impl Store {
                   ORDER BY n.group_name {order}, n.app {order}, n.owner {order}, n.trigger_time {order} LIMIT 1)"
             )
         };
+        let walked = sql.lookup("notification", "n", "n.id = walk.id");
         // SQLite seeks by a whole row value only if the right side holds no bare column, and only to "at or after".
         let text = format!(
             "WITH RECURSIVE walk(id, step) AS (
@@ -41,7 +42,7 @@ impl Store {
                          FROM notification p WHERE p.id = walk.id), step + 1
                  FROM walk WHERE id IS NOT NULL AND step <= {most})
              SELECT g.group_name, g.app, g.owner, {}, {}, (SELECT count(id) > {most} FROM walk)
-             FROM (SELECT group_name, app, owner FROM walk LEFT JOIN notification n ON n.id = walk.id
+             FROM (SELECT group_name, app, owner FROM walk {walked}
                    UNION
                    SELECT * FROM (SELECT group_name, app, owner FROM notification ORDER BY id DESC LIMIT {most}) AS newest
                   ) AS g

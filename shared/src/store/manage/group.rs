@@ -34,8 +34,8 @@ impl Store {
     pub async fn count_group(&self, group: Scoped<'_>) -> Result<GroupCounts, StoreError> {
         let mut sql = self.sql();
         let text = format!(
-            "SELECT d.status, d.lateness, count(*) FROM notification n LEFT JOIN delivery d ON d.id = n.id
-             WHERE {} GROUP BY 1, 2 HAVING count(d.id) > 0",
+            "SELECT d.status, d.lateness, count(*) FROM notification n {} WHERE {} GROUP BY 1, 2 HAVING count(d.id) > 0",
+            sql.lookup("delivery", "d", "d.id = n.id"),
             group.condition(&mut sql, "group_name")
         );
         let db = self.reader();

@@ -66,7 +66,8 @@ impl Store {
         let text = format!(
             "SELECT d.id, d.destination, d.bulk, d.trigger_time,
                     CASE WHEN n.event_id IS NOT NULL THEN d.expire_time END, n.time_zone, n.expires_after, n.send_window
-             FROM delivery d LEFT JOIN notification n ON n.id = d.id WHERE {} AND d.status = 'PENDING' ORDER BY d.id",
+             FROM delivery d {} WHERE {} AND d.status = 'PENDING' ORDER BY d.id",
+            sql.lookup("notification", "n", "n.id = d.id"),
             sql.among("d.id", ids.iter().copied())
         );
         sql.read(tx, text, |row| {
