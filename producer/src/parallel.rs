@@ -3,7 +3,7 @@
 use std::{num::NonZero, panic::resume_unwind, sync::LazyLock, thread};
 
 /// Fewer items are not worth a thread.
-pub const FEWEST_FOR_A_THREAD: usize = 250;
+const FEWEST_FOR_A_THREAD: usize = 250;
 static MOST_THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(4));
 
 /// What `work` makes of each item and its index, in the order of `items`. It blocks, and does a part itself.

@@ -1,6 +1,9 @@
 //! Makes many notifications, all or none.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{
+    sync::atomic::{AtomicUsize, Ordering},
+    time::Duration,
+};
 
 use actix_web::{HttpResponse, rt, web};
 use punctual_shared::{
@@ -8,6 +11,10 @@ use punctual_shared::{
     store::Saved,
 };
 use serde::Serialize;
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::timeout,
+};
 use utoipa::ToSchema;
 
 use crate::{
@@ -18,6 +25,12 @@ use crate::{
     request::{Call, Given, Object},
     route::Route,
 };
+
+const LARGE_ITEMS: usize = 500;
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+/// Large batches take turns, or a crowd of them would leave other requests no connection to the database.
+static TURNS: Semaphore = Semaphore::const_new(4);
 
 pub fn routes() -> Vec<Route> {
     vec![
@@ -49,17 +62,24 @@ async fn create(mut call: Call) -> Answer {
     let context = Context { bulk: true, ..call.context() };
     // Off this thread, which other requests share.
     let entries = web::block(move || read(&text, key.as_deref(), &context)).await.map_err(Problem::internal)??;
+    let is_large = entries.len() >= LARGE_ITEMS;
+    let _turn = if is_large { Some(take_turn().await?) } else { None };
     let saved = call.api.save(&entries).await?;
     let ids = entries.iter().zip(saved).map(|(entry, saved)| match saved {
         Saved::KeyTaken { id, .. } => id,
         _ => entry.notification.id,
     });
     let answer = HttpResponse::Created().json(BatchIds { ids: ids.collect() });
-    if entries.len() >= parallel::FEWEST_FOR_A_THREAD {
+    if is_large {
         // The answer need not wait for this.
         rt::task::spawn_blocking(move || drop(entries));
     }
     Ok(answer)
+}
+
+async fn take_turn() -> Result<SemaphorePermit<'static>, Problem> {
+    let busy = |_| Problem::unavailable("overloaded", "nothing was saved, as too many batches are waiting; try again");
+    timeout(LONGEST_WAIT, TURNS.acquire()).await.map_err(busy)?.map_err(Problem::internal)
 }
 
 /// With an `Idempotency-Key`, an item that has no key gets that one and its index.
@@ -88,10 +108,11 @@ fn read(text: &str, idempotency_key: Option<&str>, context: &Context) -> Result<
         return Err(Problem::too_large(format!("with its defaults filled in, the batch is over {most} MiB; split it")));
     }
     let (mut entries, mut errors) = (Vec::with_capacity(items.len()), Vec::new());
-    for (index, result) in results.flatten().enumerate() {
+    for (index, result) in results.enumerate() {
         match result {
-            Ok(entry) => entries.push(entry),
-            Err(invalid) => errors.push(ItemError::at_index(index, invalid)),
+            Some(Ok(entry)) => entries.push(entry),
+            Some(Err(invalid)) => errors.push(ItemError::at_index(index, invalid)),
+            None => unreachable!("items are skipped only in a batch that is too large"),
         }
     }
     // Rows that are due together are sent in the order of their ids, which must be that of the request.
