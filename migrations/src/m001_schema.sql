@@ -2,7 +2,7 @@
 --
 -- Every secondary index is partial on its own leading column, even where that is never NULL. A statement that
 -- does not constrain that column then cannot use the index, whatever stale statistics suggest to the planner.
--- Each filter of the list has an index that ends in the list's order, so a page sorts nothing.
+-- Each filter of the list has an index that ends in the list's order, so a page reads only its start.
 --
 -- There are no foreign keys: they would cost a lookup per row on the two hottest paths. A delivery is committed
 -- with its notification or after it, and they are pruned in one transaction.
@@ -74,7 +74,7 @@ CREATE TABLE delivery (
 CREATE INDEX delivery_by_lane ON delivery (destination, bulk, due, id) WHERE destination IS NOT NULL AND due IS NOT NULL;
 -- Its users say `stage = 'OPEN'`; a claim does not, so it can never be planned as a walk through other lanes' rows.
 CREATE INDEX delivery_by_due ON delivery (due, id) WHERE due IS NOT NULL AND stage = 'OPEN';
--- Serves the list by status, by channel and with no filter: it merges the stretches of the channels and stages it wants.
+-- Serves the list by status, by channel and with no filter: a page merges the stretches that it wants.
 CREATE INDEX delivery_by_stage ON delivery (app, channel, stage, trigger_time, id) WHERE app IS NOT NULL;
 CREATE INDEX delivery_by_expiry ON delivery (expire_time) WHERE expire_time IS NOT NULL AND stage = 'OPEN';
 CREATE INDEX delivery_by_misfire ON delivery (due) WHERE misfire_time IS NOT NULL AND due IS NOT NULL;

@@ -44,7 +44,7 @@ struct Failures {
     items: Vec<FailureSummary>,
     /// The FAILED notifications that were counted.
     total: i64,
-    /// There are more: only the latest 20,000 are counted, and only 200 groups are listed.
+    /// There are more: only about 20,000 of the latest are counted, and only 200 groups are listed.
     capped: bool,
 }
 
@@ -116,9 +116,9 @@ impl FailureFilter {
         Ok(filter)
     }
 
+    /// The channel is settled by the choice of shelves.
     fn matches(&self, cause: &Cause) -> bool {
         self.code.as_ref().is_none_or(|code| *code == cause.code)
-            && self.channel.as_ref().is_none_or(|channel| *channel == cause.channel)
             && self.destination.is_none_or(|destination| destination == cause.destination)
     }
 }
@@ -140,10 +140,12 @@ async fn retry(mut call: Call) -> Answer {
     let filter = FailureFilter::read(&call.text(limits::BODY_BYTES).await?)?;
     let (store, whose) = (&call.api.store, whose(&call.caller));
     let mut affected = 0;
-    for source in store.sources_with_failures(whose).await? {
+    let mut shelves = store.shelves_with_failures(whose).await?;
+    shelves.retain(|shelf| filter.channel.as_ref().is_none_or(|channel| *channel == shelf.channel));
+    for shelf in shelves {
         let mut after: Option<FailedRow> = None;
         loop {
-            let mut rows = store.failed_rows(&source, after.as_ref(), BATCH).await?;
+            let mut rows = store.failed_rows(&shelf, after.as_ref(), BATCH).await?;
             let matching = rows.iter().filter(|row| whose.owns(row) && filter.matches(&row.cause));
             let replays: Vec<Replay> = matching.map(|row| Replay { id: row.id, attempts: None }).collect();
             if !replays.is_empty() {

@@ -28,7 +28,7 @@ mod prune;
 mod record;
 mod retry;
 mod scan;
-mod sources;
+mod shelves;
 mod sql;
 mod trouble;
 mod verdict;
@@ -54,9 +54,10 @@ use parking_lot::{Mutex, RwLock};
 pub use record::{Locks, Recorded};
 pub use retry::Replay;
 use sea_orm::{
-    DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, TransactionOptions, TransactionTrait,
+    DatabaseConnection, DatabaseTransaction, DbErr, IsolationLevel, SqliteTransactionMode, TransactionOptions,
+    TransactionTrait,
 };
-pub use sources::Source;
+pub use shelves::Shelf;
 use sql::Sql;
 use tokio::sync::{Semaphore, broadcast};
 pub use trouble::Trouble;
@@ -167,6 +168,11 @@ impl Store {
         let immediate = Some(SqliteTransactionMode::Immediate);
         let options = TransactionOptions { sqlite_transaction_mode: immediate, ..Default::default() };
         self.writer().begin_with_options(options).await
+    }
+
+    /// A transaction whose reads all see the same moment, as SQLite's always do.
+    async fn snapshot(&self) -> Result<DatabaseTransaction, DbErr> {
+        self.reader().begin_with_config(self.is_postgres().then_some(IsolationLevel::RepeatableRead), None).await
     }
 
     /// Every use of the database goes through here. The limit guards against a network that has gone silent, so

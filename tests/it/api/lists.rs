@@ -9,6 +9,7 @@ testbed::on_both_databases!(
     every_pair_of_filters_gives_exactly_the_rows_that_match,
     a_cursor_skips_and_repeats_nothing_while_rows_come_and_go,
     the_rows_of_many_apps_and_channels_are_merged_and_follow_a_change_of_channel,
+    a_row_stays_in_the_list_while_its_channel_changes,
 );
 
 /// Each pair makes the store choose between two indexes, and check the other filter row by row.
@@ -93,23 +94,41 @@ async fn the_rows_of_many_apps_and_channels_are_merged_and_follow_a_change_of_ch
     let receiver = Receiver::start().await;
     let punctual = launch(&stack).start().await;
     let mut ids = Vec::new();
-    for n in 0..30 {
+    for n in 0..60 {
         let to = (n % 2 == 1).then(|| receiver.url("/hook"));
         let fields = request(json!({"to": to, "triggerTime": format!("{}-01-01T09:00", 2037 - n % 2)}));
-        let row = punctual.post(&format!("{NOTIFICATIONS}?app=app-{}", 14 - n / 2), fields).await.expect(201);
+        let row = punctual.post(&format!("{NOTIFICATIONS}?app=app-{}", 29 - n / 2), fields).await.expect(201);
         ids.push(id(&row).to_owned());
     }
     let [logs, mut hooks] = [0, 1].map(|first| ids.iter().skip(first).step_by(2).cloned().collect::<Vec<_>>());
-    assert_eq!(list_ids(&punctual, "limit=7").await, [&hooks[..], &logs].concat());
-    assert_eq!(list_ids(&punctual, "channel=log&limit=7").await, logs);
+    assert_eq!(list_ids(&punctual, "limit=25").await, [&hooks[..], &logs].concat());
+    assert_eq!(list_ids(&punctual, "channel=log&limit=25").await, logs);
 
     punctual.patch(&path(&logs[0]), json!({"channel": "webhook", "to": receiver.url("/hook")})).await.expect(200);
     hooks.push(logs[0].clone());
     assert_eq!(list_ids(&punctual, "channel=webhook&status=PENDING").await, hooks);
     assert_eq!(list_ids(&punctual, "channel=log").await, logs[1..]);
-    for nothing in ["app=app-14&channel=log", "app=other", "channel=other"] {
+    for nothing in ["app=app-29&channel=log", "app=other", "channel=other"] {
         assert!(list(&punctual, nothing).await.is_empty(), "{nothing}");
     }
+}
+
+async fn a_row_stays_in_the_list_while_its_channel_changes(stack: Stack) {
+    let channels = "[channels.a]\nkind = 'log'\n[channels.b]\nkind = 'log'";
+    let punctual = launch(&stack).config(channels).start().await;
+    let url = path(id(&create(&punctual, json!({})).await));
+    let changing = async {
+        for channel in ["a", "b"].iter().cycle() {
+            punctual.patch(&url, json!({"channel": channel})).await.expect(200);
+        }
+    };
+    let listing = async {
+        for _ in 0..100 {
+            assert_eq!(list(&punctual, "").await.len(), 1);
+            assert!(list(&punctual, "channel=a").await.iter().all(|row| row["channel"] == "a"));
+        }
+    };
+    tokio::select! { () = changing => {}, () = listing => {} }
 }
 
 #[tokio::test]

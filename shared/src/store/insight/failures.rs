@@ -4,12 +4,12 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{Capped, Whose};
 use crate::{
-    notification::{DestinationId, Moment, NotificationId},
-    store::{QUICK, Source, Store, StoreError},
+    notification::{DestinationId, Moment, NotificationId, Status},
+    store::{QUICK, Shelf, Store, StoreError},
 };
 
-/// However many sources share the bound, each has this many rows read.
-const LEAST_PER_SOURCE: usize = 100;
+/// However many shelves share the bound, each has this many rows read.
+const LEAST_PER_SHELF: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cause {
@@ -36,26 +36,25 @@ pub struct FailureGroup {
 }
 
 impl Whose<'_> {
-    /// An owner is in no index beside the stage, so rows are read by source and sifted with this.
+    /// An owner is in no index beside the stage, so rows are read by shelf and sifted with this.
     pub fn owns(&self, row: &FailedRow) -> bool {
         self.owner.is_none_or(|owner| owner == row.owner)
     }
 }
 
 impl Store {
-    /// Groups about `most` FAILED rows, largest group first. The sources share that bound, and each gives its latest.
+    /// Groups about `most` FAILED rows, largest group first. The shelves share that bound, and each gives its latest.
     pub async fn failure_groups(&self, whose: Whose<'_>, most: usize) -> Result<Capped<Vec<FailureGroup>>, StoreError> {
-        let sources = self.sources_with_failures(whose).await?;
-        let mut unfinished: Vec<(Source, Option<FailedRow>)> =
-            sources.into_iter().map(|source| (source, None)).collect();
+        let shelves = self.shelves_with_failures(whose).await?;
+        let mut unfinished: Vec<(Shelf, Option<FailedRow>)> = shelves.into_iter().map(|shelf| (shelf, None)).collect();
         let (mut groups, mut left) = (BTreeMap::<Cause, FailureGroup>::new(), most);
         while left > 0 && !unfinished.is_empty() {
-            let share = (left / unfinished.len()).max(LEAST_PER_SOURCE);
-            for (source, after) in std::mem::take(&mut unfinished) {
-                let mut rows = self.failed_rows(&source, after.as_ref(), share + 1).await?;
+            let share = (left / unfinished.len()).max(LEAST_PER_SHELF);
+            for (shelf, after) in std::mem::take(&mut unfinished) {
+                let mut rows = self.failed_rows(&shelf, after.as_ref(), share + 1).await?;
                 if rows.len() > share {
                     rows.truncate(share);
-                    unfinished.push((source, rows.last().cloned()));
+                    unfinished.push((shelf, rows.last().cloned()));
                 }
                 left = left.saturating_sub(rows.len());
                 rows.into_iter().filter(|row| whose.owns(row)).for_each(|row| tally(&mut groups, row));
@@ -67,19 +66,21 @@ impl Store {
     }
 
     /// Where to look for `whose` FAILED rows.
-    pub async fn sources_with_failures(&self, whose: Whose<'_>) -> Result<Vec<Source>, StoreError> {
-        self.within(QUICK, self.sources(whose.app, Some("FAILED"))).await
+    pub async fn shelves_with_failures(&self, whose: Whose<'_>) -> Result<Vec<Shelf>, StoreError> {
+        let mut shelves = self.within(QUICK, self.shelves(&self.reader(), whose.app)).await?;
+        shelves.retain(|shelf| shelf.stage == Status::Failed.as_str());
+        Ok(shelves)
     }
 
-    /// The next `count` of a source's FAILED rows after `after`, latest trigger time first.
+    /// The next `count` of a shelf's FAILED rows after `after`, latest trigger time first.
     pub async fn failed_rows(
         &self,
-        source: &Source,
+        shelf: &Shelf,
         after: Option<&FailedRow>,
         count: usize,
     ) -> Result<Vec<FailedRow>, StoreError> {
         let mut sql = self.sql();
-        let (app, channel, count) = (sql.bind(&source.app), sql.bind(&source.channel), sql.bind(count as i64));
+        let (app, channel, count) = (sql.bind(&shelf.app), sql.bind(&shelf.channel), sql.bind(count as i64));
         let onward = after.map_or(String::new(), |row| {
             format!("AND (trigger_time, id) < ({}, {})", sql.bind(row.trigger_time.0), sql.bind(row.id.0))
         });
@@ -87,8 +88,7 @@ impl Store {
         let text = format!(
             "SELECT d.id, d.trigger_time, d.finish_time,
                     (SELECT owner FROM notification WHERE id = d.id),
-                    coalesce((SELECT code FROM attempt WHERE notification_id = d.id AND number = d.attempts), ''),
-                    d.channel, d.destination
+                    coalesce((SELECT code FROM attempt WHERE notification_id = d.id AND number = d.attempts), ''), d.destination
              FROM delivery d WHERE app = {app} AND channel = {channel} AND stage = 'FAILED' {onward}
              ORDER BY trigger_time DESC, id DESC LIMIT {count}"
         );
@@ -99,7 +99,11 @@ impl Store {
                 trigger_time: row.time()?,
                 finish_time: row.time()?,
                 owner: row.next()?,
-                cause: Cause { code: row.next()?, channel: row.next()?, destination: DestinationId(row.next()?) },
+                cause: Cause {
+                    code: row.next()?,
+                    channel: shelf.channel.clone(),
+                    destination: DestinationId(row.next()?),
+                },
             })
         });
         self.within(QUICK, rows).await

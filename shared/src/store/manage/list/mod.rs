@@ -4,20 +4,19 @@ mod walk;
 
 use std::collections::HashMap;
 
-use sea_orm::{DatabaseConnection, DbErr};
+use sea_orm::{DatabaseTransaction, DbErr};
 use uuid::Uuid;
 
 use self::walk::{Index, Walk};
 use crate::{
     notification::{Moment, NotificationId, Status, Stored},
-    store::{Source, Store, StoreError},
+    store::{Shelf, Store, StoreError},
 };
 
 /// An index with this many entries for a filter counts as unselective, and is not counted further.
 const PROBE_ROWS: i64 = 3000;
-/// Well within SQLite's limit on the parts of a UNION. Every number of stages divides it, so one statement walks all the
-/// stages of a source, and no row slips from one to another unseen.
-const WALKS_PER_STATEMENT: usize = 60;
+/// Well within SQLite's limit on the parts of a UNION.
+const WALKS_PER_STATEMENT: usize = 50;
 
 /// A place in the list's order. It stays good whatever is added, moved or pruned around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +46,7 @@ pub struct Filter {
     pub cursor: Option<Cursor>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Page {
     pub rows: Vec<Stored>,
     pub next: Option<Cursor>,
@@ -56,13 +55,13 @@ pub struct Page {
 impl Store {
     pub async fn list(&self, filter: &Filter, limit: usize) -> Result<Page, StoreError> {
         self.patiently(async {
-            let db = self.reader();
-            let mut sources = self.sources(filter.app.as_deref(), None).await?;
-            sources.retain(|source| filter.channel.as_ref().is_none_or(|channel| *channel == source.channel));
-            if sources.is_empty() {
-                return Ok(Page::default());
-            }
-            let walks = self.shortest_walks(&db, filter, &sources).await?;
+            // One snapshot, or a row could move to a shelf that is not walked, or has been.
+            let db = self.snapshot().await?;
+            let shelves = match Index::fitting(filter).any(Index::has_apps_apart) {
+                true => self.shelves(&db, filter.app.as_deref()).await?,
+                false => Vec::new(),
+            };
+            let walks = self.shortest_walks(&db, filter, &shelves).await?;
             let mut places = self.first_places(&db, &walks, filter, limit + 1).await?;
             let more = places.len() > limit;
             places.truncate(limit);
@@ -70,10 +69,8 @@ impl Store {
             let ids: Vec<NotificationId> = places.iter().map(|place| place.id).collect();
             let found = self.find_in(&db, &ids).await?.into_iter();
             let mut found: HashMap<_, _> = found.map(|row| (row.entry.notification.id, row)).collect();
-            // A row may have been sent since the walk.
-            let still_matches =
-                |row: &Stored| filter.statuses.is_empty() || filter.statuses.contains(&row.progress.status);
-            let rows = ids.iter().filter_map(|id| found.remove(id)).filter(still_matches).collect();
+            db.commit().await?;
+            let rows = ids.iter().filter_map(|id| found.remove(id)).collect();
             Ok(Page { rows, next: places.last().copied().filter(|_| more) })
         })
         .await
@@ -83,12 +80,12 @@ impl Store {
     /// nothing of a campaign that came in a minute ago.
     async fn shortest_walks<'a>(
         &self,
-        db: &DatabaseConnection,
+        db: &DatabaseTransaction,
         filter: &'a Filter,
-        sources: &'a [Source],
+        shelves: &'a [Shelf],
     ) -> Result<Vec<Walk<'a>>, DbErr> {
         let mut choices: Vec<Vec<Walk<'a>>> =
-            Index::fitting(filter).map(|index| index.walks(filter, sources)).collect();
+            Index::fitting(filter).map(|index| index.walks(filter, shelves)).collect();
         if choices.len() == 1 {
             return Ok(choices.remove(0));
         }
@@ -111,7 +108,7 @@ impl Store {
     /// Merges the first `count` matches of each walk.
     async fn first_places(
         &self,
-        db: &DatabaseConnection,
+        db: &DatabaseTransaction,
         walks: &[Walk<'_>],
         filter: &Filter,
         count: usize,

@@ -6,7 +6,7 @@
 use super::Filter;
 use crate::{
     notification::Status,
-    store::{Source, abreast::EXISTS, sql::Sql},
+    store::{Shelf, abreast::EXISTS, sql::Sql},
 };
 
 /// As much of a recipient as `notification_by_recipient` holds.
@@ -25,16 +25,21 @@ pub enum Index {
 }
 
 /// One stretch of an index. Several are merged where an index puts the app, the channel or the stage before the time.
-#[derive(Clone, Copy)]
 pub struct Walk<'a> {
     index: Index,
-    app: &'a str,
-    channel: &'a str,
-    stage: &'static str,
+    /// Where it starts, if the index has the apps apart. Only `Index::Stage` looks at more than the app.
+    shelf: Option<&'a Shelf>,
 }
 
 fn stage_of(status: Status) -> &'static str {
     if status.is_finished() { status.as_str() } else { "OPEN" }
+}
+
+impl Filter {
+    fn may_match_on(&self, shelf: &Shelf) -> bool {
+        self.channel.as_ref().is_none_or(|channel| *channel == shelf.channel)
+            && (self.statuses.is_empty() || self.statuses.iter().any(|status| stage_of(*status) == shelf.stage))
+    }
 }
 
 impl Index {
@@ -46,32 +51,29 @@ impl Index {
             (Self::Owner, filter.owner.is_some()),
             (Self::Due, filter.statuses == [Status::Sending]),
             (Self::Cause, filter.cause.is_some()),
-            (Self::Stage, !filter.statuses.is_empty()),
+            // A recipient has fewer rows than its channel.
+            (Self::Stage, !filter.statuses.is_empty() || filter.channel.is_some() && filter.to.is_none()),
             (Self::Recipient, filter.to.is_some()),
         ];
-        let is_alone = narrow.iter().all(|(_, fits)| !fits);
-        let all_stages = (Self::Stage, filter.statuses.is_empty() && (is_alone || filter.channel.is_some()));
-        narrow.into_iter().chain([all_stages]).filter(|(_, fits)| *fits).map(|(index, _)| index)
+        let everything = (Self::Stage, narrow.iter().all(|(_, fits)| !fits));
+        narrow.into_iter().chain([everything]).filter(|(_, fits)| *fits).map(|(index, _)| index)
     }
 
-    /// `sources` are in the order of their apps.
-    pub fn walks<'a>(self, filter: &Filter, sources: &'a [Source]) -> Vec<Walk<'a>> {
-        let whole = Walk { index: self, app: "", channel: "", stage: "" };
-        match self {
-            Self::Schedule | Self::Recipient | Self::Due | Self::Cause => vec![whole],
-            Self::Owner | Self::Group => {
-                sources.chunk_by(|a, b| a.app == b.app).map(|run| Walk { app: &run[0].app, ..whole }).collect()
-            }
-            Self::Stage => {
-                let wanted = |status: &Status| filter.statuses.is_empty() || filter.statuses.contains(status);
-                let mut stages: Vec<_> = Status::ALL.into_iter().filter(wanted).map(stage_of).collect();
-                stages.dedup();
-                let in_each_stage = |Source { app, channel }: &'a Source| {
-                    stages.iter().map(move |stage| Walk { app, channel, stage, ..whole })
-                };
-                sources.iter().flat_map(in_each_stage).collect()
-            }
+    /// Whether the index puts the app before the time, so that its walks need the shelves.
+    pub fn has_apps_apart(self) -> bool {
+        matches!(self, Self::Owner | Self::Group | Self::Stage)
+    }
+
+    /// `shelves` are in the order of their apps.
+    pub fn walks<'a>(self, filter: &Filter, shelves: &'a [Shelf]) -> Vec<Walk<'a>> {
+        if !self.has_apps_apart() {
+            return vec![Walk { index: self, shelf: None }];
         }
+        let mut wanted: Vec<&Shelf> = shelves.iter().filter(|shelf| filter.may_match_on(shelf)).collect();
+        if self != Self::Stage {
+            wanted.dedup_by(|a, b| a.app == b.app);
+        }
+        wanted.into_iter().map(|shelf| Walk { index: self, shelf: Some(shelf) }).collect()
     }
 }
 
@@ -85,7 +87,7 @@ impl Walk<'_> {
     pub fn matches(&self, sql: &mut Sql, filter: &Filter) -> String {
         let (table, alias) = self.table();
         let mut conditions = self.stretch(sql, filter);
-        if let (Some(app), "") = (&filter.app, self.app) {
+        if let (Some(app), None) = (&filter.app, self.shelf) {
             conditions.push(format!("{alias}.app || '' = {}", sql.bind(app.as_str())));
         }
         for (other, name, on_it) in
@@ -124,13 +126,14 @@ impl Walk<'_> {
                 vec![format!("n.recipient IS NOT NULL AND {stored} = {wanted}")]
             }
             Index::Due => vec![format!("d.stage = 'OPEN' AND d.due <= {}", sql.now())],
-            Index::Stage => {
-                vec![format!("d.channel = {} AND d.stage = {}", sql.bind(self.channel), sql.bind(self.stage))]
-            }
+            Index::Stage => Vec::new(),
             Index::Cause => vec![format!("d.last_code = {}", sql.bind(filter.cause.clone()))],
         };
-        if !self.app.is_empty() {
-            conditions.push(format!("{alias}.app = {}", sql.bind(self.app)));
+        if let Some(Shelf { app, channel, stage }) = self.shelf {
+            conditions.push(format!("{alias}.app = {}", sql.bind(app)));
+            if self.index == Index::Stage {
+                conditions.push(format!("d.channel = {} AND d.stage = {}", sql.bind(channel), sql.bind(stage)));
+            }
         }
         // An index takes one bound on each side, so the cursor replaces the bound that it has passed.
         let (mut after, mut before) = (filter.after, filter.before);
