@@ -21,6 +21,7 @@ mod route;
 mod routes;
 mod server;
 mod spreadsheet;
+mod turns;
 mod view;
 
 pub use api::{Producer, Settings};

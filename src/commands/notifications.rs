@@ -182,7 +182,7 @@ impl Change {
         self.output.either(&reply.text, || match (reply.json.get("affected"), reply.json.get("uncertain")) {
             (None, _) => output::line(&format!("{done} {}.", text(&reply.json["id"]))),
             (Some(count), None) if count == 0 => output::line(&format!(
-                "{done} 0 notifications; `punctual list --group NAME` shows what the group holds."
+                "{done} 0 notifications; `punctual list` with the same --group shows what the group holds."
             )),
             (Some(count), None) => output::line(&format!("{done} {}.", counted(count, "notification"))),
             (Some(count), Some(uncertain)) => output::line(&format!(

@@ -21,6 +21,7 @@ use crate::{
     request::{Call, Given, Object},
     route::{Parameter, Route},
     routes::list::{PAGING, read_limit},
+    turns,
     view::View,
 };
 
@@ -131,6 +132,7 @@ async fn list(call: Call) -> Answer {
         key: key.as_deref(),
         after: call.query.get::<Uuid>("cursor", read_cursor)?,
     };
+    let _turn = turns::LISTS.take(&call.api.store).await?;
     let schedules = call.api.store.schedules(filter, limit + 1).await?;
     let next = (schedules.len() > limit).then(|| schedules[limit - 1].id.to_string());
     let now = call.api.store.clock().now();

@@ -13,6 +13,7 @@ use crate::{
     problem::Answer,
     request::Call,
     route::{Parameter, Route},
+    turns,
 };
 
 /// Buckets before the one that holds the present.
@@ -52,6 +53,7 @@ struct ActivityBucket {
 
 async fn show(call: Call) -> Answer {
     let step_seconds = call.query.get("stepSeconds", |given| given.integer(1..=86_400))?.unwrap_or(60);
+    let _turn = turns::LISTS.take(&call.api.store).await?;
     let (time, step_ms) = (call.api.store.clock().now(), step_seconds * 1000);
     // Aligned, so that a bucket keeps its rows from one request to the next.
     let start = Moment((time.0 / step_ms - PAST) * step_ms);

@@ -20,6 +20,7 @@ use crate::{
     problem::{Answer, Problem},
     request::{Call, Given, Object},
     route::Route,
+    turns,
 };
 
 const MOST_ROWS: usize = 20_000;
@@ -85,6 +86,7 @@ impl FailureSummary {
 }
 
 async fn list(call: Call) -> Answer {
+    let _turn = turns::LISTS.take(&call.api.store).await?;
     let found = call.api.store.failure_groups(whose(&call.caller), MOST_ROWS).await?;
     let mut groups = found.value;
     let total = groups.iter().map(|group| group.count).sum();
@@ -139,6 +141,7 @@ struct Retried {
 async fn retry(mut call: Call) -> Answer {
     let filter = FailureFilter::read(&call.text(limits::BODY_BYTES).await?)?;
     let (store, whose) = (&call.api.store, whose(&call.caller));
+    let _turn = turns::GROUP_CHANGES.take(&call.api.store).await?;
     let mut affected = 0;
     let mut shelves = store.shelves_with_failures(whose).await?;
     shelves.retain(|shelf| filter.channel.as_ref().is_none_or(|channel| *channel == shelf.channel));

@@ -11,6 +11,7 @@ use crate::{
     problem::Answer,
     request::Call,
     route::{Parameter, Route},
+    turns,
 };
 
 const MOST_SEARCHED: i64 = 1000;
@@ -51,6 +52,7 @@ impl From<GroupSpan> for RecentGroup {
 
 async fn list(call: Call) -> Answer {
     let limit = call.query.get("limit", |given| given.integer(1..=MOST_SEARCHED))?.unwrap_or(100) as usize;
+    let _turn = turns::LISTS.take(&call.api.store).await?;
     let now = call.api.store.clock().now();
     let mut found = call.api.store.group_spans(whose(&call.caller), MOST_SEARCHED).await?;
     found.value.sort_by_key(|span| span.first_trigger_time.since(now).max(now.since(span.last_trigger_time)));

@@ -1,9 +1,6 @@
 //! Makes many notifications, all or none.
 
-use std::{
-    sync::atomic::{AtomicUsize, Ordering},
-    time::Duration,
-};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use actix_web::{HttpResponse, rt, web};
 use punctual_shared::{
@@ -11,10 +8,6 @@ use punctual_shared::{
     store::Saved,
 };
 use serde::Serialize;
-use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    time::timeout,
-};
 use utoipa::ToSchema;
 
 use crate::{
@@ -24,13 +17,10 @@ use crate::{
     problem::{Answer, ItemError, Problem},
     request::{Call, Given, Object},
     route::Route,
+    turns,
 };
 
 const LARGE_ITEMS: usize = 500;
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-
-/// Large batches take turns, or a crowd of them would leave other requests no connection to the database.
-static TURNS: Semaphore = Semaphore::const_new(4);
 
 pub fn routes() -> Vec<Route> {
     vec![
@@ -63,7 +53,8 @@ async fn create(mut call: Call) -> Answer {
     // Off this thread, which other requests share.
     let entries = web::block(move || read(&text, key.as_deref(), &context)).await.map_err(Problem::internal)??;
     let is_large = entries.len() >= LARGE_ITEMS;
-    let _turn = if is_large { Some(take_turn().await?) } else { None };
+    let kind = if is_large { &turns::LARGE_BATCHES } else { &turns::SMALL_BATCHES };
+    let _turn = kind.take(&call.api.store).await?;
     let saved = call.api.save(&entries).await?;
     let ids = entries.iter().zip(saved).map(|(entry, saved)| match saved {
         Saved::KeyTaken { id, .. } => id,
@@ -75,11 +66,6 @@ async fn create(mut call: Call) -> Answer {
         rt::task::spawn_blocking(move || drop(entries));
     }
     Ok(answer)
-}
-
-async fn take_turn() -> Result<SemaphorePermit<'static>, Problem> {
-    let busy = |_| Problem::unavailable("overloaded", "nothing was saved, as too many batches are waiting; try again");
-    timeout(LONGEST_WAIT, TURNS.acquire()).await.map_err(busy)?.map_err(Problem::internal)
 }
 
 /// With an `Idempotency-Key`, an item that has no key gets that one and its index.

@@ -17,6 +17,7 @@ use crate::{
     problem::Answer,
     request::{Call, Given, Object},
     route::Route,
+    turns,
 };
 
 pub fn routes() -> Vec<Route> {
@@ -93,6 +94,7 @@ fn affected(count: usize) -> Answer {
 
 async fn count(call: Call) -> Answer {
     let group = call.segment("group")?;
+    let _turn = turns::LISTS.take(&call.api.store).await?;
     let found = call.api.store.count_group(call.caller.scoped(&group)).await?;
     let counts = Status::ALL.map(|status| (status, found.by_status.get(&status).copied().unwrap_or(0))).into();
     let (total, lateness) = (found.by_status.values().sum(), Lateness::of(&found.by_lateness));
@@ -100,7 +102,9 @@ async fn count(call: Call) -> Answer {
 }
 
 async fn cancel(call: Call) -> Answer {
-    let done = call.api.store.cancel_group(call.caller.scoped(&call.segment("group")?)).await?;
+    let group = call.segment("group")?;
+    let _turn = turns::GROUP_CHANGES.take(&call.api.store).await?;
+    let done = call.api.store.cancel_group(call.caller.scoped(&group)).await?;
     Ok(HttpResponse::Ok().json(Affected { affected: done.stopped, uncertain: Some(done.uncertain).filter(|n| *n > 0) }))
 }
 
@@ -109,6 +113,7 @@ async fn shift(mut call: Call) -> Answer {
     let mut body = Object::of_body(&text)?;
     let by: Period = body.required("by", "\"-2h\"", Given::parsed)?;
     body.finish()?;
+    let _turn = turns::GROUP_CHANGES.take(&call.api.store).await?;
     let shifted = again_if_collided(async || call.api.store.shift_group(call.caller.scoped(&group), by).await).await?;
     let alarms = shifted.map_err(|reason| Invalid::new("by", format!("nothing was moved, because {reason}")))?;
     let count = alarms.len();
@@ -118,6 +123,7 @@ async fn shift(mut call: Call) -> Answer {
 
 async fn retry(call: Call) -> Answer {
     let group = call.segment("group")?;
+    let _turn = turns::GROUP_CHANGES.take(&call.api.store).await?;
     affected(call.api.store.retry_group(call.caller.scoped(&group), |alarms| call.api.timer.arm(alarms)).await?)
 }
 

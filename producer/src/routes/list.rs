@@ -18,6 +18,7 @@ use crate::{
     problem::Answer,
     request::{Call, Given, Query},
     route::{Parameter, Route},
+    turns,
     view::View,
 };
 
@@ -58,7 +59,9 @@ struct Page {
 
 async fn list(call: Call) -> Answer {
     let filter = Filter { cursor: call.query.get("cursor", read_cursor)?, ..read_filter(&call)? };
-    let page = call.api.store.list(&filter, read_limit(&call.query)?).await?;
+    let limit = read_limit(&call.query)?;
+    let _turn = turns::LISTS.take(&call.api.store).await?;
+    let page = call.api.store.list(&filter, limit).await?;
     let items = page.rows.into_iter().map(View::from).collect();
     Ok(HttpResponse::Ok().json(Page { items, next: page.next.map(write_cursor) }))
 }

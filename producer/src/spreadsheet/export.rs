@@ -19,6 +19,7 @@ use crate::{
     request::Call,
     route::{Content, Route},
     routes::list::{FILTERS, read_filter},
+    turns,
 };
 
 const PAGE_ROWS: usize = 500;
@@ -36,13 +37,16 @@ pub fn route() -> Route {
 }
 
 async fn export(call: Call) -> Answer {
+    let filter = read_filter(&call)?;
+    let _turn = turns::LISTS.take(&call.api.store).await?;
     // Read before the answer starts, while a fault can still be a status. A later one breaks the connection off.
-    let (first, rest) = page(&call.api, read_filter(&call)?).await?;
+    let (first, rest) = page(&call.api, filter).await?;
     let fields = FIELDS.into_iter().filter(|field| *field != "delay");
     let names: Vec<&str> = READ_ONLY.into_iter().chain(fields).chain(["app", "owner"]).collect();
     let start = stream::iter([format!("{BYTE_ORDER_MARK}{}\r\n", names.join(",")).into(), first].map(Ok));
     let rest = stream::try_unfold((call.api, rest), async |(api, filter): (Arc<Api>, Option<Filter>)| {
         let Some(filter) = filter else { return Ok::<_, StoreError>(None) };
+        let _turn = turns::LISTS.wait().await;
         let (bytes, rest) = page(&api, filter).await?;
         Ok(Some((bytes, (api, rest))))
     });

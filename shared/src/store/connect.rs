@@ -17,6 +17,7 @@ use sqlx::{
 
 const EXAMPLES: &str = "write postgres://user:password@host:5432/database or sqlite://punctual.db";
 pub(super) const CONNECT_LIMIT: Duration = Duration::from_secs(2);
+pub(super) const SQLITE_READERS: u32 = 6;
 
 /// Every statement here is meant for an index. A table can grow a thousandfold between two runs of ANALYZE, and a
 /// cached plan that scanned it while it was small would then take minutes. A frozen process must not keep locks.
@@ -94,7 +95,10 @@ impl Database {
                     .pragma("temp_store", "memory")
                     .pragma("wal_autocheckpoint", "4000")
                     .pragma("journal_size_limit", "67108864");
-                (pool(1, writing), pool(4, SqliteConnectOptions::clone(options).pragma("query_only", "on")))
+                (
+                    pool(1, writing),
+                    pool(SQLITE_READERS, SqliteConnectOptions::clone(options).pragma("query_only", "on")),
+                )
             }
         };
         let made = Instant::now();

@@ -47,6 +47,7 @@ pub use connect::Database;
 use connect::Pools;
 pub use consumers::ConsumerReport;
 pub use error::StoreError;
+use futures_util::future::join_all;
 pub use gate::Admitted;
 pub use insert::Saved;
 pub use letters::UnpostedLetter;
@@ -79,6 +80,8 @@ pub struct Store {
 
 struct Shared {
     database: Database,
+    /// Of the first handle and of those apart from it.
+    all_pools: Mutex<Vec<Arc<RwLock<Pools>>>>,
     clock: Clock,
     last_outage: Mutex<Instant>,
     /// One batch at a time takes two connections, so that batches cannot starve each other of their second.
@@ -93,6 +96,7 @@ impl Store {
         let pools = Arc::new(RwLock::new(database.pools()));
         let shared = Shared {
             database,
+            all_pools: Mutex::new(vec![pools.clone()]),
             clock: Clock::default(),
             last_outage: Mutex::new(Instant::now()),
             abreast: Semaphore::new(1),
@@ -104,8 +108,12 @@ impl Store {
     /// The same database through connections of its own, so that a flood of requests cannot starve the consumer.
     /// SQLite has one writer, which stays shared.
     pub fn apart(&self) -> Self {
-        let pools =
-            if self.is_postgres() { Arc::new(RwLock::new(self.database().pools())) } else { self.pools.clone() };
+        let mut pools = self.database().pools();
+        if !self.is_postgres() {
+            pools.writer = self.writer();
+        }
+        let pools = Arc::new(RwLock::new(pools));
+        self.shared.all_pools.lock().push(pools.clone());
         Self { shared: self.shared.clone(), pools }
     }
 
@@ -120,6 +128,12 @@ impl Store {
     /// How long ago this process started, or last found the database away or stalled.
     pub fn steady_for(&self) -> Duration {
         self.shared.last_outage.lock().elapsed()
+    }
+
+    /// Whether PostgreSQL was found away after `moment`, and has not answered since.
+    pub fn went_away_since(&self, moment: Instant) -> bool {
+        let pools = self.pools.read();
+        pools.made > moment && pools.last_success == pools.made
     }
 
     /// Waits behind SQLite's writes, so that [`Store::steady_for`] knows of a long one that is still under way.
@@ -139,11 +153,12 @@ impl Store {
         self.within(QUICK, punctual_migrations::pending(&self.writer())).await
     }
 
-    /// Ends the connections in good order. SQLite then folds its log back into the one file.
+    /// Ends the connections of every handle in good order. SQLite then folds its log back into the one file.
     pub async fn close(&self) {
-        for pool in [self.reader(), self.writer()] {
-            let _ = tokio::time::timeout(Duration::from_secs(1), pool.close()).await;
-        }
+        let readers: Vec<_> = self.shared.all_pools.lock().iter().map(|pools| pools.read().reader.clone()).collect();
+        let close = async |pool: DatabaseConnection| tokio::time::timeout(Duration::from_secs(1), pool.close()).await;
+        join_all(readers.into_iter().map(close)).await;
+        let _ = close(self.writer()).await;
     }
 
     fn is_postgres(&self) -> bool {
@@ -210,5 +225,29 @@ impl Store {
         if self.is_postgres() && pools.made <= failed_work_started {
             *pools = self.database().pools();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn on_sqlite_a_handle_apart_has_readers_of_its_own_which_close_with_the_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::new(format!("sqlite://{}/a.db", folder.path().display()).parse().unwrap());
+        store.migrate().await.unwrap();
+        let (requests, consumer) = (store.apart(), store.apart());
+
+        let lists = join_all((0..connect::SQLITE_READERS).map(|_| requests.snapshot())).await;
+        assert!(lists.iter().all(Result::is_ok));
+        let read = tokio::time::timeout(Duration::from_secs(30), consumer.find_all(&[Default::default()])).await;
+        assert!(read.expect("it waits behind the lists").unwrap().is_empty());
+        drop(lists);
+
+        let log = folder.path().join("a.db-wal");
+        assert!(log.exists());
+        store.close().await;
+        assert!(!log.exists());
     }
 }

@@ -2,8 +2,7 @@
 
 use futures_util::future::join_all;
 use serde_json::json;
-use sqlx::{Connection, PgConnection};
-use testbed::{Stack, eventually};
+use testbed::Stack;
 
 use super::*;
 
@@ -85,31 +84,4 @@ async fn a_batch_past_a_limit_is_refused() {
     let all_wrong = post(json!({"channel": "nowhere"}), 150).await;
     assert_eq!(all_wrong.expect(400)["errors"].as_array().unwrap().len(), 100);
     assert!(list(&punctual, "").await.is_empty());
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_crowd_of_large_batches_leaves_connections_for_other_requests() {
-    let stack = Stack::table().await;
-    let (database, punctual) = (stack.database(), launch(&stack).start().await);
-    let hold_up_batches = "
-        CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
-            AS $$ BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NEW; END $$;
-        CREATE TRIGGER wait BEFORE INSERT ON delivery FOR EACH ROW WHEN (NEW.bulk) EXECUTE FUNCTION wait()";
-    database.execute(hold_up_batches).await;
-    let mut held = PgConnection::connect(database.url()).await.unwrap();
-    sqlx::raw_sql("SELECT pg_advisory_lock(1)").execute(&mut held).await.unwrap();
-
-    let crowd = join_all((0..12).map(|_| create_all(&punctual, json!({}), vec![json!({}); 2001])));
-    let others = async {
-        let waiting =
-            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
-        eventually("batches wait in the database", async || database.number(waiting).await >= 4).await;
-        for _ in 0..100 {
-            create(&punctual, json!({})).await;
-        }
-        assert_eq!(database.number(waiting).await, 4);
-        held.close().await.unwrap();
-    };
-    tokio::join!(crowd, others);
-    assert_eq!(database.number("SELECT count(*) FROM delivery").await, 12 * 2001 + 100);
 }

@@ -3,6 +3,7 @@
 mod app;
 mod batches;
 mod changes;
+mod crowds;
 mod groups;
 mod input;
 mod keys;
