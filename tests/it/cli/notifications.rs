@@ -59,7 +59,10 @@ async fn a_file_is_checked_imported_paged_exported_and_cancelled() {
     assert_eq!(json!([rest["items"][0]["content"], rest["items"][1]]), json!(["Second", null]));
     assert_eq!(say(&punctual, &["export", "--group", "march"]).await.lines().count(), 3);
     assert_eq!(say(&punctual, &["cancel", "--group", "march"]).await, "Cancelled 2 notifications.\n");
-    assert_has(&say(&punctual, &["cancel", "--group", "marhc"]).await, &["Cancelled 0", "punctual list --group"]);
+    assert_has(
+        &say(&punctual, &["cancel", "--group", "marhc"]).await,
+        &["Cancelled 0", "`punctual list` with the same --group"],
+    );
 }
 
 #[tokio::test]
