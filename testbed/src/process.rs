@@ -143,6 +143,11 @@ impl Process {
         self.signal(self.kill_signal);
         if self.kill_signal != Signal::SIGKILL {
             self.thaw();
+            // PostgreSQL forks to refuse each connection that comes meanwhile, and waits a minute for a silent client.
+            while self.is_running() {
+                std::thread::sleep(POLL);
+                self.signal_children(self.kill_signal);
+            }
         }
         if let Some(Running { mut child, mut watchdog }) = self.running.take() {
             watchdog.kill().ok();
