@@ -75,6 +75,10 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
         || Consumer::new(store.apart(), timer.clone(), channels.clone(), metrics.clone(), settings.for_consumer());
     let consumer = (role != Role::Producer).then(new_consumer).transpose()?;
 
+    // A consumer reads no times, and so needs no zone.
+    let for_producer = (role != Role::Consumer).then(|| settings.for_producer()).transpose()?;
+    let zone = for_producer.as_ref().map(|settings| settings.time_zone.clone());
+
     let _reserved = settings.database_url.reserve()?;
     let address = settings.listen_for(role);
     let listener = TcpListener::bind(address)
@@ -96,15 +100,11 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let serve = async {
         let _stop_the_rest = shutdown.clone().drop_guard();
         let store = store.apart();
-        let producer = (role != Role::Consumer).then(|| Producer {
-            store: store.clone(),
-            timer: timer.clone(),
-            channels,
-            settings: settings.for_producer(),
-        });
+        let producer =
+            for_producer.map(|settings| Producer { store: store.clone(), timer: timer.clone(), channels, settings });
         punctual_producer::serve(listener, store, metrics.clone(), producer, shutdown.clone()).await
     };
-    banner::show(role, address, &settings, &timer);
+    banner::show(role, address, &settings, &timer, zone.as_ref());
     let (consumed, served, _) = tokio::join!(consume, serve, shutdown.run_until_cancelled(keep_time(&store, &metrics)));
 
     stop_publishing.cancel();
@@ -160,7 +160,7 @@ async fn prepare(store: &Store, settings: &Settings) -> Result<(), StoreError> {
             tracing::debug!(name, "applied a migration");
         }
         match &settings.webhook_secret {
-            Some(secret) => store.set_webhook_secret(DEFAULT_APP, secret).await.map(drop),
+            Some(secret) => store.set_webhook_secret(DEFAULT_APP, secret, |_| None).await.map(drop),
             None => store.app(DEFAULT_APP).await.map(drop),
         }
     };

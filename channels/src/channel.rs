@@ -1,10 +1,12 @@
 //! What a way to send must do, and what it is given.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use punctual_shared::notification::{DestinationId, Invalid, Moment, Notification, SigningSecret};
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
-use crate::SendError;
+use crate::{SendError, numbers::without_spaces};
 
 /// What a caller wants said, before it is stored.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,8 +45,9 @@ impl<'a> Message<'a> {
         }
     }
 
-    pub(crate) fn data_object(&self) -> Result<Map<String, Value>, Invalid> {
-        let object = self.data.map_or(Ok(Map::new()), serde_json::from_str);
+    /// The members of `data`, each as it was written, so that no number loses digits.
+    pub(crate) fn data_members(&self) -> Result<BTreeMap<String, Box<RawValue>>, Invalid> {
+        let object = self.data.map(without_spaces).as_deref().map_or(Ok(BTreeMap::new()), serde_json::from_str);
         object.map_err(|error| Invalid::new("data", format!("is not a JSON object: {error}")))
     }
 }

@@ -10,16 +10,12 @@ const HIDDEN: &str = "…";
 const SHORTEST_SECRET: usize = 4;
 const LONGEST_RECIPIENT: usize = 256;
 
-/// A recipient as it may appear in a log or a dead letter.
+/// A recipient without the parts that may be secret.
 ///
 /// A URL keeps its origin and the plain words of its path. A push subscription keeps only its service's origin.
 pub fn public_recipient(to: &str) -> String {
     if to.trim_start().starts_with('{') {
-        let subscription: serde_json::Value = serde_json::from_str(to).unwrap_or_default();
-        return match subscription["endpoint"].as_str().map(Url::parse) {
-            Some(Ok(endpoint)) => format!("{}/{HIDDEN}", origin(&endpoint)),
-            _ => HIDDEN.into(),
-        };
+        return push_endpoint(to).map_or(HIDDEN.into(), |endpoint| format!("{}/{HIDDEN}", origin(&endpoint)));
     }
     match Url::parse(to) {
         Ok(url) if url.has_host() => {
@@ -29,6 +25,16 @@ pub fn public_recipient(to: &str) -> String {
         _ if to.contains("://") => HIDDEN.into(),
         _ => to.chars().filter(|c| !c.is_control()).take(LONGEST_RECIPIENT).collect(),
     }
+}
+
+/// All that a log or a dead letter tells of a recipient: the host and port of a URL or of a push subscription.
+pub fn recipient_host(to: &str) -> Option<String> {
+    let url = Url::parse(to).ok().or_else(|| push_endpoint(to)).filter(Url::has_host)?;
+    Some(url[Position::BeforeHost..Position::AfterPort].to_owned())
+}
+
+fn push_endpoint(subscription: &str) -> Option<Url> {
+    subscription.parse::<serde_json::Value>().ok()?["endpoint"].as_str()?.parse().ok()
 }
 
 fn origin(url: &Url) -> String {
@@ -77,6 +83,18 @@ mod tests {
             ("-100123\n", "-100123"),
         ] {
             assert_eq!(public_recipient(to), shown);
+        }
+    }
+
+    #[test]
+    fn only_a_url_or_a_subscription_has_a_host() {
+        for (to, host) in [
+            ("https://ann:pw@example.com:8443/ann?k=s3cret", Some("example.com:8443")),
+            (r#"{"endpoint": "https://push.example/send/abc"}"#, Some("push.example")),
+            ("ann@example.com", None),
+            ("dQw4:APA91b", None),
+        ] {
+            assert_eq!(recipient_host(to).as_deref(), host);
         }
     }
 

@@ -13,7 +13,8 @@ use crate::{
     net::Network,
 };
 
-const LOG: &str = "log";
+/// The built-in channel that only writes to the log.
+pub const LOG: &str = "log";
 const WEBHOOK: &str = "webhook";
 const LONGEST_NAME: usize = 64;
 

@@ -3,13 +3,18 @@
 use std::{collections::BTreeMap, fmt::Write};
 
 use anyhow::{anyhow, bail};
-use minijinja::{Environment, Error, ErrorKind, HtmlEscape, UndefinedBehavior, Value, context, value::Serde};
+use minijinja::{
+    Environment, Error, ErrorKind, HtmlEscape, State, UndefinedBehavior, Value, context, filters,
+    value::{Kwargs, Serde},
+};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use punctual_shared::notification::{Invalid, NotificationId};
 
-use crate::{Message, config::suggest};
+use crate::{Message, config::suggest, numbers::Spellings};
 
 const VARIABLES: [&str; 6] = ["id", "to", "title", "content", "data", "secrets"];
+/// The variable that holds the [`Spellings`] of `data`. It is not among the variables that a template may use.
+const SPELLINGS: &str = "spellings";
 /// Bounds a loop over a caller's data.
 const FUEL: u64 = 1_000_000;
 const NOT_IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -27,12 +32,15 @@ pub(crate) struct Fields(Value);
 
 impl Fields {
     pub fn new(message: &Message<'_>, id: NotificationId, secrets: &BTreeMap<String, String>) -> Result<Self, Invalid> {
+        let mut spellings = Spellings::default();
+        let data = spellings.read(message.data.unwrap_or("{}"))?;
         Ok(Self(context! {
             id => id.to_string(),
             to => message.to.map(str::trim),
             title => message.title,
             content => message.content,
-            data => Value::from(Serde(message.data_object()?)),
+            data => data,
+            spellings => Value::from_object(spellings),
             secrets => Value::from(Serde(secrets)),
         }))
     }
@@ -53,7 +61,9 @@ impl Template {
         environment.set_fuel(Some(FUEL));
         environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
         environment.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
-        environment.set_formatter(move |out, _, value| write(out, value, escape));
+        environment.set_formatter(move |out, state, value| write(out, state, value, escape));
+        environment.add_filter("tojson", to_json);
+        environment.add_filter("string", to_string);
         environment.add_filter("escape_markdown", escape_markdown);
         let compiled = environment.add_template_owned(key.to_owned(), source.to_owned());
         compiled.map_err(|error| anyhow!("`{key}` is not a valid template: {error}"))?;
@@ -89,8 +99,27 @@ impl Template {
     }
 }
 
-fn write(out: &mut impl Write, value: &Value, escape: Escape) -> Result<(), Error> {
-    let text = if value.is_none() { String::new() } else { value.to_string() };
+/// `value` as text. A number from `data` has the digits that it was written with.
+fn as_written(state: &State<'_, '_>, value: &Value) -> String {
+    let spellings = state.lookup(SPELLINGS);
+    let written = spellings.as_ref().and_then(|it| it.downcast_object_ref::<Spellings>()?.of(value));
+    written.map_or_else(|| value.to_string(), String::from)
+}
+
+/// The built-in `string`, but with a number from `data` as it was written.
+fn to_string(state: &State<'_, '_>, value: &Value) -> Result<Value, Error> {
+    if value.is_number() { Ok(as_written(state, value).into()) } else { filters::string(state, value) }
+}
+
+/// The built-in `tojson`, but with the numbers from `data` as they were written.
+fn to_json(state: &State<'_, '_>, value: &Value, indent: Option<Value>, options: Kwargs) -> Result<Value, Error> {
+    let json = filters::tojson(value, indent, options)?;
+    let restore = |it: &Value| Some(it.downcast_object_ref::<Spellings>()?.restore(json.as_str()?));
+    Ok(state.lookup(SPELLINGS).as_ref().and_then(restore).map_or(json, Value::from_safe_string))
+}
+
+fn write(out: &mut impl Write, state: &State<'_, '_>, value: &Value, escape: Escape) -> Result<(), Error> {
+    let text = if value.is_none() { String::new() } else { as_written(state, value) };
     match escape {
         Escape::Html if !value.is_safe() => write!(out, "{}", HtmlEscape(&text))?,
         // These climb the path however they are encoded.
@@ -108,8 +137,8 @@ pub(crate) fn url_encoded(text: &str) -> String {
 }
 
 /// Puts a backslash before whatever could start Markdown. A bare link is left whole, so that it still opens.
-fn escape_markdown(value: &Value) -> String {
-    let text = if value.is_none() { String::new() } else { value.to_string() };
+fn escape_markdown(state: &State<'_, '_>, value: &Value) -> String {
+    let text = if value.is_none() { String::new() } else { as_written(state, value) };
     let mut escaped = String::with_capacity(text.len());
     for word in text.split_inclusive(char::is_whitespace) {
         let is_link = ["https://", "http://"].iter().any(|scheme| word.starts_with(scheme));
@@ -127,8 +156,11 @@ fn escape_markdown(value: &Value) -> String {
 mod tests {
     use super::*;
 
+    const DATA: &str =
+        r#"{"n": 3, "price": 19.90, "id": 12345678901234567890123, "list": [1e3, "2.50", 0.10000000000000000001]}"#;
+
     fn render(source: &str, escape: Escape, content: &str) -> Result<String, Invalid> {
-        let message = Message { content, data: Some(r#"{"n": 3}"#), ..Message::default() };
+        let message = Message { content, data: Some(DATA), ..Message::default() };
         let fields = Fields::new(&message, NotificationId::default(), &BTreeMap::new())?;
         Template::new("body", source, escape).unwrap().render(&fields)
     }
@@ -143,6 +175,18 @@ mod tests {
             ("{{ content | escape_markdown }}", Escape::None, "# _a_ http://a-b/c_d", r"\# \_a\_ http://a-b/c_d"),
         ] {
             assert_eq!(render(source, escape, content).unwrap(), rendered);
+        }
+    }
+
+    #[test]
+    fn a_number_is_printed_as_it_was_written_and_is_still_a_number() {
+        for (source, rendered) in [
+            ("{{ data.price }} {{ data.id }}", "19.90 12345678901234567890123"),
+            ("{{ data.list | tojson }}", r#"[1e3, "2.50", 0.10000000000000000001]"#),
+            ("{{ data.price | string ~ ' EUR' }}", "19.90 EUR"),
+            ("{{ 'dear' if data.price > 10 }} {{ data.price * 2 }} {{ data.n + 1 }}", "dear 39.8 4"),
+        ] {
+            assert_eq!(render(source, Escape::None, "").unwrap(), rendered);
         }
     }
 

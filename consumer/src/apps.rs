@@ -64,6 +64,7 @@ impl Consumer {
         let data = json!({
             "id": about.id,
             "status": status,
+            "owner": about.named_owner(),
             "key": about.key,
             "group": about.group,
             "channel": about.channel,

@@ -24,7 +24,7 @@ pub(crate) enum Sign {
 impl Consumer {
     pub(crate) async fn attempt(&self, row: Claimed) -> (Verdict, Sign) {
         let Ok(app) = self.app_of(&row).await else { return (self.release(row), Sign::None) };
-        let (clock, limit) = (self.store.clock(), self.settings.send_limit());
+        let (clock, limit) = (self.store.clock(), self.settings.send_timeout);
 
         // Checked at the last moment, so a consumer that wakes from a freeze leaves the row to its new holder.
         let started = clock.now();

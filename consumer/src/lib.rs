@@ -90,7 +90,7 @@ impl Consumer {
         };
         let patience = async {
             shutdown.cancelled().await;
-            tokio::time::sleep(consumer.settings.send_limit() + RECORD_GRACE).await;
+            tokio::time::sleep(consumer.settings.send_timeout + RECORD_GRACE).await;
         };
         tokio::select! {
             () = work => {}

@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
+use punctual_channels::recipient_host;
 use punctual_shared::{
     metrics::OutcomeLabels,
     notification::NotificationId,
@@ -147,17 +148,18 @@ fn outcome(ending: &Ending) -> Option<&'static str> {
     }
 }
 
+/// A failure's message quotes the receiver, who may quote the user's text, so only its code is logged.
 fn log(Verdict { claimed, ending, .. }: &Verdict) {
-    let (id, channel, attempt) = (claimed.notification.id, claimed.notification.channel.as_str(), claimed.attempt);
+    let (about, attempt) = (&claimed.notification, claimed.attempt);
+    let (id, app, channel) = (about.id, about.app.as_str(), about.channel.as_str());
+    let host = || about.to.as_deref().and_then(recipient_host);
     match ending {
-        Ending::Sent => debug!(%id, channel, attempt, "sent"),
+        Ending::Sent => debug!(%id, app, channel, attempt, "sent"),
         Ending::Retry { failure, due } => {
-            info!(%id, channel, attempt, code = failure.code, cause = failure.message, next = %due, "will be retried");
+            info!(%id, app, channel, host = host(), attempt, code = failure.code, next = %due, "will be retried");
         }
-        Ending::Failed { failure } => {
-            warn!(%id, channel, attempt, code = failure.code, cause = failure.message, "failed")
-        }
-        Ending::Expired => info!(%id, channel, "expired"),
-        Ending::Released { due } => debug!(%id, channel, next = %due, "given back unsent"),
+        Ending::Failed { failure } => warn!(%id, app, channel, host = host(), attempt, code = failure.code, "failed"),
+        Ending::Expired => info!(%id, app, channel, "expired"),
+        Ending::Released { due } => debug!(%id, app, channel, next = %due, "given back unsent"),
     }
 }

@@ -8,6 +8,7 @@ use punctual_shared::notification::{DestinationId, Limits};
 
 pub struct Settings {
     pub lease: Duration,
+    /// At most half of the lease, which leaves time to wait for a turn before a send and to record after it.
     pub send_timeout: Duration,
     pub retry_delays: Vec<Duration>,
     /// The most sends that this process has in flight to one destination.
@@ -18,13 +19,6 @@ pub struct Settings {
     pub reconcile_every: Duration,
     pub retention: Duration,
     pub alerts: Option<Alerts>,
-}
-
-impl Settings {
-    /// A send ends well before its lease, which leaves time to wait for a turn before it and to record after it.
-    pub(crate) fn send_limit(&self) -> Duration {
-        self.send_timeout.min(self.lease / 2)
-    }
 }
 
 /// Whom to tell when notifications fail or run late.

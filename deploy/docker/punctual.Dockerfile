@@ -17,6 +17,8 @@ COPY --from=build --chown=65532:65532 /out/data /data
 USER 65532:65532
 # The SQLite file and punctual.toml are looked for here.
 WORKDIR /data
+# The database outlives the container, also when no volume is named.
+VOLUME /data
 ENV PUNCTUAL_LISTEN=0.0.0.0:8080
 EXPOSE 8080
 HEALTHCHECK --interval=5s --timeout=5s --start-period=60s CMD ["/usr/local/bin/punctual", "ready"]

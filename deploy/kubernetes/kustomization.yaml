@@ -10,7 +10,7 @@ images:
   - name: punctual
     # The registry to which you pushed the image.
     newName: registry.example.com/punctual
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 # Its name carries a hash of the file, so that an edit rolls the pods.
 configMapGenerator:

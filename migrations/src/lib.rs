@@ -1,9 +1,10 @@
 //! The database schema of punctual, for PostgreSQL and SQLite.
 //!
-//! A released migration is never edited, and a new one only adds, so that older processes keep running beside it.
+//! A released migration is never edited.
 
 mod dialect;
 mod m001_schema;
+mod m002_safe_defaults;
 mod runner;
 
 pub use runner::{apply, pending};
@@ -13,6 +14,6 @@ struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m001_schema::Migration)]
+        vec![Box::new(m001_schema::Migration), Box::new(m002_safe_defaults::Migration)]
     }
 }

@@ -1,7 +1,6 @@
 //! Runs the migrations that a database lacks.
 //!
-//! SeaORM's own runner takes no lock and fails on a migration that it does not know. This one lets many
-//! processes start together, and lets an older one start on a newer schema.
+//! SeaORM's own runner takes no lock. This one lets many processes start together.
 
 use std::time::SystemTime;
 
@@ -50,6 +49,12 @@ pub async fn pending(db: &DatabaseConnection) -> Result<Vec<String>, DbErr> {
 async fn missing(db: &impl ConnectionTrait) -> Result<Vec<Box<dyn MigrationTrait>>, DbErr> {
     let done = seaql_migrations::Entity::find().all(db).await?;
     let mut migrations = Migrator::migrations();
+    if let Some(newer) = done.iter().find(|entry| migrations.iter().all(|known| known.name() != entry.version)) {
+        return Err(DbErr::Migration(format!(
+            "the database has the migration {}, which this version does not know; run the newer punctual that made it",
+            newer.version
+        )));
+    }
     migrations.retain(|migration| !done.iter().any(|entry| entry.version == migration.name()));
     Ok(migrations)
 }

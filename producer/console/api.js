@@ -3,11 +3,14 @@
 import { t } from "./text/index.js";
 
 /** @import { Problem } from "./contract.js" */
-/** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
+/** @typedef {Record<string, string | number | boolean | typeof EMPTY | null | undefined>} Query */
 /** @typedef {{query?: Query, json?: object, file?: Blob, signal?: AbortSignal}} Options */
 
 const KEY = "punctual.key";
 const READ_PATIENCE_MS = 20_000;
+
+/** Stands for a query parameter that is sent although its value is empty. */
+export const EMPTY = Symbol("empty");
 
 /** The key lasts as long as the tab. */
 export const session = {
@@ -36,7 +39,8 @@ export class ApiError extends Error {
 /** @param {Query} query @returns {string} With its `?`, and without empty values. */
 export function queryString(query) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
-  return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : "";
+  const pairs = given.map(([name, value]) => [name, value === EMPTY ? "" : String(value)]);
+  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
 }
 
 /**

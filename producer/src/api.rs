@@ -19,6 +19,8 @@ pub struct Settings {
     pub time_zone: Zone,
     /// Without one, every caller on this machine is the admin.
     pub admin_key: Option<String>,
+    /// Whether a setting gives the default app's secret.
+    pub has_webhook_secret: bool,
     pub cors_origins: Vec<String>,
     /// Per app key. Browser tokens always have a rate of their own.
     pub request_rate: Option<Rate>,

@@ -16,7 +16,7 @@ use crate::{
     access::preflight,
     api::Api,
     problem::{Answer, Problem},
-    request::{Call, Query},
+    request::{Call, Object, Query},
     route::Route,
     routes,
 };
@@ -49,7 +49,7 @@ async fn respond(api: Arc<Api>, routes: Rc<[Route]>, request: HttpRequest, body:
     response
 }
 
-async fn answer(api: &Arc<Api>, routes: &[Route], request: &HttpRequest, body: web::Payload) -> Answer {
+async fn answer(api: &Arc<Api>, routes: &Rc<[Route]>, request: &HttpRequest, body: web::Payload) -> Answer {
     api.gatekeeper.origins.check(request)?;
     if let Some(response) = preflight(request) {
         return Ok(response);
@@ -58,16 +58,17 @@ async fn answer(api: &Arc<Api>, routes: &[Route], request: &HttpRequest, body: w
         return Err(Problem::not_found(format!("there is no route {}; /docs lists them", quoted(request.path()))));
     }
     let method = if request.method() == Method::HEAD { &Method::GET } else { request.method() };
-    let Some(route) = routes.iter().find(|route| route.method == method) else {
+    let Some(index) = routes.iter().position(|route| route.method == method) else {
         return Ok(wrong_method(&routes.iter().map(|route| route.method.as_str()).collect::<Vec<_>>()));
     };
+    let route = &routes[index];
     let identity = api.gatekeeper.admit(request, route.access).await?;
     let query = Query::read(request.query_string(), route)?;
-    let caller = identity.acting(&query, method == Method::GET)?;
+    let caller = identity.acting(&query, method == Method::GET, route.spans_owners)?;
     let call = Call::new(api.clone(), caller, query, route.path, request.clone(), body);
-    let (handling, timer) = ((route.handler)(call), (method != Method::GET).then(|| api.timer.clone()));
+    let (routes, timer) = (routes.clone(), (method != Method::GET).then(|| api.timer.clone()));
     let handle = async move {
-        match (handling.await, timer) {
+        match (run_handler(&routes[index], call).await, timer) {
             // The write may have been committed, with no alarm set for it.
             (Err(problem), Some(timer)) if problem.hides_outcome() => {
                 timer.rearm();
@@ -79,6 +80,24 @@ async fn answer(api: &Arc<Api>, routes: &[Route], request: &HttpRequest, body: w
     // In a task of its own a handler outlives its client, so a commit is always followed by its alarms; and a
     // panic becomes an answer.
     actix_web::rt::spawn(handle).await.map_err(Problem::internal)?
+}
+
+async fn run_handler(route: &Route, mut call: Call) -> Answer {
+    if route.body.is_none() && route.method != Method::GET {
+        // Its fields would otherwise be dropped without a word.
+        let text = call.peek_text().await?;
+        if !matches!(text.trim(), "" | "null") {
+            Object::of_body(text)?.finish()?;
+        }
+    }
+    if route.method == Method::POST
+        && !route.reads_idempotency_key
+        && let Some(request) = call.idempotent_request().await?
+    {
+        let api = call.api.clone();
+        return request.once(&api.store, (route.handler)(call)).await;
+    }
+    (route.handler)(call).await
 }
 
 pub fn wrong_method(allowed: &[&str]) -> HttpResponse {

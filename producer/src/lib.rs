@@ -5,12 +5,15 @@
 
 mod access;
 mod api;
+mod bulk;
 mod calendar;
+mod cipher;
 mod console;
 mod dispatch;
 mod draft;
 mod group_commit;
 mod health;
+mod idempotency;
 mod insight;
 mod limits;
 mod openapi;

@@ -8,7 +8,10 @@ use actix_web::{
 };
 use punctual_shared::{
     notification::Invalid,
-    store::{StoreError, manage::OverQuota},
+    store::{
+        StoreError,
+        manage::{Namesake, OverQuota},
+    },
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -55,6 +58,18 @@ impl ItemError {
     pub fn at_index(index: usize, invalid: Invalid) -> Self {
         Self { index: Some(index), line: None, detail: invalid.to_string(), field: invalid.field }
     }
+
+    pub fn at_line(line: u64, invalid: Invalid) -> Self {
+        Self { index: None, line: Some(line), detail: invalid.to_string(), field: invalid.field }
+    }
+
+    /// Its detail, after the index or line.
+    pub fn with_place(&self) -> String {
+        match self.line {
+            Some(line) => format!("line {line}, {}", self.detail),
+            None => format!("the first is notifications[{}].{}", self.index.unwrap_or_default(), self.detail),
+        }
+    }
 }
 
 impl Problem {
@@ -88,6 +103,20 @@ impl Problem {
 
     pub fn conflict(code: &'static str, detail: impl Into<String>) -> Self {
         Self::new(StatusCode::CONFLICT, code, detail)
+    }
+
+    /// For a change of `what` that would miss its namesake, because the URL names no owner or no app.
+    pub fn scope_required(what: &str, namesake: &Namesake) -> Self {
+        let (code, advice) = match namesake {
+            Namesake::OfOwner => (
+                "owner_required",
+                "belongs to one or more owners; add ?owner=* for all of them, ?owner=NAME for one, \
+                 or an empty ?owner= for what has no owner"
+                    .to_owned(),
+            ),
+            Namesake::InApp(app) => ("app_required", format!("is in the app {app}; add ?app={app} to change it there")),
+        };
+        Self::conflict(code, format!("nothing was changed, as {what} {advice}"))
     }
 
     pub fn too_large(detail: impl Into<String>) -> Self {
@@ -124,7 +153,7 @@ impl Problem {
     /// Says so to a caller who asked for a change.
     pub fn with_outcome_unknown(self) -> Self {
         let detail = "the database is unavailable, and a change may or may not have been saved; \
-                      try again, with a `key` if it must not be made twice";
+                      try again, with a `key` or an Idempotency-Key if it must not be made twice";
         Self { detail: detail.into(), ..self }
     }
 

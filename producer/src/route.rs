@@ -22,8 +22,10 @@ pub struct Route {
     pub summary: &'static str,
     /// Any other query parameter is refused.
     pub parameters: Vec<Parameter>,
-    /// Whether it reads an `Idempotency-Key` header.
-    pub idempotent: bool,
+    /// Whether the handler reads the `Idempotency-Key` header. For any other POST, the first answer is saved.
+    pub reads_idempotency_key: bool,
+    /// Whether `?owner=` may be `*`, for every owner, or empty, for none.
+    pub spans_owners: bool,
     pub body: Option<Content>,
     /// The successes, and a 409 if there can be one. The errors that every route shares are added by the document.
     pub answers: Vec<(u16, Content)>,
@@ -76,7 +78,8 @@ impl Route {
             handler: Box::new(move |call| Box::pin(handler(call))),
             summary: "",
             parameters: access.parameters().to_vec(),
-            idempotent: false,
+            reads_idempotency_key: false,
+            spans_owners: false,
             body: None,
             answers: Vec::new(),
         }
@@ -91,8 +94,15 @@ impl Route {
         self
     }
 
-    pub fn idempotent(self) -> Self {
-        Self { idempotent: true, ..self }
+    pub fn reads_idempotency_key(self) -> Self {
+        Self { reads_idempotency_key: true, ..self }
+    }
+
+    pub fn spans_owners(mut self) -> Self {
+        for owner in self.parameters.iter_mut().filter(|parameter| parameter.name == "owner") {
+            owner.about = "The owner to act for. `*` is every owner and the app itself, and empty is the app alone.";
+        }
+        Self { spans_owners: true, ..self }
     }
 
     /// Its body is `T` as JSON.

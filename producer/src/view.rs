@@ -9,6 +9,8 @@ use serde_json::value::{RawValue, to_raw_value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::access::Caller;
+
 /// It can be changed and sent back as it is.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -41,7 +43,7 @@ pub struct View {
 #[serde(rename_all = "camelCase")]
 pub struct Particulars {
     pub channel: String,
-    /// Text, or the object of a push subscription.
+    /// Text, or the object of a push subscription. Null for a browser token.
     #[schema(value_type = Value)]
     pub to: Option<Box<RawValue>>,
     pub title: Option<String>,
@@ -52,6 +54,24 @@ pub struct Particulars {
     pub expires_after: Option<String>,
     pub max_attempts: Option<i32>,
     pub window: Option<Window>,
+    /// Whether its owner's browser tokens can reach it.
+    pub shared: bool,
+}
+
+impl View {
+    /// A browser token is shown neither the recipient, which may hold a password, nor what the receiver answered.
+    pub fn for_caller(mut row: Stored, caller: &Caller) -> Self {
+        if caller.is_browser() {
+            row.entry.notification.to = None;
+            row.progress.last_error.iter_mut().for_each(hide_message);
+        }
+        row.into()
+    }
+}
+
+/// For a browser token, since a failure's message can quote the recipient and the receiver's answer.
+pub fn hide_message(failure: &mut Failure) {
+    failure.message = format!("the attempt failed with {}", failure.code);
 }
 
 impl From<Stored> for View {
@@ -76,6 +96,7 @@ impl From<Stored> for View {
                 expires_after: entry.expires_after,
                 max_attempts: entry.max_attempts,
                 window: entry.window.map(|zoned| zoned.window),
+                shared: !entry.token_access.is_private(),
             },
             create_time: entry.create_time,
             sent_time: progress.finish_time.filter(|_| progress.status == Status::Sent),
@@ -83,7 +104,7 @@ impl From<Stored> for View {
             attempts: progress.attempts,
             last_error: progress.last_error,
             app: notification.app,
-            owner: Some(entry.owner).filter(|owner| !owner.is_empty()),
+            owner: Some(notification.owner).filter(|owner| !owner.is_empty()),
             schedule_id: entry.schedule_id,
             event_id: entry.event_id,
         }

@@ -97,9 +97,9 @@ impl Test {
         let outgoing =
             Outgoing { notification: &notification, attempt: 1, now: Moment::system_now(), secrets: &secrets };
         let started = Instant::now();
-        let sent = timeout(settings.send_timeout, channels.send(&outgoing)).await.unwrap_or_else(|_| {
+        let sent = timeout(settings.send_timeout(), channels.send(&outgoing)).await.unwrap_or_else(|_| {
             let failure =
-                Failure::new("timeout", format!("no answer within {:?}", settings.send_timeout), Outcome::Unknown);
+                Failure::new("timeout", format!("no answer within {:?}", settings.send_timeout()), Outcome::Unknown);
             Err(SendError { failure, advice: Advice::Retry, retry_after: None })
         });
         let (id, took) = (notification.id, started.elapsed().as_millis());

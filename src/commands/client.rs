@@ -114,7 +114,11 @@ fn for_terminal(detail: &str) -> String {
         ("dateOrder", "--date-order"),
         ("encoding=", "--encoding "),
         ("ignore=", "--ignore "),
-        ("?app=NAME", "--app NAME"),
+        ("onConflict=", "--on-conflict "),
+        ("?app=", "--app "),
+        ("?owner=*", "--owner '*'"),
+        ("?owner=", "--owner "),
+        ("expiresAfter", "--expires-after"),
         ("route needs", "command needs"),
         ("GET /api/keys", "`punctual keys list`"),
     ];

@@ -1,6 +1,6 @@
 //! `dead`. The FAILED rows are the record, so only `purge` has anything to do with the broker's queue.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::{ArgGroup, Subcommand};
@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::{
     client::Client,
-    options::{Scope, given},
+    options::Scope,
     output::{self, Output, counted, items, short, text, time},
 };
 use crate::settings::Settings;
@@ -42,6 +42,9 @@ pub enum Command {
         /// Every one
         #[arg(long, conflicts_with_all = ["cause", "channel", "destination"])]
         all: bool,
+        /// Also those with maxAttempts 1 whose attempt may have arrived, at the risk of a second copy
+        #[arg(long)]
+        uncertain: bool,
         #[command(flatten)]
         scope: Scope,
         #[command(flatten)]
@@ -61,13 +64,20 @@ impl Command {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         match self {
             Self::List { scope, output } => list(settings, &scope, output).await,
-            Self::Replay { cause, channel, destination, scope, output, all: _ } => {
-                let filter = given([("code", &cause), ("channel", &channel), ("destination", &destination)]);
+            Self::Replay { cause, channel, destination, uncertain, scope, output, all: _ } => {
+                let filter =
+                    json!({"code": cause, "channel": channel, "destination": destination, "uncertain": uncertain});
                 let client = Client::new(settings)?;
                 let request = client.request(Method::POST, &["failures", "retry"]).query(&scope.pairs());
-                let reply = client.ask(request.json(&BTreeMap::from_iter(filter))).await?;
+                let reply = client.ask(request.json(&filter)).await?;
                 let count = counted(&reply.json["affected"], "notification");
-                output.either(&reply.text, || output::line(&format!("Retrying {count}.")))
+                output.either(&reply.text, || {
+                    output::line(&format!("Retrying {count}."))?;
+                    let Some(left) = reply.json.get("uncertain") else { return Ok(()) };
+                    output::line(&format!(
+                        "Left {left} whose only attempt may have arrived; --uncertain retries those too."
+                    ))
+                })
             }
             Self::Purge { yes, output } => {
                 let purged = timeout(PURGE_LIMIT, purge(settings, yes)).await.context("RabbitMQ did not answer")??;
@@ -80,7 +90,7 @@ impl Command {
 }
 
 async fn list(settings: &Settings, scope: &Scope, output: Output) -> anyhow::Result<()> {
-    let (client, zone) = (Client::new(settings)?, settings.zone());
+    let (client, zone) = (Client::new(settings)?, settings.display_zone());
     let reply = client.ask(client.request(Method::GET, &["failures"]).query(&scope.pairs())).await?;
     output.either(&reply.text, || {
         let groups = items(&reply.json["items"]);

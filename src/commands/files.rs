@@ -28,9 +28,12 @@ pub struct Import {
     /// How to read a date like 03/04/2027: day first or month first
     #[arg(long, value_name = "ORDER", value_parser = ["dmy", "mdy"], ignore_case = true)]
     date_order: Option<String>,
-    /// Such as gbk or windows-1252 [default: detected]
+    /// Such as gbk or windows-1252 [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
+    /// What to do with a row whose key belongs to a notification with other fields [default: fail]
+    #[arg(long, value_name = "ACTION", value_parser = ["fail", "skip", "replace"], ignore_case = true)]
+    on_conflict: Option<String>,
     /// Columns not to read, with commas between them
     #[arg(long, value_name = "COLUMNS")]
     ignore: Option<String>,
@@ -52,11 +55,13 @@ impl Import {
         let options = given([
             ("dateOrder", &self.date_order),
             ("encoding", &self.encoding),
+            ("onConflict", &self.on_conflict),
             ("ignore", &self.ignore),
             ("content", &self.content),
         ]);
         let dry_run = vec![("dryRun", if self.dry_run { "true" } else { "false" })];
-        let query = [options, dry_run, self.fields.pairs(), self.scope.pairs()].concat();
+        let zone = self.fields.default_zone(settings)?;
+        let query = [options, dry_run, self.fields.pairs(zone.as_ref()), self.scope.pairs()].concat();
         let client = Client::new(settings)?;
         let mut request = client.transfer(Method::POST, &["notifications", "import"]).query(&query);
         let (file, length) = self.open().await.with_context(|| format!("cannot read {}", self.file.display()))?;
@@ -67,7 +72,7 @@ impl Import {
         let answer = request.header(header::CONTENT_TYPE, "text/csv").body(body).send().await;
         bar.finish_and_clear();
         let reply = client.read(client.accept(answer).await?).await?;
-        self.output.either(&reply.text, || report(&reply.json, &settings.zone()))
+        self.output.either(&reply.text, || report(&reply.json, &settings.display_zone()))
     }
 
     /// A pipe has no length.
@@ -100,6 +105,7 @@ fn with_progress(
 }
 
 fn report(answer: &Value, zone: &Zone) -> anyhow::Result<()> {
+    let count = |name: &str| answer[name].as_u64().unwrap_or(0);
     if let Some(preview) = answer.get("preview") {
         let rows = items(preview).iter().map(|row| {
             let (to, title, content) = (recipient(&row["to"]), short(&row["title"]), short(&row["content"]));
@@ -108,13 +114,22 @@ fn report(answer: &Value, zone: &Zone) -> anyhow::Result<()> {
         output::table(Some(["TIME", "CHANNEL", "TO", "TITLE", "CONTENT"]), rows)?;
         output::line(&format!(
             "Checked {}, and found no error. Nothing was saved.",
-            counted(&answer["created"], "row")
+            counted(&(count("created") + count("skipped") + count("replaced")).into(), "row")
         ))?;
     } else {
         output::line(&format!("Scheduled {}.", counted(&answer["created"], "notification")))?;
     }
-    if let Some(skipped) = answer.get("skipped") {
-        output::line(&format!("Skipped {} whose key was in use.", counted(skipped, "row")))?;
+    let (skipped, replaced) =
+        if answer.get("preview").is_some() { ("Would skip", "Would replace") } else { ("Skipped", "Replaced") };
+    for (verb, rows, which) in [
+        (replaced, count("replaced"), "whose key was in use"),
+        (skipped, count("skipped").saturating_sub(count("finished") + count("known")), "whose key was in use"),
+        (skipped, count("finished"), "whose status is not PENDING"),
+        (skipped, count("known"), "whose id is stored already"),
+    ] {
+        if rows > 0 {
+            output::line(&format!("{verb} {} {which}.", counted(&rows.into(), "row")))?;
+        }
     }
     if let Some(encoding) = answer["encoding"].as_str() {
         output::line(&format!("The file was read as {encoding}; --encoding names another."))?;
@@ -141,7 +156,8 @@ impl Export {
         // The file holds users' text as it is.
         ensure!(!std::io::stdout().is_terminal(), "send it to a file: punctual export > notifications.csv");
         let client = Client::new(settings)?;
-        let query = [self.filters.pairs(), self.scope.pairs()].concat();
+        let zone = self.filters.zone(settings)?;
+        let query = [self.filters.pairs(zone.as_ref()), self.scope.pairs()].concat();
         let request = client.transfer(Method::GET, &["notifications", "export"]).query(&query);
         let mut response = client.accept(request.send().await).await?;
         let broke_off =

@@ -45,7 +45,8 @@ impl Command {
                 })
             }
             Self::List(output) => {
-                let (reply, zone) = (client.ask(client.request(Method::GET, &["keys"])).await?, settings.zone());
+                let (reply, zone) =
+                    (client.ask(client.request(Method::GET, &["keys"])).await?, settings.display_zone());
                 let keys = items(&reply.json["items"]);
                 let rows =
                     keys.iter().map(|key| [text(&key["id"]), text(&key["app"]), time(&key["createTime"], &zone)]);

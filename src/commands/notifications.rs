@@ -41,11 +41,12 @@ pub struct Send {
 impl Send {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let now = (!self.fields.has_time()).then_some(("triggerTime", "now"));
-        let fields = [self.fields.pairs(), given([("key", &self.key)]), vec![("content", &self.content)]];
+        let zone = self.fields.default_zone(settings)?;
+        let fields = [self.fields.pairs(zone.as_ref()), given([("key", &self.key)]), vec![("content", &self.content)]];
         let mut body = BTreeMap::new();
         for (name, value) in fields.into_iter().flatten().chain(now) {
             let json = match name {
-                "data" | "window" => RawValue::from_string(value.into()),
+                "data" | "window" | "shared" => RawValue::from_string(value.into()),
                 _ => to_raw_value(value),
             };
             body.insert(name, json.with_context(|| format!("--{name} is not valid JSON"))?);
@@ -53,7 +54,7 @@ impl Send {
         let client = Client::new(settings)?;
         let request = client.request(Method::POST, &["notifications"]).query(&self.scope.pairs());
         let reply = client.ask(request.json(&body)).await?;
-        self.output.either(&reply.text, || describe(&reply.json, &settings.zone()))
+        self.output.either(&reply.text, || describe(&reply.json, &settings.display_zone()))
     }
 }
 
@@ -76,10 +77,11 @@ pub struct List {
 impl List {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let paging = given([("limit", &self.limit), ("cursor", &self.cursor)]);
-        let query = [self.filters.pairs(), paging, self.scope.pairs()].concat();
+        let zone = self.filters.zone(settings)?;
+        let query = [self.filters.pairs(zone.as_ref()), paging, self.scope.pairs()].concat();
         let client = Client::new(settings)?;
         let reply = client.ask(client.request(Method::GET, &["notifications"]).query(&query)).await?;
-        let zone = settings.zone();
+        let zone = settings.display_zone();
         self.output.either(&reply.text, || {
             let row = |row: &Value| {
                 let when = time(&row["triggerTime"], &zone);
@@ -119,7 +121,7 @@ pub struct Show {
 
 impl Show {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
-        let (client, scope, zone) = (Client::new(settings)?, self.scope.pairs(), settings.zone());
+        let (client, scope, zone) = (Client::new(settings)?, self.scope.pairs(), settings.display_zone());
         let get = |path: &[&str]| client.ask(client.request(Method::GET, path).query(&scope));
         let reply = get(&path_of(&self.id, &self.key)).await?;
         let attempts = get(&["notifications", &text(&reply.json["id"]), "attempts"]).await?.json;
@@ -179,18 +181,26 @@ impl Change {
 
     async fn apply(&self, client: &Client, method: Method, path: &[&str], done: &str) -> anyhow::Result<()> {
         let reply = client.ask(client.request(method, path).query(&self.scope.pairs())).await?;
-        self.output.either(&reply.text, || match (reply.json.get("affected"), reply.json.get("uncertain")) {
-            (None, _) => output::line(&format!("{done} {}.", text(&reply.json["id"]))),
-            (Some(count), None) if count == 0 => output::line(&format!(
-                "{done} 0 notifications; `punctual list` with the same --group shows what the group holds."
-            )),
-            (Some(count), None) => output::line(&format!("{done} {}.", counted(count, "notification"))),
-            (Some(count), Some(uncertain)) => output::line(&format!(
-                "{done} {}. Another {uncertain} may have been sent, and will not be tried again.",
-                counted(count, "notification")
-            )),
+        self.output.either(&reply.text, || match reply.json.get("affected") {
+            None => output::line(&format!("{done} {}.", text(&reply.json["id"]))),
+            Some(count) => report_group_change(done, count, &reply.json),
         })
     }
+}
+
+fn report_group_change(done: &str, count: &Value, answer: &Value) -> anyhow::Result<()> {
+    let count = counted(count, "notification");
+    output::line(&match answer.get("uncertain") {
+        Some(uncertain) => {
+            format!("{done} {count}. Another {uncertain} may have been sent, and will not be tried again.")
+        }
+        None if answer["affected"] == 0 => {
+            format!("{done} {count}; `punctual list` with the same --group shows what the group holds.")
+        }
+        None => format!("{done} {count}."),
+    })?;
+    let mut schedules = items(&answer["schedules"]).iter().map(text);
+    schedules.try_for_each(|id| output::line(&format!("The schedule {id} goes on adding to this group.")))
 }
 
 fn path_of<'a>(id: &'a Option<String>, key: &'a Option<String>) -> Vec<&'a str> {
@@ -217,6 +227,7 @@ fn describe(row: &Value, zone: &Zone) -> anyhow::Result<()> {
         ("expires after", text(&row["expiresAfter"])),
         plain("app"),
         plain("owner"),
+        ("shared", if row["shared"] == true { "with its owner's tokens".into() } else { String::new() }),
         plain("attempts"),
         ("last error", error.map(|parts| parts.join(": ")).unwrap_or_default()),
     ]))

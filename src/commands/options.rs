@@ -1,6 +1,9 @@
 //! Flags that several commands share. Their values go to the API as text, so that it alone judges them.
 
 use clap::{Args, builder::NonEmptyStringValueParser};
+use punctual_shared::rules::{TriggerTime, Zone};
+
+use crate::settings::Settings;
 
 pub type Pairs<'a> = Vec<(&'static str, &'a str)>;
 
@@ -19,7 +22,7 @@ pub struct Scope {
     /// With the admin key, the app to act in
     #[arg(long, value_name = "NAME")]
     app: Option<String>,
-    /// The owner of browser tokens to act for
+    /// The owner to act for. For a list or a group, '*' is every owner
     #[arg(long, value_name = "NAME")]
     owner: Option<String>,
 }
@@ -38,7 +41,7 @@ pub struct Fields {
     /// How long from now, such as 90s or "2 days"
     #[arg(long, visible_alias = "in", value_name = "DURATION")]
     delay: Option<String>,
-    /// The IANA zone of a time without an offset [default: the service's]
+    /// The IANA zone of a time without an offset, and of the window [default: this machine's]
     #[arg(long, value_name = "ZONE")]
     time_zone: Option<String>,
     /// The channel [default: webhook if --to is a URL, log without --to]
@@ -65,6 +68,9 @@ pub struct Fields {
     /// The hours in which to send, such as '{"from": "08:00", "to": "21:00"}'
     #[arg(long, value_name = "JSON")]
     window: Option<String>,
+    /// Let the browser tokens of --owner read, move and cancel it
+    #[arg(long, requires = "owner")]
+    shared: bool,
 }
 
 impl Fields {
@@ -72,8 +78,16 @@ impl Fields {
         self.trigger_time.is_some() || self.delay.is_some()
     }
 
-    pub fn pairs(&self) -> Pairs<'_> {
-        given([
+    /// The zone to send if --time-zone is not given: this machine's, unless the time was written in another.
+    /// The service's own zone would be a surprise to someone who works in a different one.
+    pub fn default_zone(&self, settings: &Settings) -> anyhow::Result<Option<Zone>> {
+        let time = self.trigger_time.as_deref().and_then(|text| TriggerTime::parse(text, None).ok());
+        let own = self.time_zone.is_none().then(|| settings.zone()).transpose()?;
+        Ok(own.map(|own| time.as_ref().map_or(&own, |time| time.zone_or(&own)).clone()))
+    }
+
+    pub fn pairs<'a>(&'a self, default_zone: Option<&'a Zone>) -> Pairs<'a> {
+        let mut pairs = given([
             ("triggerTime", &self.trigger_time),
             ("delay", &self.delay),
             ("timeZone", &self.time_zone),
@@ -85,7 +99,10 @@ impl Fields {
             ("expiresAfter", &self.expires_after),
             ("maxAttempts", &self.max_attempts),
             ("window", &self.window),
-        ])
+        ]);
+        pairs.extend(default_zone.map(|zone| ("timeZone", zone.name())));
+        pairs.extend(self.shared.then_some(("shared", "true")));
+        pairs
     }
 }
 
@@ -118,8 +135,13 @@ pub struct Filters {
 }
 
 impl Filters {
-    pub fn pairs(&self) -> Pairs<'_> {
-        given([
+    /// This machine's zone, if a time has been given that may need it.
+    pub fn zone(&self, settings: &Settings) -> anyhow::Result<Option<Zone>> {
+        (self.after.is_some() || self.before.is_some()).then(|| settings.zone()).transpose()
+    }
+
+    pub fn pairs<'a>(&'a self, zone: Option<&'a Zone>) -> Pairs<'a> {
+        let mut pairs = given([
             ("status", &self.status),
             ("channel", &self.channel),
             ("group", &self.group),
@@ -128,6 +150,8 @@ impl Filters {
             ("after", &self.after),
             ("before", &self.before),
             ("order", &self.order),
-        ])
+        ]);
+        pairs.extend(zone.map(|zone| ("timeZone", zone.name())));
+        pairs
     }
 }

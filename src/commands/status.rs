@@ -14,7 +14,7 @@ use crate::settings::Settings;
 const LATE_MS: u64 = 1000;
 
 pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
-    let (client, zone) = (Client::new(settings)?, settings.zone());
+    let (client, zone) = (Client::new(settings)?, settings.display_zone());
     let reply = client.ask(client.request(Method::GET, &["status"])).await?;
     let status = &reply.json;
     let shown = output.either(&reply.text, || {

@@ -64,10 +64,10 @@ settings! {
     horizon: Duration = "1h", duration(SECOND..=DAY);
     /// How often the reconciler looks for what was lost
     reconcile_every: Duration = "30s", duration(SECOND / 10..=DAY);
-    /// How long a consumer has for an attempt before another may take it over
-    lease: Duration = "30s", duration(SECOND..=DAY);
-    /// The time limit of one send; never more than half of the lease is used
-    send_timeout: Duration = "10s", duration(SECOND / 100..=DAY);
+    /// How long a consumer has for an attempt before another may take it over [default: 30s, or twice send_timeout]
+    lease: Option<Duration> = "", optional(duration(SECOND..=DAY));
+    /// The time limit of one send, at most half of the lease [default: 10s, or half of a shorter lease]
+    send_timeout: Option<Duration> = "", optional(duration(SECOND / 100..=DAY / 2));
     /// The waits before the second and later attempts, or none
     retry_delays: Vec<Duration> = "5s,30s,2m,10m,1h,6h", durations(Duration::ZERO..=DAY * 365);
     /// The most sends that one consumer has in flight to one destination
@@ -88,7 +88,7 @@ settings! {
     cors_origins: Vec<String> = "", list;
     /// The most requests per key and producer, such as 1000/s [default: no limit]
     request_rate: Option<Rate> = "", optional(parsed);
-    /// The most open notifications that one owner of browser tokens may have
+    /// The most open notifications that one owner's browser tokens may have made
     token_quota: u32 = "100", parsed;
     /// The channel on which an operator is told of failed and late notifications
     alert_channel: Option<String> = "", optional(parsed);
@@ -133,6 +133,11 @@ impl Settings {
             self.amqp_url.is_none() || self.reconcile_every < self.horizon,
             "horizon: it must be longer than reconcile_every ({:?}), or rows would come due before they are armed",
             self.reconcile_every
+        );
+        let (lease, send_timeout) = (self.lease(), self.send_timeout());
+        ensure!(
+            send_timeout <= lease / 2,
+            "send_timeout: {send_timeout:?} is more than half of the lease ({lease:?}); leave lease out, and it follows"
         );
         Ok(self)
     }

@@ -1,7 +1,11 @@
 //! Hands each part of the service its share of the settings.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    time::Duration,
+};
 
+use anyhow::anyhow;
 use punctual_consumer::Alerts;
 use punctual_shared::{rules::Zone, timer::TimerSettings};
 use url::Url;
@@ -9,13 +13,31 @@ use url::Url;
 use super::Settings;
 use crate::service::{Role, reachable};
 
+const DEFAULT_LEASE: Duration = Duration::from_secs(30);
+const DEFAULT_SEND_TIMEOUT: Duration = Duration::from_secs(10);
+
 impl Settings {
     pub fn listen_for(&self, role: Role) -> SocketAddr {
         self.listen.unwrap_or((Ipv4Addr::LOCALHOST, if role == Role::Consumer { 8081 } else { 8080 }).into())
     }
 
-    pub fn zone(&self) -> Zone {
-        self.time_zone.clone().unwrap_or_else(Zone::system)
+    /// The zone of times that come without one.
+    pub fn zone(&self) -> anyhow::Result<Zone> {
+        let zone = self.time_zone.clone().map_or_else(Zone::system, Ok);
+        zone.map_err(|cause| anyhow!("{cause}; set PUNCTUAL_TIME_ZONE to an IANA name, such as Europe/Berlin"))
+    }
+
+    /// The zone in which commands show times. Each is shown with its offset, so any zone is right.
+    pub fn display_zone(&self) -> Zone {
+        self.zone().unwrap_or_default()
+    }
+
+    pub fn lease(&self) -> Duration {
+        self.lease.unwrap_or_else(|| DEFAULT_LEASE.max(self.send_timeout.unwrap_or_default() * 2))
+    }
+
+    pub fn send_timeout(&self) -> Duration {
+        self.send_timeout.unwrap_or_else(|| DEFAULT_SEND_TIMEOUT.min(self.lease() / 2))
     }
 
     /// Where commands find the API.
@@ -34,22 +56,23 @@ impl Settings {
         }
     }
 
-    pub fn for_producer(&self) -> punctual_producer::Settings {
-        punctual_producer::Settings {
-            time_zone: self.zone(),
+    pub fn for_producer(&self) -> anyhow::Result<punctual_producer::Settings> {
+        Ok(punctual_producer::Settings {
+            time_zone: self.zone()?,
+            has_webhook_secret: self.webhook_secret.is_some(),
             admin_key: self.admin_key.clone(),
             cors_origins: self.cors_origins.clone(),
             request_rate: self.request_rate,
             token_quota: self.token_quota,
-        }
+        })
     }
 
     pub fn for_consumer(&self) -> punctual_consumer::Settings {
         let (channel, to) = (self.alert_channel.clone(), self.alert_to.clone());
         let wants_alerts = channel.is_some() || to.is_some();
         punctual_consumer::Settings {
-            lease: self.lease,
-            send_timeout: self.send_timeout,
+            lease: self.lease(),
+            send_timeout: self.send_timeout(),
             retry_delays: self.retry_delays.clone(),
             concurrency: self.concurrency.get().into(),
             limits: self.tables.destinations.clone(),

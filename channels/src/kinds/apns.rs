@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use http::{HeaderValue, header::AUTHORIZATION};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use punctual_shared::notification::{DestinationId, Invalid};
-use serde_json::{Value, json};
+use serde_json::{Map, json};
 use url::Url;
 
 use super::Kind;
@@ -18,6 +18,7 @@ use crate::{
     credential::{Credential, jwt, token_in},
     error::{BAD_TOKEN, DEAD_TOKEN, LOGIN_REFUSED},
     net::{self, Client, Network},
+    numbers::raw_json,
 };
 
 pub(super) const KIND: Kind = Kind::new("apns", &["key", "key_id", "team_id", "topic", "sandbox", "endpoint"], build);
@@ -66,17 +67,17 @@ fn device<'a>(message: &Message<'a>) -> Result<&'a str, Invalid> {
 
 /// `data` becomes the app's own keys, and `data.aps` adds to Apple's, for a badge or another sound.
 fn payload(message: &Message<'_>) -> Result<String, Invalid> {
-    let mut payload = message.data_object()?;
-    let Value::Object(aps) = payload.entry("aps").or_insert(json!({})) else {
-        return Err(Invalid::new("data", "aps must be an object, like {\"badge\": 1}"));
-    };
+    let mut payload = message.data_members()?;
+    let aps = payload.get("aps").map_or(Ok(Map::new()), |aps| serde_json::from_str(aps.get()));
+    let mut aps = aps.map_err(|_| Invalid::new("data", "aps must be an object, like {\"badge\": 1}"))?;
     let mut alert = json!({ "body": message.content });
     if let Some(title) = message.title {
         alert["title"] = title.into();
     }
     aps.insert("alert".into(), alert);
     aps.entry("sound").or_insert("default".into());
-    let payload = Value::Object(payload).to_string();
+    payload.insert("aps".into(), raw_json(&aps));
+    let payload = raw_json(&payload).to_string();
     within(payload.len(), LARGEST_BODY, "bytes")?;
     Ok(payload)
 }

@@ -86,7 +86,8 @@ fn lines(text: &str) -> String {
 impl Email {
     /// The caller's own `data.html`, or else the channel's template.
     fn html(&self, message: &Message<'_>, id: NotificationId) -> Result<Option<String>, Invalid> {
-        match (message.data_object()?.remove("html"), &self.html) {
+        let own = message.data_members()?.remove("html").and_then(|html| html.get().parse::<Value>().ok());
+        match (own, &self.html) {
             (Some(Value::String(html)), _) => Ok(Some(html)),
             (None | Some(Value::Null), None) => Ok(None),
             (None | Some(Value::Null), Some(html)) => {

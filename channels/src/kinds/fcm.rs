@@ -75,13 +75,13 @@ fn addressed(message: &Message<'_>) -> Result<Value, Invalid> {
     }
     let mut size = OVERHEAD + message.title.map_or(0, str::len) + message.content.len();
     let mut data = Map::new();
-    for (key, value) in message.data_object()? {
+    for (key, value) in message.data_members()? {
         if ["from", "message_type"].contains(&key.as_str()) || key.starts_with("google") || key.starts_with("gcm") {
             let reason = "FCM reserves the keys from and message_type, and those that start with google or gcm";
             return Err(Invalid::new("data", reason));
         }
         // FCM takes only text here.
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let text = serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());
         size += key.len() + text.len();
         data.insert(key, text.into());
     }

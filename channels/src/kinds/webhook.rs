@@ -34,6 +34,7 @@ struct Webhook {
 struct Payload<'a> {
     id: &'a str,
     app: &'a str,
+    owner: Option<&'a str>,
     content: &'a str,
     title: Option<&'a str>,
     data: Option<&'a RawValue>,
@@ -96,6 +97,7 @@ fn signed_request(url: &Url, outgoing: &Outgoing<'_>) -> Result<net::Request, Se
     let payload = Payload {
         id,
         app: &notification.app,
+        owner: notification.named_owner(),
         content: &notification.content,
         title: notification.title.as_deref(),
         data: notification.data.as_deref().map(serde_json::from_str).transpose().map_err(not_json)?,

@@ -1,6 +1,9 @@
 //! Web Push to a browser's subscription: RFC 8030, encrypted by RFC 8291 and signed by RFC 8292 (VAPID).
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
@@ -31,6 +34,7 @@ use crate::{
     credential::jwt,
     error::{BAD_TOKEN, DEAD_TOKEN},
     net::{self, Client, Network},
+    numbers::raw_json,
     redact,
 };
 
@@ -127,8 +131,14 @@ impl Subscription {
 }
 
 fn payload(message: &Message<'_>, id: NotificationId) -> Result<String, Invalid> {
-    let data = message.data.map(|_| message.data_object()).transpose()?;
-    let payload = json!({ "id": id, "title": message.title, "content": message.content, "data": data }).to_string();
+    let data = message.data.map(|_| message.data_members()).transpose()?;
+    let members = [
+        ("id", raw_json(&id)),
+        ("title", raw_json(&message.title)),
+        ("content", raw_json(&message.content)),
+        ("data", raw_json(&data)),
+    ];
+    let payload = raw_json(&BTreeMap::from(members)).to_string();
     within(payload.len(), LARGEST_TEXT, "bytes")?;
     Ok(payload)
 }

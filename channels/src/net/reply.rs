@@ -66,8 +66,10 @@ impl Reply {
         };
         let code = format!("http_{status}");
         let error = match status {
-            // A gateway says these when it has lost the answer of the server behind it.
-            502 | 504 => SendError::unknown(advice, code, message),
+            // These say that the request was not taken up.
+            501 | 503 | 505 | 511 => SendError::refused(advice, code, message),
+            // A server may fail after it has acted, and a gateway may have lost the answer of the server behind it.
+            500..=599 => SendError::unknown(advice, code, message),
             _ => SendError::refused(advice, code, message),
         };
         error.after(self.retry_after)

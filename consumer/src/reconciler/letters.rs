@@ -2,17 +2,16 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use punctual_channels::public_recipient;
+use punctual_channels::recipient_host;
 use punctual_shared::{
     notification::{Entry, NotificationId},
     store::UnpostedLetter,
-    timer::{BrokerState, DeadLetter},
+    timer::{BrokerState, DeadLetter, LastError},
 };
 
 use crate::Consumer;
 
 const LETTERS_AT_ONCE: usize = 200;
-const CONTENT_CHARS: usize = 200;
 /// Longer than publishing a batch and deleting it can take.
 const LEASE: Duration = Duration::from_secs(15);
 
@@ -47,15 +46,14 @@ pub(super) async fn wait(consumer: &Consumer) {
 }
 
 fn write(letter: &UnpostedLetter, entry: &Entry) -> Option<DeadLetter> {
-    let (notification, (last_error, fail_time)) = (&entry.notification, letter.failure.clone()?);
+    let (notification, (failure, fail_time)) = (&entry.notification, letter.failure.clone()?);
     Some(DeadLetter {
         id: letter.id,
         app: notification.app.clone(),
         channel: notification.channel.clone(),
-        to: notification.to.as_deref().map(public_recipient),
-        content: notification.content.chars().take(CONTENT_CHARS).collect(),
+        host: notification.to.as_deref().and_then(recipient_host),
         attempts: letter.attempts,
-        last_error,
+        last_error: LastError { code: failure.code, outcome: failure.outcome },
         create_time: entry.create_time,
         trigger_time: notification.trigger_time,
         fail_time,

@@ -13,6 +13,7 @@ pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     store.prune_gates(now - GATE_RETENTION).await?;
     store.prune_consumers(now - CONSUMER_RETENTION).await?;
     store.prune_unfinished_batches().await?;
+    while store.prune_answers(now - consumer.settings.retention, BATCH).await? == BATCH {}
     let mut pruned = 0;
     loop {
         let count = store.prune(now - consumer.settings.retention, BATCH).await?;

@@ -7,6 +7,7 @@ import { extname } from "node:path";
 import { json } from "node:stream/consumers";
 
 /** @import { IncomingMessage, ServerResponse } from "node:http" */
+/** @typedef {{channel: string, to: unknown}} Recipient */
 
 const { PORT = "3000", API_URL = "http://127.0.0.1:8080", API_KEY, VAPID_PUBLIC_KEY } = process.env;
 const API = new URL(API_URL).origin;
@@ -43,12 +44,63 @@ function userOf(request, response) {
 }
 
 /**
+ * Calls punctual with the app's key. A refusal is thrown, in punctual's own words.
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<any>}
+ */
+async function punctual(method, path, body) {
+  const answer = await fetch(`${API}/api${path}`, {
+    method,
+    headers: { "content-type": "application/json", ...(API_KEY && { authorization: `Bearer ${API_KEY}` }) },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(10_000),
+  }).catch(() => {
+    throw new Error(`punctual does not answer at ${API}; start it, or set API_URL`);
+  });
+  const result = /** @type {{detail?: string}} */ (await answer.json());
+  if (!answer.ok) throw new Error(`punctual refused: ${result.detail}`);
+  return result;
+}
+
+/**
  * The backend chooses the owner and the channel. With the token, the page can reach no one and nothing else.
+ * @param {string} owner
+ * @param {Recipient} recipient
+ * @returns {Promise<object>}
+ */
+async function issueToken(owner, recipient) {
+  const { token } = await punctual("POST", "/tokens", { owner, ttl: "1h", ...recipient });
+  return { api: API, token, vapidPublicKey: VAPID_PUBLIC_KEY ?? null };
+}
+
+/**
+ * Sends a user's waiting reminders to a new recipient. A token cannot, so that a stolen one redirects nothing.
+ * @param {string} owner
+ * @param {Recipient} recipient
+ * @returns {Promise<object>}
+ */
+async function readdress(owner, recipient) {
+  /** @type {{items: {id: string, shared: boolean}[]}} */
+  const { items } = await punctual("GET", `/notifications?owner=${owner}&status=PENDING&limit=1000`);
+  const ofThePage = items.filter(({ shared }) => shared);
+  await Promise.all(ofThePage.map(({ id }) => punctual("PATCH", `/notifications/${id}`, recipient)));
+  return {};
+}
+
+const ACTIONS = new Map([
+  ["/session", issueToken],
+  ["/readdress", readdress],
+]);
+
+/**
+ * @param {(owner: string, recipient: Recipient) => Promise<object>} action
  * @param {IncomingMessage} request
  * @param {ServerResponse} response
  * @returns {Promise<[status: number, body: object]>}
  */
-async function issueToken(request, response) {
+async function perform(action, request, response) {
   if (!(Number(request.headers["content-length"]) <= LARGEST_BODY)) {
     return [413, { detail: `the body needs a Content-Length of at most ${LARGEST_BODY}` }];
   }
@@ -56,18 +108,11 @@ async function issueToken(request, response) {
   if (typeof body !== "object" || body === null || !("subscription" in body)) {
     return [400, { detail: 'the body must be JSON, like {"subscription": null}' }];
   }
-  const recipient = body.subscription ? { channel: "browser", to: body.subscription } : { channel: "log" };
-  const answer = await fetch(`${API}/api/tokens`, {
-    method: "POST",
-    headers: { "content-type": "application/json", ...(API_KEY && { authorization: `Bearer ${API_KEY}` }) },
-    body: JSON.stringify({ owner: userOf(request, response), ttl: "1h", ...recipient }),
-    signal: AbortSignal.timeout(10_000),
-  }).catch(() => null);
-  if (!answer) return [502, { detail: `punctual does not answer at ${API}; start it, or set API_URL` }];
-
-  const { token, detail } = /** @type {{token?: string, detail?: string}} */ (await answer.json());
-  if (!token) return [502, { detail: `punctual gave no token: ${detail}` }];
-  return [200, { api: API, token, vapidPublicKey: VAPID_PUBLIC_KEY ?? null }];
+  const recipient = { channel: body.subscription ? "browser" : "log", to: body.subscription };
+  return action(userOf(request, response), recipient).then(
+    (result) => [200, result],
+    (error) => [502, { detail: error.message }],
+  );
 }
 
 /**
@@ -77,9 +122,9 @@ async function issueToken(request, response) {
  */
 async function route(request, response) {
   const path = request.url?.split("?")[0] ?? "";
-  const file = FILES.get(path);
-  if (request.method === "POST" && path === "/session") {
-    const [status, body] = await issueToken(request, response);
+  const [action, file] = [ACTIONS.get(path), FILES.get(path)];
+  if (request.method === "POST" && action) {
+    const [status, body] = await perform(action, request, response);
     response.writeHead(status, { "content-type": "application/json", "cache-control": "no-store" });
     response.end(JSON.stringify(body));
   } else if (request.method === "GET" && file) {

@@ -117,8 +117,7 @@ async function signIn(subscription) {
   subscribeButton.onclick = () =>
     act(subscribeButton, async () => {
       await signIn(await push.subscribe(vapidPublicKey));
-      const waiting = (await punctual.upcoming()).filter(({ status }) => status === "PENDING");
-      await Promise.all(waiting.map(({ id }) => punctual.readdress(id)));
+      await punctual.readdress();
     });
 }
 

@@ -52,25 +52,21 @@ export async function finished() {
   return (await call("GET", "?status=SENT,FAILED,CANCELLED,EXPIRED&order=desc&limit=5")).items;
 }
 
-/** A token can change only what goes to its own recipient. Clearing the address makes it that one. */
-const TO_THIS_TOKEN = { channel: null, to: null };
-
 /**
  * @param {string} id
  * @param {string} localTime
  * @returns {Promise<Reminder>}
  */
 export function move(id, localTime) {
-  return call("PATCH", `/${id}`, { triggerTime: localTime, timeZone, ...TO_THIS_TOKEN });
+  return call("PATCH", `/${id}`, { triggerTime: localTime, timeZone });
 }
 
 /**
- * Sends an earlier reminder to the current token's recipient instead.
- * @param {string} id
- * @returns {Promise<Reminder>}
+ * Has the backend send the waiting reminders to the current subscription instead. A token cannot change a recipient.
+ * @returns {Promise<void>}
  */
-export function readdress(id) {
-  return call("PATCH", `/${id}`, TO_THIS_TOKEN);
+export async function readdress() {
+  await read(await send("POST", "/readdress", { subscription }));
 }
 
 /**

@@ -1,6 +1,6 @@
 // The progress of each group, and the changes that apply to a whole one.
 
-import { call, noneIfMissing, queryString, session } from "../api.js";
+import { call, EMPTY, noneIfMissing, queryString, session } from "../api.js";
 import { h, svg } from "../dom.js";
 import { count, localTime } from "../format.js";
 import { emptyState, pageHeader, STATUSES, TONES } from "../parts/blocks.js";
@@ -9,6 +9,7 @@ import { field, input } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { t } from "../text/index.js";
 
+/** @import { Query } from "../api.js" */
 /** @import { Child } from "../dom.js" */
 /** @import { Visit } from "../main.js" */
 /** @import { Group, GroupProgress } from "../contract.js" */
@@ -93,8 +94,16 @@ function campaign(item, after) {
   const button = (verb, n, body) => {
     /** @param {Record<string, string>} values @returns {Promise<string>} */
     const change = async (values) => {
-      const options = { query: scopeOf(item), json: verb === "shift" ? values : undefined };
-      return t("campaigns.changed", { n: (await call("POST", ["groups", group, verb], options)).affected });
+      // Each owner's group has a card of its own, so a card with no owner means the app's group alone.
+      /** @type {Query} */
+      const query = { ...scopeOf(item), owner: item.owner ?? EMPTY };
+      const json = verb === "shift" ? values : undefined;
+      const { affected, uncertain, schedules } = await call("POST", ["groups", group, verb], { query, json });
+      const remarks = [
+        uncertain && t("campaigns.uncertain", { n: uncertain }),
+        schedules && t("campaigns.fed", { n: schedules.length }),
+      ];
+      return [t("campaigns.changed", { n: affected }), ...remarks.filter(Boolean)].join(" ");
     };
     const [title, confirm] = [t(`campaigns.${verb}Question`, { n, group }), t(`campaigns.${verb}`)];
     const onclick = () => ask({ title, body: body(), confirm, dangerous: verb === "cancel", change, after });

@@ -23,7 +23,11 @@ export function failures({ signal }) {
       title: t("failures.question", { n: capped ? count(total, true) : total }),
       body: h("p", {}, t("failures.questionText")),
       confirm: t("one.retry"),
-      change: async () => t("failures.retried", { n: (await call("POST", ["failures", "retry"], { json })).affected }),
+      change: async () => {
+        const { affected, uncertain } = await call("POST", ["failures", "retry"], { json });
+        const retried = t("failures.retried", { n: affected });
+        return uncertain ? `${retried} ${t("campaigns.uncertain", { n: uncertain })}` : retried;
+      },
       after: view.refresh,
     });
 

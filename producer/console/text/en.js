@@ -219,6 +219,9 @@ export const en = {
   "campaigns.cancel": "Cancel the rest",
   "campaigns.cancelQuestion": "Cancel {n} unsent in “{group}”?",
   "campaigns.cancelText": "Pending ones are not sent, and failed ones can no longer be retried. This cannot be undone.",
+  "campaigns.uncertain": "{n} more may have arrived, and will not be tried again.",
+  "campaigns.fed":
+    "{n} schedule goes on adding to this group; pause it under Schedules.|{n} schedules go on adding to this group; pause them under Schedules.",
   "campaigns.changed": "{n} notification was changed.|{n} notifications were changed.",
 
   "schedules.title": "Schedules",
@@ -276,8 +279,16 @@ export const en = {
   "import.firstErrors": "These are the first {n} errors.",
   "import.ignore": "Columns to leave out",
   "import.ignored": "These columns are not read: {columns}.",
-  "import.encoding": "The file was read as {encoding}. If its text looks wrong, save it as UTF-8.",
-  "import.skipped": "{n} had a key that was in use.",
+  "import.encoding":
+    "The file was read as {encoding}. Check the text above, and choose another encoding if it looks wrong.",
+  "import.encodings": "Encoding",
+  "import.conflict": "If a key is in use",
+  "import.fail": "Refuse the file",
+  "import.skip": "Leave that row out",
+  "import.replace": "Replace the earlier one",
+  "import.skipped":
+    "{n} row is left out, as it is finished or stored already.|{n} rows are left out, as they are finished or stored already.",
+  "import.replaced": "{n} row replaces an earlier notification.|{n} rows replace earlier notifications.",
   "import.preview": "Preview",
   "import.first": "{shown} of {n} shown",
   "import.submit": "Schedule {n} notification|Schedule {n} notifications",

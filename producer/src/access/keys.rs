@@ -11,7 +11,10 @@ use aws_lc_rs::{
 };
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use parking_lot::Mutex;
-use punctual_shared::store::{Store, StoreError, manage::ApiKey};
+use punctual_shared::{
+    notification::Moment,
+    store::{Store, StoreError, manage::ApiKey},
+};
 use uuid::Uuid;
 
 const PREFIX: &str = "pk_";
@@ -27,15 +30,6 @@ pub struct Keys {
 impl Keys {
     pub fn new(store: Store) -> Self {
         Self { store, recent: Mutex::default() }
-    }
-
-    /// A new key, and its secret.
-    pub async fn issue(&self, app: String) -> Result<(ApiKey, String), StoreError> {
-        let id = Uuid::now_v7();
-        let secret = format!("{PREFIX}{}_{}", id.simple(), URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>()));
-        let key = ApiKey { id, app, secret_hash: hash(&secret), create_time: self.store.clock().now().0 };
-        self.store.add_key(key.clone()).await?;
-        Ok((key, secret))
     }
 
     pub async fn revoke(&self, id: Uuid) -> Result<(), StoreError> {
@@ -62,6 +56,13 @@ impl Keys {
         };
         Ok(key)
     }
+}
+
+/// A new key that is still to be saved, and its secret.
+pub fn new_key(app: String, now: Moment) -> (ApiKey, String) {
+    let id = Uuid::now_v7();
+    let secret = format!("{PREFIX}{}_{}", id.simple(), URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>()));
+    (ApiKey { id, app, secret_hash: hash(&secret), create_time: now.0 }, secret)
 }
 
 pub fn hash(secret: &str) -> String {

@@ -13,11 +13,17 @@ use anyhow::ensure;
 use punctual_shared::{notification::Rate, store::Store};
 
 pub use self::{
-    caller::{Access, Caller, Identity, read_app_name},
+    caller::{Access, Caller, Identity, OwnerChoice, read_app_name, read_owner},
+    keys::new_key,
     origins::preflight,
     tokens::Grant,
 };
-use self::{keys::Keys, origins::Origins, throttle::Throttle, tokens::Tokens};
+use self::{
+    keys::Keys,
+    origins::{Origins, refuse_forwarded},
+    throttle::Throttle,
+    tokens::Tokens,
+};
 use crate::{api::Settings, limits, problem::Problem};
 
 pub struct Gatekeeper {
@@ -71,7 +77,10 @@ impl Gatekeeper {
     async fn identify(&self, request: &HttpRequest) -> Result<Identity, Problem> {
         let missing = || Problem::unauthorized("no_key", "send a key in the header Authorization: Bearer KEY");
         let Some(value) = request.headers().get(header::AUTHORIZATION) else {
-            return if self.admin_hash.is_none() { Ok(Identity::Admin) } else { Err(missing()) };
+            return match self.admin_hash {
+                None => refuse_forwarded(request).map(|()| Identity::Admin),
+                Some(_) => Err(missing()),
+            };
         };
         let parts = str::from_utf8(value.as_bytes()).ok().and_then(|text| text.split_once(' '));
         let secret = parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(missing)?.1.trim();

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use actix_web::{
     HttpRequest, HttpResponse,
     http::{
-        Method,
+        Method, Version,
         header::{self, HeaderMap, HeaderName, HeaderValue},
     },
 };
@@ -66,6 +66,21 @@ impl Origins {
             headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("Location, Retry-After"));
         }
     }
+}
+
+/// A request with no key is the admin's only if it comes straight from this machine. A proxy makes every request look
+/// local, and gives itself away by the headers that it adds or, as nginx does unless told otherwise, by using HTTP/1.0.
+pub fn refuse_forwarded(request: &HttpRequest) -> Result<(), Problem> {
+    const PROXY_HEADERS: [&str; 5] = ["forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip"];
+    let mut names = request.headers().keys().map(HeaderName::as_str);
+    let sign = match names.find(|name| name.starts_with("x-forwarded-") || PROXY_HEADERS.contains(name)) {
+        Some(name) => format!("has the header {}", quoted(name)),
+        None if request.version() < Version::HTTP_11 => "uses HTTP/1.0".into(),
+        None => return Ok(()),
+    };
+    let detail =
+        format!("without PUNCTUAL_ADMIN_KEY no request is served through a proxy, and this one {sign}; set a key");
+    Err(Problem::forbidden("forwarded_request", detail))
 }
 
 /// The answer to a browser's preflight, for a request that has passed [`Origins::check`].

@@ -1,6 +1,5 @@
-//! Browser tokens. One is its own signed grant, so a page load stores nothing and any producer can check it.
+//! Browser tokens. One is its own encrypted grant, so a page load stores nothing and any producer can check it.
 
-use aws_lc_rs::hmac;
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use punctual_shared::{
     notification::Moment,
@@ -10,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
-use crate::problem::Problem;
+use crate::{cipher::Cipher, problem::Problem};
 
 const PREFIX: &str = "pt_";
 
-/// What a token allows. Its holder can read this, but not change it.
+/// What a token allows. Its holder can neither read nor change this.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grant {
     pub app: String,
@@ -39,21 +38,18 @@ impl Tokens {
 
     pub async fn issue(&self, grant: &Grant) -> Result<String, Problem> {
         let claims = serde_json::to_vec(grant).map_err(Problem::internal)?;
-        let signature = hmac::sign(&self.key_for(grant).await?, &claims);
-        Ok(format!("{PREFIX}{}.{}", URL_SAFE_NO_PAD.encode(claims), URL_SAFE_NO_PAD.encode(signature)))
+        let encrypted = self.cipher(grant.issuer.is_none()).await?.encrypt(claims);
+        Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(encrypted)))
     }
 
     /// `None` if it is no token of this installation.
     pub async fn verify(&self, token: &str) -> Result<Option<Grant>, Problem> {
-        let read = || {
-            let (claims, signature) = token.strip_prefix(PREFIX)?.split_once('.')?;
-            let (claims, signature) = (URL_SAFE_NO_PAD.decode(claims).ok()?, URL_SAFE_NO_PAD.decode(signature).ok()?);
-            Some((serde_json::from_slice::<Grant>(&claims).ok()?, claims, signature))
-        };
-        let Some((grant, claims, signature)) = read() else { return Ok(None) };
-        if hmac::verify(&self.key_for(&grant).await?, &claims, &signature).is_err() {
+        let Some(Ok(encrypted)) = token.strip_prefix(PREFIX).map(|text| URL_SAFE_NO_PAD.decode(text)) else {
             return Ok(None);
-        }
+        };
+        let (of_apps, of_admin) = (self.cipher(false).await?, self.cipher(true).await?);
+        let claims = of_apps.decrypt(&encrypted).or_else(|| of_admin.decrypt(&encrypted));
+        let Some(Ok(grant)) = claims.map(|claims| serde_json::from_slice::<Grant>(&claims)) else { return Ok(None) };
         if grant.until <= self.store.clock().now() {
             let detail = format!("the token expired at {}; ask your backend for a new one", grant.until);
             return Err(Problem::unauthorized("token_expired", detail));
@@ -61,10 +57,18 @@ impl Tokens {
         Ok(Some(grant))
     }
 
+    /// A secret that every producer shares, and that a copy of the database does not give away.
+    pub async fn secret_with_admin_key(&self) -> Result<String, StoreError> {
+        Ok([self.secret().await?, self.admin_hash.as_deref().unwrap_or_default()].concat())
+    }
+
+    async fn secret(&self) -> Result<&str, StoreError> {
+        Ok(self.secret.get_or_try_init(|| self.store.token_secret()).await?)
+    }
+
     /// The admin's tokens also depend on the admin key, so that changing it revokes them.
-    async fn key_for(&self, grant: &Grant) -> Result<hmac::Key, StoreError> {
-        let secret = self.secret.get_or_try_init(|| self.store.token_secret()).await?;
-        let admin = self.admin_hash.as_deref().filter(|_| grant.issuer.is_none()).unwrap_or_default();
-        Ok(hmac::Key::new(hmac::HMAC_SHA256, format!("{secret}{admin}").as_bytes()))
+    async fn cipher(&self, for_admin: bool) -> Result<Cipher, StoreError> {
+        let secret = if for_admin { &self.secret_with_admin_key().await? } else { self.secret().await? };
+        Ok(Cipher::new(secret, "browser token"))
     }
 }

@@ -1,16 +1,27 @@
 //! Reads a schedule's fields: a notification's, with a timing in place of the time.
 
 use punctual_shared::{
-    calendar::{Definition, Schedule},
+    calendar::{Definition, Schedule, ScheduleStatus},
     notification::Invalid,
     rules::TriggerTime,
 };
+use serde_json::json;
 
-use super::timing::TimingDraft;
+use super::{schedule_view::ScheduleView, timing::TimingDraft};
 use crate::{
     draft::{Context, Draft},
-    request::{Given, Object},
+    request::{Given, Object, ReadOnly},
 };
+
+const FROM_RHYTHM: &str = "it follows from cron or every";
+
+const READ_ONLY: ReadOnly = ReadOnly(&[
+    ("status", "use POST /api/schedules/{id}/pause, POST /api/schedules/{id}/resume or DELETE /api/schedules/{id}"),
+    ("id", "punctual gives each schedule its id; put your own name for it in key"),
+    ("createTime", "to begin later, give startTime"),
+    ("description", FROM_RHYTHM),
+    ("nextTimes", FROM_RHYTHM),
+]);
 
 /// The definition that `body` gives, on top of `base` if it is an edit, and the key that it names.
 pub fn read(
@@ -18,15 +29,25 @@ pub fn read(
     base: Option<&Schedule>,
     context: &Context,
 ) -> Result<(Definition, Option<String>), Invalid> {
+    let is_copy = body.is_copy_of_answer();
+    let current =
+        base.map_or(json!({"status": ScheduleStatus::Active}), |it| json!(ScheduleView::new(it, context.now)));
+    READ_ONLY.take(&mut body, &current, is_copy)?;
     let timing = base.map(|base| TimingDraft::of(&base.definition.timing)).unwrap_or_default().patched(&mut body)?;
     let mut misfire = base.map(|base| base.definition.misfire);
     body.patch("misfire", &mut misfire, Given::parsed)?;
-    body.ignore(&["nextTimes", "description"]);
     refuse_own_time(&body, "has no place in a schedule; give cron or every, and perhaps startTime")?;
 
-    let fields = base.map(|base| Draft { key: base.key.clone(), ..Draft::of(&base.entry(context.now, context.now)) });
-    let mut draft = fields.unwrap_or_default().patched(&body)?;
-    let zone = draft.time_zone.clone().unwrap_or_else(|| context.zone.clone());
+    let mut draft = match base {
+        Some(base) => {
+            let mut firing = base.entry(context.now, context.now);
+            firing.notification.key.clone_from(&base.key);
+            Draft::edit(&firing, &body, is_copy)?
+        }
+        None => Draft::default().patched(&body)?,
+    };
+    // Only `timeZone` moves a running series to another zone. The offset of a new `endTime` must not.
+    let zone = draft.zone(timing.zoned_time().filter(|_| base.is_none()), &context.zone);
     let timing = timing.finish(zone, draft.window.clone(), context.now)?;
     let key = draft.key.take();
     draft.trigger_time = Some(TriggerTime::Now);

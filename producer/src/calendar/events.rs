@@ -5,15 +5,19 @@ use punctual_shared::{
     calendar::{Event, VersionConflict},
     notification::{Moment, Status, Stored},
     rules::quoted,
+    store::manage::{Namesake, Scoped},
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{booking, schema::EventFields};
+use super::{
+    booking::{self, Skipped},
+    schema::EventFields,
+};
 use crate::{
-    access::Access,
+    access::{Access, OwnerChoice},
     api::again_if_collided,
     limits,
     problem::{Answer, Problem},
@@ -21,6 +25,9 @@ use crate::{
     route::{Parameter, Route},
     view::View,
 };
+
+/// How many owners' events one request cancels.
+const MAX_OWNERS: usize = 1000;
 
 pub fn routes() -> Vec<Route> {
     vec![
@@ -32,6 +39,7 @@ pub fn routes() -> Vec<Route> {
         Route::new("GET /api/events/{key}", Access::App, show).about("Read one.").gives::<EventView>(&[200]),
         Route::new("DELETE /api/events/{key}", Access::App, cancel)
             .about("Cancel one, and say of each reminder whether it was stopped.")
+            .spans_owners()
             .query(&[Parameter::new::<u64>(
                 "version",
                 "Puts the cancel in order with the PUTs, even before the first.",
@@ -63,6 +71,13 @@ struct EventView {
     create_time: Moment,
     app: String,
     owner: Option<String>,
+    /// After a PUT, if there are any: the reminders that have no notification.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<Skipped>,
+    /// After a cancel with `?owner=*`, if there are any: the other owners' events that have this key.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(no_recursion)]
+    others: Vec<EventView>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -101,20 +116,23 @@ impl EventView {
             create_time: event.create_time,
             app: event.app,
             owner: Some(event.owner).filter(|owner| !owner.is_empty()),
+            skipped: Vec::new(),
+            others: Vec::new(),
         }
     }
 }
 
 async fn book(mut call: Call) -> Answer {
     let (key, text) = (call.segment("key")?, call.text(limits::BODY_BYTES).await?);
-    let (booking, wanted) = booking::read(Object::of_body(&text)?, call.context())?;
-    let written =
-        again_if_collided(async || call.api.store.book_event(call.caller.scoped(&key), &booking, &wanted).await);
+    let wanted = booking::read(Object::of_body(&text)?, &key, call.context())?;
+    let (store, key) = (&call.api.store, call.caller.scoped(&key));
+    let written = again_if_collided(async || store.book_event(key, &wanted.booking, &wanted.entries).await);
     let written = written.await?.map_err(refused)?;
     call.api.metrics.created.inc_by(written.created as u64);
     call.api.timer.arm(written.alarms);
     let mut response = if written.is_new { HttpResponse::Created() } else { HttpResponse::Ok() };
-    Ok(response.json(EventView::new(written.event, written.reminders)))
+    let skipped = wanted.skipped(&written.reminders);
+    Ok(response.json(EventView { skipped, ..EventView::new(written.event, written.reminders) }))
 }
 
 async fn show(call: Call) -> Answer {
@@ -125,10 +143,43 @@ async fn show(call: Call) -> Answer {
 
 async fn cancel(call: Call) -> Answer {
     let (key, version) = (call.segment("key")?, call.query.get("version", booking::read_version)?);
-    let cancelled =
-        again_if_collided(async || call.api.store.cancel_event(call.caller.scoped(&key), version).await).await?;
-    let (event, reminders) = cancelled.ok_or_else(|| unknown(&key))?.map_err(refused)?;
-    Ok(HttpResponse::Ok().json(EventView::new(event, reminders)))
+    let (caller, store) = (&call.caller, &call.api.store);
+    let mut owners = vec![caller.owner.clone()];
+    if caller.owner_choice == OwnerChoice::Every {
+        let holders = store.event_holders(&key, Some(&caller.app), MAX_OWNERS + 1).await?;
+        if holders.len() > MAX_OWNERS {
+            let detail =
+                format!("nothing was changed, as over {MAX_OWNERS} owners have this event; cancel it for each");
+            return Err(Problem::conflict("too_many_owners", detail));
+        } else if !holders.is_empty() {
+            owners = holders.into_iter().map(|(_, owner)| owner).collect();
+            owners.sort();
+        }
+    }
+    refuse_if_scope_is_missing(&call, &key, &owners[0]).await?;
+    let keys: Vec<Scoped<'_>> = owners.iter().map(|owner| Scoped { owner, ..caller.scoped(&key) }).collect();
+    let cancelled = again_if_collided(async || store.cancel_events(&keys, version).await).await?.map_err(refused)?;
+    let mut views = cancelled.into_iter().map(|(event, reminders)| EventView::new(event, reminders));
+    let first = views.next().ok_or_else(|| unknown(&key))?;
+    Ok(HttpResponse::Ok().json(EventView { others: views.collect(), ..first }))
+}
+
+/// Refuses a cancel that would find no booking, because it names no owner or no app, while there is one with this key.
+async fn refuse_if_scope_is_missing(call: &Call, key: &str, owner: &str) -> Result<(), Problem> {
+    let (caller, store) = (&call.caller, &call.api.store);
+    let own = store.find_event(Scoped { owner, ..caller.scoped(key) }).await?;
+    if own.is_some_and(|(event, _)| event.booking.is_some()) {
+        return Ok(());
+    }
+    let mut namesake = None;
+    if caller.owner_choice == OwnerChoice::Unsaid {
+        namesake = store.event_holders(key, Some(&caller.app), 1).await?.pop().map(|_| Namesake::OfOwner);
+    }
+    if namesake.is_none() && caller.spans_apps {
+        let holders = store.event_holders(key, None, MAX_OWNERS).await?.into_iter();
+        namesake = holders.map(|(app, _)| app).find(|app| *app != caller.app).map(Namesake::InApp);
+    }
+    namesake.map_or(Ok(()), |namesake| Err(Problem::scope_required(&format!("the event {}", quoted(key)), &namesake)))
 }
 
 fn unknown(key: &str) -> Problem {

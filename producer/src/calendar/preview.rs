@@ -38,11 +38,11 @@ async fn preview(mut call: Call) -> Answer {
     let text = call.text(limits::BODY_BYTES).await?;
     let (mut body, context) = (Object::of_body(&text)?, call.context());
     let timing = TimingDraft::default().patched(&mut body)?;
-    let zone = body.optional("timeZone", Given::parsed)?.unwrap_or(context.zone);
+    let mut draft = Draft { time_zone: body.optional("timeZone", Given::parsed)?, ..Draft::default() };
+    let zone = draft.zone(timing.zoned_time(), &context.zone);
     let after = body.optional("after", Given::time)?.map(|after| after.resolve(&zone, context.now));
     let after = after.transpose().map_err(|reason| Invalid::new("after", reason))?.unwrap_or(context.now);
     let count = body.optional("count", |given| given.integer(1..=MOST_TIMES))?.unwrap_or(DEFAULT_TIMES);
-    let mut draft = Draft::default();
     if let Some(window) = body.take("window") {
         draft.set("window", window)?;
     }

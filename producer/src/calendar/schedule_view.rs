@@ -82,6 +82,7 @@ impl ScheduleView {
                 expires_after: template.expires_after.map(|period| period.to_string()),
                 max_attempts: template.max_attempts,
                 window: timing.window,
+                shared: !template.token_access.is_private(),
             },
             create_time: schedule.create_time,
             app: schedule.app.clone(),

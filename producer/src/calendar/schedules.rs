@@ -3,7 +3,7 @@
 use actix_web::{HttpResponse, http::header};
 use punctual_shared::{
     calendar::{Schedule, ScheduleStatus},
-    notification::{Invalid, Moment, Stored},
+    notification::{Entry, Invalid, Moment, Stored},
     rules::quoted,
     store::calendar::{ScheduleFilter, ScheduleWritten},
 };
@@ -29,7 +29,7 @@ pub fn routes() -> Vec<Route> {
     vec![
         Route::new("POST /api/schedules", Access::App, create)
             .about("Make a schedule. A repeat with the same `key` or `Idempotency-Key` gives the first.")
-            .idempotent()
+            .reads_idempotency_key()
             .takes::<ScheduleFields>()
             .gives::<ScheduleView>(&[201, 200])
             .may_conflict(),
@@ -40,11 +40,11 @@ pub fn routes() -> Vec<Route> {
             .gives::<SchedulePage>(&[200]),
         Route::new("GET /api/schedules/{id}", Access::App, show).about("Read one.").gives::<ScheduleView>(&[200]),
         Route::new("PATCH /api/schedules/{id}", Access::App, edit)
-            .about("Change one. Every firing whose time has not come follows the change.")
+            .about("Change one. Every firing that could still be sent follows the change.")
             .takes::<ScheduleFields>()
             .gives::<ScheduleView>(&[200]),
         Route::new("DELETE /api/schedules/{id}", Access::App, delete)
-            .about("Delete one, and cancel its unfinished firings.")
+            .about("Delete one, and cancel every firing that could still be sent or retried.")
             .gives::<ScheduleView>(&[200]),
         Route::new("POST /api/schedules/{id}/pause", Access::App, |call| set_paused(call, true))
             .about("Stop its firings, and cancel the unfinished ones.")
@@ -181,10 +181,15 @@ async fn delete(call: Call) -> Answer {
 
 async fn run(call: Call) -> Answer {
     let id = named(&call).await?.id;
-    let entry = again_if_collided(async || call.api.store.run_schedule(id).await).await?.ok_or_else(deleted)?;
+    let answer = |entry: &Entry| {
+        let location = (header::LOCATION, format!("/api/notifications/{}", entry.notification.id));
+        HttpResponse::Created().insert_header(location).json(View::from(Stored::new(entry.clone())))
+    };
+    let to_save = |entry: &Entry| call.answer_to_save(|| answer(entry));
+    let entry =
+        again_if_collided(async || call.api.store.run_schedule(id, to_save).await).await?.ok_or_else(deleted)?;
     call.api.note_created([&entry]);
-    let location = (header::LOCATION, format!("/api/notifications/{}", entry.notification.id));
-    Ok(HttpResponse::Created().insert_header(location).json(View::from(Stored::new(entry))))
+    Ok(answer(&entry))
 }
 
 /// The schedule that the path names. One that is not the caller's does not exist.

@@ -67,7 +67,7 @@ fn event() -> Value {
         "examples": [{"time": "2037-06-01T10:30", "reminders": [{"before": "2h", "content": "Your visit is near."}]}],
         "properties": {
             "time": time("No reminder is sent or retried after it."),
-            "timeZone": text("Europe/Berlin", "An IANA name. The default is the server's."),
+            "timeZone": text("Europe/Berlin", "An IANA name, or an offset. The default is that of `defaults`, of `time` or of the server."),
             "version": {"type": "integer", "minimum": 0, "description": "The highest stands. Required once given."},
             "defaults": {"type": "object", "properties": fields()},
             "reminders": {

@@ -42,9 +42,11 @@ impl TimingDraft {
 
     /// Takes its fields out of `object`. Null clears one, and either of `cron` and `every` replaces the other.
     pub fn patched(mut self, object: &mut Object<'_>) -> Result<Self, Invalid> {
+        let is_cleared = |name: &str| object.get(name).is_some_and(Given::is_null);
+        let clears_rhythm = is_cleared("cron") && self.cron.is_some() || is_cleared("every") && self.every.is_some();
         let cron = object.optional("cron", |given| given.text(CRON_BYTES))?;
         let every = object.optional("every", read_period)?;
-        if cron.is_some() || every.is_some() {
+        if cron.is_some() || every.is_some() || clears_rhythm {
             self.anchor = self.anchor.filter(|_| every == self.every);
             self.dialect = self.dialect.filter(|_| cron.is_some());
             (self.cron, self.every) = (cron, every);
@@ -56,6 +58,11 @@ impl TimingDraft {
             given.items(SKIP_DATES)?.into_iter().map(Given::parsed).collect()
         })?;
         Ok(self)
+    }
+
+    /// The one of `startTime` and `endTime` that was written in a zone.
+    pub fn zoned_time(&self) -> Option<&TriggerTime> {
+        [&self.start_time, &self.end_time].into_iter().flatten().find(|time| matches!(time, TriggerTime::Zoned(..)))
     }
 
     pub fn finish(self, zone: Zone, window: Option<Window>, now: Moment) -> Result<Timing, Invalid> {

@@ -2,22 +2,26 @@
 //!
 //! Every way in shares this: `Draft::read` (or `set`, cell by cell), then `or` with any defaults, then `finish`.
 
+mod edit;
 mod finish;
 mod schema;
 
 use punctual_shared::{
-    notification::{Entry, Invalid},
+    notification::{Invalid, Status},
     rules::{Period, TriggerTime, Window, Zone},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
-pub use self::{finish::Context, schema::NotificationFields};
+pub use self::{
+    finish::{Context, forgotten_recipients, hash_suffix},
+    schema::NotificationFields,
+};
 use crate::{
     limits,
-    request::{Given, Object, unknown_name},
+    request::{Given, Object, ReadOnly, unknown_name},
 };
 
-pub const FIELDS: [&str; 13] = [
+pub const FIELDS: [&str; 14] = [
     "content",
     "triggerTime",
     "delay",
@@ -31,21 +35,28 @@ pub const FIELDS: [&str; 13] = [
     "expiresAfter",
     "maxAttempts",
     "window",
+    "shared",
 ];
 
-/// What answers add. They are ignored when sent back.
-const READ_ONLY: [&str; 10] = [
-    "id",
-    "status",
-    "createTime",
-    "nextAttemptTime",
-    "sentTime",
-    "finishTime",
-    "attempts",
-    "lastError",
-    "scheduleId",
-    "eventId",
-];
+const BY_PUNCTUAL: &str = "punctual sets it, so leave it out";
+
+/// What answers add to a notification.
+pub const READ_ONLY: ReadOnly = ReadOnly(&[
+    (
+        "status",
+        "cancel with DELETE /api/notifications/{id}, retry with POST /api/notifications/{id}/retry, \
+         or leave it out to schedule this one",
+    ),
+    ("id", "punctual gives each notification its id; put your own name for it in key"),
+    ("createTime", BY_PUNCTUAL),
+    ("nextAttemptTime", "move it with triggerTime or delay"),
+    ("sentTime", BY_PUNCTUAL),
+    ("finishTime", BY_PUNCTUAL),
+    ("attempts", "limit them with maxAttempts"),
+    ("lastError", BY_PUNCTUAL),
+    ("scheduleId", "fire a schedule with POST /api/schedules/{id}/run"),
+    ("eventId", "add a reminder with PUT /api/events/{key}"),
+]);
 
 /// Each field is well-formed by itself. Whether they fit together is settled by [`Draft::finish`].
 #[derive(Clone, Debug, Default)]
@@ -54,6 +65,8 @@ pub struct Draft {
     pub trigger_time: Option<TriggerTime>,
     pub delay: Option<Period>,
     pub time_zone: Option<Zone>,
+    /// Stands in for the server's zone: it applies if there is no `time_zone`, and the time was written in no other.
+    pub fallback_zone: Option<Zone>,
     pub channel: Option<String>,
     pub to: Option<String>,
     pub title: Option<String>,
@@ -63,42 +76,27 @@ pub struct Draft {
     pub expires_after: Option<Period>,
     pub max_attempts: Option<i32>,
     pub window: Option<Window>,
+    pub shared: Option<bool>,
     /// Read-only too, but one that is not the truth is refused: to ignore it would file the row elsewhere.
     pub app: Option<String>,
     pub owner: Option<String>,
 }
 
 impl Draft {
-    /// Reads the members of `object` that the caller has not taken for itself.
-    pub fn read(object: &Object<'_>) -> Result<Self, Invalid> {
-        Self::default().patched(object)
-    }
-
-    /// The fields that would make `entry` again.
-    pub fn of(entry: &Entry) -> Self {
-        let notification = entry.notification.clone();
-        Self {
-            content: Some(notification.content),
-            trigger_time: Some(TriggerTime::Exact(notification.trigger_time)),
-            time_zone: entry.time_zone.parse().ok(),
-            channel: Some(notification.channel),
-            to: notification.to,
-            title: notification.title,
-            data: notification.data,
-            key: notification.key,
-            group: notification.group,
-            expires_after: entry.expires_after.as_ref().and_then(|text| text.parse().ok()),
-            max_attempts: entry.max_attempts,
-            window: entry.window.as_ref().map(|zoned| zoned.window.clone()),
-            ..Self::default()
+    /// Reads a new notification from the members of `object` that the caller has not taken for itself.
+    pub fn read(mut object: Object<'_>) -> Result<Self, Invalid> {
+        if READ_ONLY.any_in(&object) {
+            let is_copy = object.is_copy_of_answer();
+            READ_ONLY.take(&mut object, &json!({"status": Status::Pending, "attempts": 0}), is_copy)?;
         }
+        Self::default().patched(&object)
     }
 
     /// Overwrites the fields that `object` has. Null clears one, and either kind of time replaces the other.
     pub fn patched(mut self, object: &Object<'_>) -> Result<Self, Invalid> {
         let before = (self.trigger_time.take(), self.delay.take());
         for (name, given) in object.rest() {
-            if !self.set(name, given)? && !READ_ONLY.contains(&name) {
+            if !self.set(name, given)? {
                 return Err(unknown_name(name, "field", &[object.asked(), &FIELDS].concat()));
             }
         }
@@ -124,6 +122,7 @@ impl Draft {
             "expiresAfter" => given.put(&mut self.expires_after, read_lifetime),
             "maxAttempts" => given.put(&mut self.max_attempts, |given| Ok(given.integer(1..=limits::ATTEMPTS)? as i32)),
             "window" => given.put(&mut self.window, read_window),
+            "shared" => given.put(&mut self.shared, Given::flag),
             "app" => given.put(&mut self.app, Given::name),
             "owner" => given.put(&mut self.owner, Given::name),
             _ => return Ok(false),
@@ -141,11 +140,15 @@ impl Draft {
             own.or_else(|| default.clone())
         }
         let timed = if self.has_time() { &self } else { defaults };
+        let (trigger_time, delay) = (timed.trigger_time.clone(), timed.delay);
+        // A zone in the item's own time is nearer to it than the zone of the defaults.
+        let has_own_zone = matches!(self.trigger_time, Some(TriggerTime::Zoned(..)));
         Self {
-            trigger_time: timed.trigger_time,
-            delay: timed.delay,
+            trigger_time,
+            delay,
             content: or(self.content, &defaults.content),
-            time_zone: or(self.time_zone, &defaults.time_zone),
+            time_zone: if has_own_zone { self.time_zone } else { or(self.time_zone, &defaults.time_zone) },
+            fallback_zone: or(defaults.time_zone.clone().filter(|_| has_own_zone), &defaults.fallback_zone),
             channel: or(self.channel, &defaults.channel),
             to: or(self.to, &defaults.to),
             title: or(self.title, &defaults.title),
@@ -155,6 +158,7 @@ impl Draft {
             expires_after: or(self.expires_after, &defaults.expires_after),
             max_attempts: or(self.max_attempts, &defaults.max_attempts),
             window: or(self.window, &defaults.window),
+            shared: or(self.shared, &defaults.shared),
             app: or(self.app, &defaults.app),
             owner: or(self.owner, &defaults.owner),
         }

@@ -28,7 +28,13 @@ impl PartialSchema for NotificationFields {
             ("content", text(limits::CONTENT_BYTES, "What is said.").min_length(Some(1))),
             ("triggerTime", field(&[Type::String, Type::Number], time).examples(["2027-03-01T09:00"])),
             ("delay", form("90s", "From now: `90s`, `1h30m`, `2 days`, `PT15M`.")),
-            ("timeZone", form("Europe/Berlin", "An IANA name. The default is the server's.")),
+            (
+                "timeZone",
+                form(
+                    "Europe/Berlin",
+                    "An IANA name, or an offset. The default is the one in `triggerTime`, else the server's.",
+                ),
+            ),
             ("channel", form("log", "The default is `webhook` if `to` is a URL, and `log` without `to`.")),
             ("to", field(&[Type::String, Type::Integer, Type::Object], to)),
             ("title", text(limits::TITLE_BYTES, "A subject or heading.")),
@@ -37,6 +43,7 @@ impl PartialSchema for NotificationFields {
             ("group", text(limits::NAME_BYTES, "A label for listing, counting, moving and cancelling many.")),
             ("expiresAfter", form("15m", "This long after `triggerTime` it becomes EXPIRED and is not sent.")),
             ("maxAttempts", attempts.minimum(Some(1)).maximum(Some(limits::ATTEMPTS))),
+            ("shared", field(&[Type::Boolean], "Lets its owner's browser tokens read, move and cancel it.")),
         ];
         let window = OneOfBuilder::new()
             .item(Ref::from_schema_name(Window::name()))

@@ -32,9 +32,11 @@ pub fn routes() -> Vec<Route> {
     vec![
         Route::new("GET /api/failures", Access::App, list)
             .about("FAILED notifications, grouped by cause, channel and destination. The largest group is first.")
+            .spans_owners()
             .gives::<Failures>(&[200]),
         Route::new("POST /api/failures/retry", Access::App, retry)
             .about("Retry every FAILED notification that matches; `{}` matches all. Expired ones stay FAILED.")
+            .spans_owners()
             .takes::<FailureFilter>()
             .gives::<Retried>(&[200]),
     ]
@@ -104,6 +106,9 @@ struct FailureFilter {
     channel: Option<String>,
     #[schema(value_type = Option<String>, pattern = "^[0-9a-f]{16}$")]
     destination: Option<DestinationId>,
+    /// Also retries those that have `maxAttempts` 1 and whose attempt may have arrived, at the risk of a second copy.
+    #[schema(required = false)]
+    uncertain: bool,
 }
 
 impl FailureFilter {
@@ -113,6 +118,7 @@ impl FailureFilter {
             code: body.optional("code", Given::name)?,
             channel: body.optional("channel", Given::name)?,
             destination: body.optional("destination", read_destination)?,
+            uncertain: body.optional("uncertain", Given::flag)?.unwrap_or(false),
         };
         body.finish()?;
         Ok(filter)
@@ -135,6 +141,9 @@ fn read_destination(given: Given<'_>) -> Result<DestinationId, String> {
 #[derive(Serialize, ToSchema)]
 struct Retried {
     affected: usize,
+    /// If there are any: those left FAILED, because they have `maxAttempts` 1 and that attempt may have arrived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uncertain: Option<usize>,
 }
 
 /// The walk only goes forward, so a row that fails again at once is not retried twice.
@@ -142,7 +151,7 @@ async fn retry(mut call: Call) -> Answer {
     let filter = FailureFilter::read(&call.text(limits::BODY_BYTES).await?)?;
     let (store, whose) = (&call.api.store, whose(&call.caller));
     let _turn = turns::GROUP_CHANGES.take(&call.api.store).await?;
-    let mut affected = 0;
+    let (mut affected, mut uncertain) = (0, 0);
     let mut shelves = store.shelves_with_failures(whose).await?;
     shelves.retain(|shelf| filter.channel.as_ref().is_none_or(|channel| *channel == shelf.channel));
     for shelf in shelves {
@@ -152,9 +161,10 @@ async fn retry(mut call: Call) -> Answer {
             let matching = rows.iter().filter(|row| whose.owns(row) && filter.matches(&row.cause));
             let replays: Vec<Replay> = matching.map(|row| Replay { id: row.id, attempts: None }).collect();
             if !replays.is_empty() {
-                let alarms = again_if_collided(async || store.retry(&replays).await).await?;
-                affected += alarms.len();
-                call.api.timer.arm(alarms);
+                let retried = again_if_collided(async || store.retry(&replays, filter.uncertain).await).await?;
+                affected += retried.alarms.len();
+                uncertain += retried.uncertain;
+                call.api.timer.arm(retried.alarms);
             }
             if rows.len() < BATCH {
                 break;
@@ -162,5 +172,5 @@ async fn retry(mut call: Call) -> Answer {
             after = rows.pop();
         }
     }
-    Ok(HttpResponse::Ok().json(Retried { affected }))
+    Ok(HttpResponse::Ok().json(Retried { affected, uncertain: Some(uncertain).filter(|count| *count > 0) }))
 }

@@ -17,8 +17,5 @@ pub fn routes() -> Vec<Route> {
 
 /// The rows that `caller` sees.
 fn whose(caller: &Caller) -> Whose<'_> {
-    Whose {
-        app: (!caller.spans_apps).then_some(&caller.app),
-        owner: (!caller.owner.is_empty()).then_some(&caller.owner),
-    }
+    Whose { app: (!caller.spans_apps).then_some(&caller.app), owner: caller.owner_filter() }
 }

@@ -2,6 +2,7 @@
 
 mod page;
 
+use actix_web::http::Method;
 pub use page::page;
 use serde_json::{Map, Value, json};
 
@@ -48,8 +49,8 @@ fn operation(route: &Route, schemas: &mut NamedSchemas) -> Value {
     let in_query = route.parameters.iter().map(|parameter| {
         json!({"name": parameter.name, "in": "query", "description": parameter.about, "schema": (parameter.schema)()})
     });
-    let in_header = route.idempotent.then(|| {
-        let about = "A header that makes the request safe to repeat, like `key`.";
+    let in_header = (route.reads_idempotency_key || route.method == Method::POST).then(|| {
+        let about = "A header that makes the request safe to repeat.";
         json!({"name": "Idempotency-Key", "in": "header", "description": about, "schema": {"type": "string"}})
     });
     let words = route.path.split(['/', '-', '.']).map(|word| word.trim_matches(['{', '}'])).skip(2);
@@ -75,7 +76,11 @@ fn variables(route: &Route) -> impl Iterator<Item = &'static str> {
 fn shared_errors(route: &Route) -> impl Iterator<Item = u16> {
     let of_path = variables(route).next().map(|_| 404);
     let of_body = route.body.iter().flat_map(|_| [408, 413, 415]);
-    [400, 401, 403, 429, 503].into_iter().chain(of_path).chain(of_body)
+    [400, 401, 403, 429, 503]
+        .into_iter()
+        .chain(of_path)
+        .chain(of_body)
+        .chain((route.method == Method::POST).then_some(409))
 }
 
 fn callers(access: Access) -> &'static str {

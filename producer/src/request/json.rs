@@ -148,7 +148,7 @@ fn without_position(error: &serde_json::Error) -> String {
 }
 
 /// A JSON object whose members are taken out one by one. What is left over is unknown.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Object<'a> {
     members: Vec<(Cow<'a, str>, &'a RawValue)>,
     asked: Vec<&'static str>,
@@ -177,6 +177,11 @@ impl<'a> Object<'a> {
     /// Takes a member, even a null one.
     pub fn take(&mut self, name: &'static str) -> Option<Given<'a>> {
         self.asked.push(name);
+        self.remove(name)
+    }
+
+    /// Like [`Self::take`], for a member that is not suggested in place of a misspelt one.
+    pub fn remove(&mut self, name: &str) -> Option<Given<'a>> {
         let index = self.members.iter().position(|(given, _)| given == name)?;
         Some(Given::Json(self.members.remove(index).1))
     }
@@ -215,9 +220,14 @@ impl<'a> Object<'a> {
         given.put(slot, read).map_err(|reason| Invalid::new(name, reason))
     }
 
-    /// Drops read-only fields that were sent back.
-    pub fn ignore(&mut self, names: &[&str]) {
-        self.members.retain(|(name, _)| !names.contains(&name.as_ref()));
+    /// A member that has not been taken, even a null one.
+    pub fn get(&self, name: &str) -> Option<Given<'a>> {
+        self.rest().find(|(given, _)| *given == name).map(|(_, value)| value)
+    }
+
+    /// Whether it is an answer that has been sent back. Ask before its read-only fields are taken.
+    pub fn is_copy_of_answer(&self) -> bool {
+        ["id", "createTime"].iter().all(|name| self.get(name).is_some_and(|given| !given.is_null()))
     }
 
     /// The members that have not been taken.

@@ -3,18 +3,28 @@
 mod body;
 mod json;
 mod query;
+mod read_only;
 mod slips;
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
-use actix_web::{HttpRequest, web};
-pub use body::{announced_length, next_chunk};
+use actix_web::{HttpRequest, HttpResponse, web};
+pub use body::{announced_length, declared_encoding, next_chunk};
 pub use json::{Given, Object, unknown_name};
 use percent_encoding::percent_decode_str;
-use punctual_shared::notification::Invalid;
+use punctual_shared::{notification::Invalid, store::SavedAnswer};
 pub use query::Query;
+pub use read_only::ReadOnly;
+use serde_json::json;
 
-use crate::{access::Caller, api::Api, draft::Context, problem::Problem};
+use crate::{
+    access::{Caller, OwnerChoice},
+    api::Api,
+    draft::Context,
+    idempotency::IdempotentRequest,
+    limits,
+    problem::Problem,
+};
 
 pub struct Call {
     pub api: Arc<Api>,
@@ -24,6 +34,9 @@ pub struct Call {
     /// For a handler that streams its body. The others use [`Call::text`].
     pub payload: web::Payload,
     pattern: &'static str,
+    /// The body, if it was read before the handler began.
+    peeked: Option<String>,
+    idempotent: Option<Rc<IdempotentRequest>>,
 }
 
 impl Call {
@@ -35,12 +48,37 @@ impl Call {
         request: HttpRequest,
         payload: web::Payload,
     ) -> Self {
-        Self { api, caller, query, request, payload, pattern }
+        Self { api, caller, query, request, payload, pattern, peeked: None, idempotent: None }
     }
 
     /// The whole body, decoded, if it has at most `limit` bytes.
     pub async fn text(&mut self, limit: usize) -> Result<String, Problem> {
-        body::read(&self.request, &mut self.payload, limit).await
+        match self.peeked.take() {
+            Some(text) => Ok(text),
+            None => body::read(&self.request, &mut self.payload, limit).await,
+        }
+    }
+
+    /// Reads a body of the usual size, and leaves it for [`Call::text`].
+    pub async fn peek_text(&mut self) -> Result<&str, Problem> {
+        let text = self.text(limits::BODY_BYTES).await?;
+        Ok(self.peeked.insert(text))
+    }
+
+    /// What tells this request from others, if it has an `Idempotency-Key`.
+    pub async fn idempotent_request(&mut self) -> Result<Option<Rc<IdempotentRequest>>, Problem> {
+        let Some(key) = self.idempotency_key()? else { return Ok(None) };
+        let Caller { app, owner, owner_choice, spans_apps, .. } = &self.caller;
+        let every_owner = *owner_choice == OwnerChoice::Every;
+        let scope = json!([app, spans_apps, owner, every_owner, self.request.path(), key]).to_string();
+        let (secret, now) = (self.api.gatekeeper.tokens.secret_with_admin_key().await?, self.api.store.clock().now());
+        self.idempotent = Some(IdempotentRequest::new(&scope, self.peek_text().await?, &secret, now).into());
+        Ok(self.idempotent.clone())
+    }
+
+    /// The answer to save with this request's change, if it has an `Idempotency-Key`.
+    pub fn answer_to_save(&self, response: impl FnOnce() -> HttpResponse) -> Option<SavedAnswer> {
+        self.idempotent.as_ref().map(|request| request.to_save(response()))
     }
 
     /// The path's `{variable}`, decoded, or empty if the route has none. It is read from the raw path, so that a key
@@ -74,6 +112,7 @@ impl Call {
             owner: self.caller.owner.clone(),
             traceparent: traceparent.filter(|text| is_traceparent(text)).map(String::from),
             bulk: false,
+            by_token: self.caller.is_browser(),
         }
     }
 }

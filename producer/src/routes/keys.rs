@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    access::{Access, read_app_name},
+    access::{Access, new_key, read_app_name},
     limits,
     problem::{Answer, Problem},
     request::{Call, Object},
@@ -62,9 +62,11 @@ async fn create(mut call: Call) -> Answer {
     let mut body = Object::of_body(&text)?;
     let app = body.required("app", "\"shop\"", read_app_name)?;
     body.finish()?;
-    let (key, secret) = call.api.gatekeeper.keys.issue(app).await?;
+    let (key, secret) = new_key(app, call.api.store.clock().now());
+    let answer = || HttpResponse::Created().json(Key { secret: Some(secret.clone()), ..key.clone().into() });
+    call.api.store.add_key(key.clone(), call.answer_to_save(answer)).await?;
     tracing::info!(id = %key.id, app = key.app, "made a key");
-    Ok(HttpResponse::Created().json(Key { secret: Some(secret), ..key.into() }))
+    Ok(answer())
 }
 
 async fn list(call: Call) -> Answer {

@@ -15,7 +15,7 @@ use crate::{
     access::Access,
     draft::read_recipient,
     limits,
-    problem::Answer,
+    problem::{Answer, Problem},
     request::{Call, Given, Query},
     route::{Parameter, Route},
     turns,
@@ -26,6 +26,7 @@ pub fn routes() -> Vec<Route> {
     vec![
         Route::new("GET /api/notifications", Access::Browser, list)
             .about("List notifications by `triggerTime`, then id.")
+            .spans_owners()
             .query(&FILTERS)
             .query(&PAGING)
             .gives::<Page>(&[200]),
@@ -33,7 +34,7 @@ pub fn routes() -> Vec<Route> {
 }
 
 /// What [`read_filter`] reads.
-pub const FILTERS: [Parameter; 9] = [
+pub const FILTERS: [Parameter; 10] = [
     Parameter::new::<String>("status", "One status, or several with commas: `PENDING,FAILED`."),
     Parameter::new::<String>("channel", "A channel's name."),
     Parameter::new::<String>("group", "A group of the app, or of `owner`."),
@@ -42,6 +43,7 @@ pub const FILTERS: [Parameter; 9] = [
     Parameter::new::<String>("scheduleId", "The id of the schedule that made it."),
     Parameter::new::<Moment>("after", "`triggerTime` is this or later."),
     Parameter::new::<Moment>("before", "`triggerTime` is earlier than this."),
+    Parameter::new::<String>("timeZone", "The zone of a local time in `after` or `before`. Default: the server's."),
     Parameter::new::<String>("order", "`asc`, the default, or `desc`."),
 ];
 
@@ -62,7 +64,7 @@ async fn list(call: Call) -> Answer {
     let limit = read_limit(&call.query)?;
     let _turn = turns::LISTS.take(&call.api.store).await?;
     let page = call.api.store.list(&filter, limit).await?;
-    let items = page.rows.into_iter().map(View::from).collect();
+    let items = page.rows.into_iter().map(|row| View::for_caller(row, &call.caller)).collect();
     Ok(HttpResponse::Ok().json(Page { items, next: page.next.map(write_cursor) }))
 }
 
@@ -72,7 +74,12 @@ pub fn read_limit(query: &Query) -> Result<usize, Invalid> {
 }
 
 /// The query's filters, within what the caller may see.
-pub fn read_filter(Call { api, caller, query, .. }: &Call) -> Result<Filter, Invalid> {
+pub fn read_filter(Call { api, caller, query, .. }: &Call) -> Result<Filter, Problem> {
+    let (group, to) = (query.get("group", Given::name)?, query.get("to", read_recipient)?);
+    if caller.is_browser() && to.is_some() {
+        return Err(Problem::forbidden("forbidden", "to: a token does not see recipients, and cannot search by them"));
+    }
+    let zone = query.get("timeZone", Given::parsed)?.unwrap_or_else(|| api.settings.time_zone.clone());
     let read_bound = |given: Given<'_>| {
         // A query turns an unescaped + into a space. Unlike a trigger time, a bound may be a bare date, or long ago.
         let text = given.raw();
@@ -82,17 +89,18 @@ pub fn read_filter(Call { api, caller, query, .. }: &Call) -> Result<Filter, Inv
             .or_else(|cause| others.into_iter().find_map(|text| TriggerTime::parse(&text, None).ok()).ok_or(cause));
         Ok(match time? {
             TriggerTime::Now => api.store.clock().now(),
-            TriggerTime::Exact(time) => time,
-            TriggerTime::Local(local) => api.settings.time_zone.moment(local).unwrap_or(Moment::MAX),
+            TriggerTime::Exact(time) | TriggerTime::Zoned(time, _) => time,
+            TriggerTime::Local(local) => zone.moment(local).unwrap_or(Moment::MAX),
         })
     };
     Ok(Filter {
         app: (!caller.spans_apps).then(|| caller.app.clone()),
-        owner: Some(caller.owner.clone()).filter(|owner| !owner.is_empty()),
+        owner: group.as_deref().map_or(caller.owner_filter(), |name| caller.group(name).owner).map(String::from),
+        for_token: caller.is_browser(),
         statuses: query.get("status", read_statuses)?.unwrap_or_default(),
         channel: query.get("channel", Given::name)?,
-        group: query.get("group", Given::name)?,
-        to: query.get("to", read_recipient)?,
+        group,
+        to,
         cause: query.get("cause", Given::name)?,
         schedule_id: query.get("scheduleId", read_id)?,
         after: query.get("after", read_bound)?,

@@ -2,7 +2,7 @@
 
 use actix_web::HttpResponse;
 use punctual_shared::{
-    notification::{Entry, Invalid, Status, Stored},
+    notification::{Entry, Invalid, Status, Stored, TokenAccess},
     rules::quoted,
     store::{
         Cancelled, Replay,
@@ -10,17 +10,18 @@ use punctual_shared::{
     },
 };
 use serde::Serialize;
+use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::{
     access::Access,
     api::again_if_collided,
-    draft::{Context, Draft, NotificationFields},
+    draft::{Context, Draft, NotificationFields, READ_ONLY},
     limits,
     problem::{Answer, Problem},
-    request::{Call, Object},
+    request::{Call, Given, Object},
     route::Route,
-    view::View,
+    view::{View, hide_message},
 };
 
 pub fn routes() -> Vec<Route> {
@@ -68,12 +69,12 @@ async fn named(call: &Call) -> Result<Stored, Problem> {
         // The admin finds an id in any app, and may expect the same of a key.
         let place = if call.caller.spans_apps { " in the default app; for another, give ?app=NAME" } else { "" };
         let missing = || Problem::not_found(format!("there is no notification with the key {}{place}", quoted(&key)));
-        return found.ok_or_else(missing);
+        return found.filter(|row| call.caller.reaches(&row.entry)).ok_or_else(missing);
     }
     let id = call.segment("id")?;
     let missing = || Problem::not_found(format!("there is no notification with the id {}", quoted(&id)));
     let found = call.api.store.find(id.parse().map_err(|_| missing())?).await?;
-    found.filter(|row| call.caller.sees(&row.entry.notification.app, &row.entry.owner)).ok_or_else(missing)
+    found.filter(|row| call.caller.reaches(&row.entry)).ok_or_else(missing)
 }
 
 /// `row` as it is now.
@@ -86,11 +87,18 @@ fn pruned() -> Problem {
 }
 
 async fn show(call: Call) -> Answer {
-    Ok(HttpResponse::Ok().json(View::from(named(&call).await?)))
+    shown(&call, named(&call).await?)
+}
+
+fn shown(call: &Call, row: Stored) -> Answer {
+    Ok(HttpResponse::Ok().json(View::for_caller(row, &call.caller)))
 }
 
 async fn attempts(call: Call) -> Answer {
-    let items = call.api.store.attempts(named(&call).await?.entry.notification.id).await?;
+    let mut items = call.api.store.attempts(named(&call).await?.entry.notification.id).await?;
+    if call.caller.is_browser() {
+        items.iter_mut().for_each(|attempt| hide_message(&mut attempt.failure));
+    }
     Ok(HttpResponse::Ok().json(Attempts { items }))
 }
 
@@ -98,18 +106,15 @@ async fn change(mut call: Call) -> Answer {
     let text = call.text(limits::BODY_BYTES).await?;
     let id = named(&call).await?.entry.notification.id;
     let patch = Object::of_body(&text)?;
-    let apply = |old: &Entry| -> Result<Entry, Problem> {
-        let draft = call.caller.confine(Draft::of(old).patched(&patch)?)?;
-        if draft.key != old.notification.key {
-            return Err(Invalid::new("key", "cannot be changed; cancel this one, and make another").into());
-        }
-        let (app, owner) = (old.notification.app.clone(), old.owner.clone());
-        Ok(draft.finish(&Context { app, owner, bulk: old.lane.bulk, ..call.context() })?)
+    let apply = |old: &Stored| match call.caller.reaches(&old.entry) {
+        true => edited(&call, old, patch.clone()),
+        // The app has stopped sharing it since it was looked up.
+        false => Err(Problem::not_found(format!("there is no notification with the id \"{id}\""))),
     };
     match again_if_collided(async || call.api.store.amend(id, &apply).await).await? {
         Amended::Changed(row, alarm) => {
             call.api.timer.arm([alarm]);
-            Ok(HttpResponse::Ok().json(View::from(*row)))
+            shown(&call, *row)
         }
         Amended::NotPending(status) => {
             Err(Problem::conflict("not_pending", format!("only a PENDING one can be changed, and it is {status}")))
@@ -119,16 +124,54 @@ async fn change(mut call: Call) -> Answer {
     }
 }
 
+/// `old` with the fields of `patch`.
+fn edited(call: &Call, old: &Stored, mut patch: Object<'_>) -> Result<Entry, Problem> {
+    let is_copy = patch.is_copy_of_answer();
+    let current = json!(View::for_caller(old.clone(), &call.caller));
+    // A copy from before an attempt or a move has a `nextAttemptTime` that is out of date, and asks for nothing by it.
+    let differs = |name: &&str| patch.get(name).is_some_and(|it| it.deserialized().ok().as_ref() != current.get(name));
+    let is_outdated = is_copy && !differs(&"id") && ["attempts", "triggerTime", "window"].iter().any(differs);
+    READ_ONLY.take(&mut patch, &current, is_outdated)?;
+    let times = ["triggerTime", "delay"].map(|name| patch.get(name).map(Given::is_null));
+    if times[0] == Some(true) && times[1] != Some(false) && !is_copy {
+        return Err(Invalid::new("triggerTime", "cannot be cleared; give another time, or cancel with DELETE").into());
+    }
+    if call.caller.is_browser() && (is_copy || call.caller.sends_to_recipient_of(&old.entry)) {
+        // For a token, null stands for its own recipient, and is also how it is shown any recipient.
+        for name in ["channel", "to"] {
+            patch.get(name).is_some_and(Given::is_null).then(|| patch.remove(name));
+        }
+    }
+
+    let (old, by_token) = (&old.entry, call.caller.is_browser());
+    let draft = Draft::edit(old, &patch, is_copy)?;
+    call.caller.check_edit(old, &draft)?;
+    if draft.key != old.notification.key {
+        return Err(Invalid::new("key", "cannot be changed; cancel this one, and make another").into());
+    }
+    let (app, owner) = (old.notification.app.clone(), old.notification.owner.clone());
+    let mut new = draft.finish(&Context { app, owner, bulk: old.lane.bulk, ..call.context() })?;
+    if new.notification.trigger_time != old.notification.trigger_time {
+        new.check_recent()?;
+    }
+    // An edit does not change who made it.
+    if by_token || old.token_access == TokenAccess::Own && !new.token_access.is_private() {
+        new.token_access = old.token_access;
+    }
+    Ok(new)
+}
+
 async fn cancel(call: Call) -> Answer {
     let row = named(&call).await?;
     let cancelled = again_if_collided(async || call.api.store.cancel(row.entry.notification.id).await).await?;
     let (code, detail) = match cancelled.ok_or_else(pruned)? {
-        Cancelled::Stopped => return Ok(HttpResponse::Ok().json(View::from(afresh(&call, &row).await?))),
+        Cancelled::Stopped => return shown(&call, afresh(&call, &row).await?),
         Cancelled::AlreadySent => ("already_sent", "it has been sent"),
         Cancelled::BeingSent => ("being_sent", "it is being sent; if that attempt fails, no other is made"),
-        Cancelled::MayHaveBeenSent => {
-            ("may_have_been_sent", "an earlier attempt got no answer, so it may have arrived; no other is made")
-        }
+        Cancelled::MayHaveBeenSent => (
+            "may_have_been_sent",
+            "the outcome of an earlier attempt is unknown, so it may have arrived; no other is made",
+        ),
     };
     Err(Problem::conflict(code, detail))
 }
@@ -136,7 +179,7 @@ async fn cancel(call: Call) -> Answer {
 async fn retry(call: Call) -> Answer {
     let row = named(&call).await?;
     let replay = [Replay { id: row.entry.notification.id, attempts: None }];
-    let Some(alarm) = again_if_collided(async || call.api.store.retry(&replay).await).await?.pop() else {
+    let Some(alarm) = again_if_collided(async || call.api.store.retry(&replay, true).await).await?.alarms.pop() else {
         let Stored { entry, progress } = afresh(&call, &row).await?;
         return Err(match (progress.status, entry.notification.expire_time) {
             (Status::Failed, Some(end)) if end < call.api.store.clock().now() => {
@@ -149,5 +192,5 @@ async fn retry(call: Call) -> Answer {
     // The answer shows what this request did, although a consumer may have sent the row by now.
     let mut row = row;
     (row.progress.status, row.progress.due, row.progress.finish_time) = (Status::Pending, Some(alarm.at.due), None);
-    Ok(HttpResponse::Ok().json(View::from(row)))
+    shown(&call, row)
 }

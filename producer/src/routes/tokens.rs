@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use actix_web::HttpResponse;
 use punctual_channels::Message;
-use punctual_shared::notification::Moment;
+use punctual_shared::notification::{Invalid, Moment};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
-    access::{Access, Grant, Identity},
+    access::{Access, Grant, Identity, read_owner},
     draft::{read_lifetime, read_recipient},
     limits,
     problem::Answer,
@@ -21,7 +21,7 @@ use crate::{
 pub fn routes() -> Vec<Route> {
     vec![
         Route::new("POST /api/tokens", Access::App, create)
-            .about("Make a token with which a browser can schedule to one recipient, and see one owner's rows.")
+            .about("Make a token with which a browser can schedule to one recipient, and see its owner's own and shared rows.")
             .takes::<NewToken>()
             .gives::<Token>(&[201]),
     ]
@@ -52,7 +52,10 @@ struct Token {
 async fn create(mut call: Call) -> Answer {
     let text = call.text(limits::BODY_BYTES).await?;
     let mut body = Object::of_body(&text)?;
-    let owner = body.required("owner", "\"user-42\"", Given::name)?;
+    let owner = body.required("owner", "\"user-42\"", read_owner)?;
+    if call.caller.owner_filter().is_some_and(|in_url| in_url != owner) {
+        return Err(Invalid::new("owner", "differs from ?owner= in the URL; give only this one").into());
+    }
     let (channel, to) = (body.optional("channel", Given::name)?, body.optional("to", read_recipient)?);
     let ttl = body.optional("ttl", read_ttl)?.unwrap_or(limits::DEFAULT_TOKEN_LIFE);
     body.finish()?;

@@ -26,12 +26,13 @@ const PAGE_ROWS: usize = 500;
 /// Without it Excel reads a file in the machine's legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// The columns that say what became of a notification. An import passes over them.
+/// The columns that say what became of a notification. An import takes no field from them.
 pub const READ_ONLY: [&str; 6] = ["id", "status", "attempts", "createTime", "finishTime", "lastError"];
 
 pub fn route() -> Route {
     let route = Route::new("GET /api/notifications/export", Access::App, export)
         .about("The whole list as a CSV file, which can be imported again.")
+        .spans_owners()
         .query(&FILTERS);
     Route { answers: vec![(200, Content::of::<Csv>("text/csv"))], ..route }
 }
@@ -67,7 +68,7 @@ async fn page(api: &Api, filter: Filter) -> Result<(Bytes, Option<Filter>), Stor
 }
 
 /// In the order of the header.
-fn cells(Stored { entry, progress }: Stored) -> [Option<String>; 20] {
+fn cells(Stored { entry, progress }: Stored) -> [Option<String>; 21] {
     let notification = entry.notification;
     [
         Some(notification.id.to_string()),
@@ -88,8 +89,9 @@ fn cells(Stored { entry, progress }: Stored) -> [Option<String>; 20] {
         entry.expires_after,
         entry.max_attempts.map(|most| most.to_string()),
         entry.window.and_then(|zoned| serde_json::to_string(&zoned.window).ok()),
+        (!entry.token_access.is_private()).then(|| "true".into()),
         Some(notification.app),
-        Some(entry.owner).filter(|owner| !owner.is_empty()),
+        Some(notification.owner).filter(|owner| !owner.is_empty()),
     ]
 }
 

@@ -5,6 +5,7 @@ use std::io::BufRead;
 use punctual_shared::{notification::nearest_name, rules::quoted};
 
 use super::{
+    encoding::NOT_TEXT,
     export::READ_ONLY,
     limits::ROWS_TO_HEADER,
     records::{Record, Records},
@@ -29,6 +30,11 @@ pub struct Header {
     pub fields: Vec<Option<&'static str>>,
     /// The names of the columns that are not read, apart from those that an export adds.
     pub ignored: Vec<String>,
+    /// The place and name of each of those, and of each nameless column, that the caller has not said to leave out.
+    pub unexplained: Vec<(usize, String)>,
+    /// The places of the columns in which an export says which notification a row is, and what became of it.
+    pub id_column: Option<usize>,
+    pub status_column: Option<usize>,
 }
 
 /// A row that may be the header.
@@ -60,6 +66,9 @@ impl Candidate {
     /// An error is worded to follow "the header".
     pub fn into_header(mut self, ignore: &[String]) -> Result<Header, String> {
         self.names.truncate(self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
+        if self.names.iter().any(|name| name.contains('\u{fffd}')) {
+            return Err(NOT_TEXT.into());
+        }
         let is_wanted = |name: &&String| !ignore.iter().any(|ignored| fold(ignored) == fold(name));
         let fields: Vec<_> = self.names.iter().map(|name| field_named(name).filter(|_| is_wanted(&name))).collect();
         if let Some(field) = known().find(|field| fields.iter().filter(|found| **found == Some(field)).count() > 1) {
@@ -68,9 +77,11 @@ impl Candidate {
         let has = |field: &str| fields.contains(&Some(field));
         let is_timed = has("triggerTime") || has("delay");
         let is_missing = |field: &&str| !(has(field) || (is_timed && matches!(*field, "triggerTime" | "delay")));
-        let unread = self.names.iter().zip(&fields).filter(|(_, field)| field.is_none()).map(|(name, _)| name);
-        let ignored: Vec<&String> =
-            unread.filter(|name| !name.is_empty() && !READ_ONLY.iter().any(|ours| fold(ours) == fold(name))).collect();
+        let is_unread = |(index, name): &(usize, &String)| {
+            fields[*index].is_none() && !READ_ONLY.iter().any(|ours| fold(ours) == fold(name))
+        };
+        let unread = || self.names.iter().enumerate().filter(is_unread);
+        let ignored: Vec<&String> = unread().map(|(_, name)| name).filter(|name| !name.is_empty()).collect();
         for name in ignored.iter().copied().filter(is_wanted) {
             let usual = OTHER_NAMES.iter().find(|(_, names)| names.contains(&fold(name).as_str()));
             let meant = usual.map(|(field, _)| *field).or_else(|| nearest_name(name, FIELDS));
@@ -83,7 +94,10 @@ impl Candidate {
             }
         }
         let ignored = ignored.into_iter().map(|name| name.chars().take(60).collect()).collect();
-        Ok(Header { line: self.line, fields, ignored })
+        let unexplained = unread().filter(|(_, name)| is_wanted(name)).map(|(at, name)| (at, name.clone())).collect();
+        let column = |ours: &str| self.names.iter().position(|name| fold(name) == ours && is_wanted(&name));
+        let (id_column, status_column) = (column("id"), column("status"));
+        Ok(Header { line: self.line, fields, ignored, unexplained, id_column, status_column })
     }
 }
 

@@ -1,52 +1,53 @@
 //! Makes a notification of each row of a file, all or none.
 
-use std::{fs::File, ops::ControlFlow, sync::Arc, time::Duration};
+use std::{collections::HashMap, fs::File, sync::Arc, time::Duration};
 
-use actix_web::{HttpMessage, HttpResponse, web};
+use actix_web::{HttpResponse, web};
 use encoding_rs::Encoding;
 use parking_lot::Mutex;
 use punctual_shared::{
-    notification::{Entry, Invalid, Stored},
+    notification::{NotificationId, Status, Stored},
     rules::{DateOrder, quoted},
     store::StoreError,
 };
 use serde::Serialize;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 
 use super::{
     Csv,
     limits::IMPORTS_AT_ONCE,
     row,
-    sheet::{Options, Sheet},
+    save::{Tally, save},
+    sheet::{Checked, Options, Sheet},
     spool::spool,
 };
 use crate::{
     access::Access,
-    api::{Api, again_if_collided},
+    api::again_if_collided,
+    bulk::{ON_CONFLICT, read_on_conflict},
     draft::{Context, Draft},
     problem::{Answer, Problem},
-    request::{Call, Given},
+    request::{Call, Given, declared_encoding},
     route::{Content, Parameter, Route},
     view::View,
 };
 
-const CHUNK_ROWS: usize = 2000;
-const CHUNK_BYTES: usize = 4 << 20;
-/// The alarms of a larger import are set from the table.
-const MOST_ALARMS: usize = 10_000;
+/// Looked up in one statement.
+const IDS_AT_ONCE: usize = 2000;
 
 static UNDER_WAY: Semaphore = Semaphore::const_new(IMPORTS_AT_ONCE);
 
-const OPTIONS: [Parameter; 4] = [
+const OPTIONS: [Parameter; 5] = [
+    ON_CONFLICT,
     Parameter::new::<bool>("dryRun", "Check the file and show its first rows, and save nothing."),
     Parameter::new::<String>("dateOrder", "`dmy` or `mdy`, for dates that end with their year."),
-    Parameter::new::<String>("encoding", "Such as `gbk` or `windows-1252`. The default is to detect it."),
+    Parameter::new::<String>("encoding", "Such as `gbk` or `windows-1252`. The default is UTF-8."),
     Parameter::new::<String>("ignore", "Columns not to read, with commas between them."),
 ];
 
 /// Every field but `key`, which names one notification.
-const DEFAULTS: [Parameter; 12] = {
+const DEFAULTS: [Parameter; 13] = {
     const fn default(name: &'static str) -> Parameter {
         Parameter::new::<String>(name, "For the rows that leave this field out.")
     }
@@ -63,27 +64,38 @@ const DEFAULTS: [Parameter; 12] = {
         default("expiresAfter"),
         default("maxAttempts"),
         default("window"),
+        default("shared"),
     ]
 };
 
 pub fn route() -> Route {
     let route = Route::new("POST /api/notifications/import", Access::App, import)
         .about("Schedule each row of a CSV file whose columns are the fields, all or none.")
-        .idempotent()
+        .reads_idempotency_key()
         .query(&OPTIONS)
         .query(&DEFAULTS)
-        .gives::<Imported>(&[201, 200]);
+        .gives::<Imported>(&[201, 200])
+        .may_conflict();
     Route { body: Some(Content::of::<Csv>("text/csv")), ..route }
 }
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct Imported {
-    /// In a dry run, the number of rows: keys are not looked up.
+    /// In a dry run, this and the other counts say what would happen. A count of zero is left out, except for this one.
     created: u64,
-    /// The rows whose `key` was in use, if there were any.
+    /// The rows that changed nothing: repeats, those that `onConflict` left out, and those in `finished` and `known`.
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped: Option<u64>,
+    /// The rows whose `status` column says that they are no longer PENDING.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finished: Option<u64>,
+    /// The other rows whose `id` is that of a stored notification.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    known: Option<u64>,
+    /// The rows whose fields `onConflict` gave to the notification that has their key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replaced: Option<u64>,
     /// What the file was read as, unless that is UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
     encoding: Option<&'static str>,
@@ -102,67 +114,62 @@ async fn import(mut call: Call) -> Answer {
         let detail = format!("{IMPORTS_AT_ONCE} imports are under way; try again when one has ended");
         Problem::too_many("too_many_imports", detail).retry_after(Duration::from_secs(5))
     })?;
-    let file = spool(&mut call).await?;
-    let context = Context { bulk: true, ..call.context() };
-    let check = move || {
-        let mut sheet = Sheet::open(file, options, context)?;
-        sheet.check().map(|checked| (sheet, checked))
-    };
-    let (sheet, checked) = web::block(check).await.map_err(Problem::internal)??;
-    let answer = Imported {
-        created: checked.rows,
-        skipped: None,
-        encoding: Some(sheet.encoding).filter(|found| *found != encoding_rs::UTF_8).map(Encoding::name),
-        ignored_columns: Some(sheet.header.ignored.clone()).filter(|names| !names.is_empty()),
-        preview: None,
-    };
-    if is_dry {
-        let preview = checked.preview.into_iter().map(|entry| View::from(Stored::new(entry))).collect();
-        return Ok(HttpResponse::Ok().json(Imported { preview: Some(preview), ..answer }));
-    }
-    let sheet = Arc::new(Mutex::new(sheet));
-    let created = again_if_collided(async || save(&call.api, sheet.clone(), checked.rows).await).await?;
-    let skipped = Some(checked.rows - created).filter(|count| *count > 0);
-    tracing::info!(app = call.caller.app, created, skipped, "imported a file");
-    Ok(HttpResponse::Created().json(Imported { created, skipped, ..answer }))
-}
-
-/// Reads the checked rows again, on another thread, while the database writes the ones before them.
-async fn save(api: &Api, sheet: Arc<Mutex<Sheet<File>>>, rows: u64) -> Result<u64, StoreError> {
-    let (feed, chunks) = mpsc::channel(2);
-    tokio::task::spawn_blocking(move || read_chunks(&mut sheet.lock(), &feed));
-    let mut alarms = Vec::new();
-    let note = |entry: &Entry| alarms.extend((alarms.len() < MOST_ALARMS).then(|| entry.alarm()));
-    let saved = api.store.import(chunks, rows, note).await;
-    match saved {
-        Ok(created) if created == alarms.len() as u64 => api.timer.arm(alarms),
-        // A commit that got no answer may have happened.
-        Ok(_) | Err(StoreError::Unavailable(_)) => api.timer.rearm(),
-        Err(_) => {}
-    }
-    saved.inspect(|created| _ = api.metrics.created.inc_by(*created))
-}
-
-/// After any fault it stops short, and the store then commits nothing.
-fn read_chunks(sheet: &mut Sheet<File>, feed: &mpsc::Sender<Vec<Entry>>) {
-    let (mut chunk, mut bytes) = (Vec::new(), 0);
-    let read = sheet.for_each(|_, entry| {
-        let Ok(entry) = entry else { return ControlFlow::Break(()) };
-        bytes += entry.notification.text_bytes();
-        chunk.push(entry);
-        if chunk.len() < CHUNK_ROWS && bytes < CHUNK_BYTES {
-            return ControlFlow::Continue(());
+    let (file, on_conflict) = (spool(&mut call).await?, options.on_conflict);
+    let (sheet, Checked { rows, left_out, has_keys, preview }) = check(&call, file, options).await?;
+    let encoding = Some(sheet.encoding).filter(|found| *found != encoding_rs::UTF_8).map(Encoding::name);
+    let ignored_columns = Some(sheet.header.ignored.clone()).filter(|names| !names.is_empty());
+    let (api, sheet) = (&call.api, Arc::new(Mutex::new(sheet)));
+    let tally = if !is_dry {
+        let write = async || save(api.store.begin_bulk_write(on_conflict).await?, sheet.clone(), rows).await;
+        let mut tally = again_if_collided(write).await??;
+        match tally.alarms.len() as u64 == tally.created + tally.replaced {
+            true => api.timer.arm(tally.alarms.drain(..)),
+            false => api.timer.rearm(),
         }
-        bytes = 0;
-        feed.blocking_send(std::mem::take(&mut chunk)).map_or(ControlFlow::Break(()), ControlFlow::Continue)
-    });
-    match read {
-        Ok(()) => _ = feed.blocking_send(chunk),
-        Err(error) => tracing::error!(%error, "cannot read an import's temporary file again"),
-    }
+        api.metrics.created.inc_by(tally.created);
+        tracing::info!(app = call.caller.app, created = tally.created, replaced = tally.replaced, "imported a file");
+        tally
+    } else if has_keys {
+        save(api.store.dry_run(on_conflict), sheet, rows).await??
+    } else {
+        Tally { created: rows, ..Tally::default() }
+    };
+    let some = |count: u64| Some(count).filter(|count| *count > 0);
+    let mut response = if is_dry { HttpResponse::Ok() } else { HttpResponse::Created() };
+    Ok(response.json(Imported {
+        created: tally.created,
+        skipped: some(tally.skipped + left_out.finished + left_out.known),
+        finished: some(left_out.finished),
+        known: some(left_out.known),
+        replaced: some(tally.replaced),
+        encoding,
+        ignored_columns,
+        preview: is_dry.then(|| preview.into_iter().map(|entry| View::from(Stored::new(entry))).collect()),
+    }))
 }
 
-fn read_options(call: &Call) -> Result<Options, Invalid> {
+/// Opens the file and checks every row, off this thread, which other requests share.
+async fn check(call: &Call, file: File, options: Options) -> Result<(Sheet<File>, Checked), Problem> {
+    let context = Context { bulk: true, ..call.context() };
+    let open = move || {
+        let mut sheet = Sheet::open(file, options, context)?;
+        sheet.survey().map(|ids| (sheet, ids))
+    };
+    let (mut sheet, ids) = web::block(open).await.map_err(Problem::internal)??;
+    sheet.known = statuses(call, &ids).await?;
+    web::block(move || sheet.check().map(|checked| (sheet, checked))).await.map_err(Problem::internal)?
+}
+
+/// The status of each of `ids` that the caller could have exported.
+async fn statuses(call: &Call, ids: &[NotificationId]) -> Result<HashMap<NotificationId, Status>, StoreError> {
+    let (app, mut found) = ((!call.caller.spans_apps).then_some(call.caller.app.as_str()), HashMap::new());
+    for chunk in ids.chunks(IDS_AT_ONCE) {
+        found.extend(call.api.store.statuses(chunk, app).await?);
+    }
+    Ok(found)
+}
+
+fn read_options(call: &Call) -> Result<Options, Problem> {
     let date_order = call.query.get("dateOrder", read_date_order)?;
     let mut defaults = Draft::default();
     for Parameter { name, .. } in DEFAULTS {
@@ -174,8 +181,10 @@ fn read_options(call: &Call) -> Result<Options, Invalid> {
     Ok(Options {
         defaults,
         date_order,
-        encoding: call.query.get("encoding", read_encoding)?,
-        charset: call.request.encoding().ok(),
+        encoding: Some(
+            call.query.get("encoding", read_encoding)?.map_or_else(|| declared_encoding(&call.request), Ok)?,
+        ),
+        on_conflict: call.query.get(ON_CONFLICT.name, read_on_conflict)?.unwrap_or_default(),
         ignore: call.query.get("ignore", names)?.unwrap_or_default(),
         idempotency_key: call.idempotency_key()?,
     })

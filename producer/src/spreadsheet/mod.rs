@@ -1,7 +1,7 @@
 //! CSV in and out.
 //!
 //! An import is kept in a temporary file (`spool`), read as text (`encoding`), split (`records`) and understood
-//! (`header`, `row`). `sheet` does that twice: once to check every row, and once more to feed the database.
+//! (`header`, `row`). `sheet` does that twice: once to check every row, and once more to feed `save`.
 
 mod encoding;
 mod export;
@@ -9,8 +9,10 @@ mod formula;
 mod header;
 mod import;
 mod limits;
+mod omissions;
 mod records;
 mod row;
+mod save;
 mod sheet;
 mod spool;
 #[cfg(test)]

@@ -5,7 +5,7 @@ use punctual_shared::{
     rules::{DateOrder, TriggerTime, quoted},
 };
 
-use super::{formula::unguard, header::Header, records::Record};
+use super::{encoding::NOT_TEXT, formula::unguard, header::Header, records::Record};
 use crate::{draft::Draft, request::Given};
 
 /// What an error names in place of a field, when the row as a whole is at fault.
@@ -25,9 +25,7 @@ pub fn read(record: &Record, header: &Header, order: Option<DateOrder>, was_conv
     for (field, cell) in header.fields.iter().zip(record.cells()) {
         let Some(field) = *field else { continue };
         let Some(cell) = cell.filter(|text| !(was_converted && text.contains('\u{fffd}'))) else {
-            let reason = "has bytes that are not text in the file's encoding; \
-                          save the file as CSV UTF-8, or name its encoding with an option such as encoding=gbk";
-            return Err(Invalid::new(field, reason));
+            return Err(Invalid::new(field, NOT_TEXT));
         };
         let text = unguard(if matches!(field, "content" | "title" | "key" | "group") { cell } else { cell.trim() });
         if !text.is_empty() {

@@ -1,24 +1,28 @@
 //! A file whose form is known, and whose rows can be read as often as needed. All of it blocks.
 
 use std::{
+    collections::HashMap,
     io::{self, Read, Seek},
     ops::ControlFlow,
 };
 
 use encoding_rs::{Encoding, UTF_8};
 use punctual_shared::{
-    notification::{Entry, Invalid},
+    notification::{Entry, Invalid, NotificationId, Status},
     rules::DateOrder,
+    store::bulk::OnConflict,
 };
 
 use super::{
     encoding::{self, decoded},
     header::{Candidate, Header, SEPARATORS},
     limits::{FILE_BYTES, ROWS, ROWS_TO_HEADER},
+    omissions::{check_recipient, check_zone},
     records::{Fault, Record, Records},
     row::{self, WHOLE_ROW},
 };
 use crate::{
+    bulk::refuse_long_past,
     draft::{Context, Draft},
     limits::LISTED_ERRORS,
     problem::{ItemError, Problem},
@@ -31,9 +35,9 @@ const PREVIEW_ROWS: usize = 10;
 pub struct Options {
     pub defaults: Draft,
     pub date_order: Option<DateOrder>,
+    /// For a file with no byte order mark. The default is UTF-8.
     pub encoding: Option<&'static Encoding>,
-    /// From the request's content type.
-    pub charset: Option<&'static Encoding>,
+    pub on_conflict: OnConflict,
     pub ignore: Vec<String>,
     /// A row that has no key gets this one and its index.
     pub idempotency_key: Option<String>,
@@ -46,10 +50,25 @@ pub struct Sheet<F> {
     separator: u8,
     pub encoding: &'static Encoding,
     pub header: Header,
+    /// The status of each notification whose id is in the file.
+    pub known: HashMap<NotificationId, Status>,
 }
 
+/// The rows of an export that are not scheduled again.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LeftOut {
+    /// The file says that they are no longer PENDING.
+    pub finished: u64,
+    /// They are stored already.
+    pub known: u64,
+}
+
+#[derive(Default)]
 pub struct Checked {
+    /// Without those that are left out.
     pub rows: u64,
+    pub left_out: LeftOut,
+    pub has_keys: bool,
     pub preview: Vec<Entry>,
 }
 
@@ -63,15 +82,16 @@ impl<F: Read + Seek> Sheet<F> {
         } else if let Some(format) = encoding::foreign_format(&start) {
             return Err(malformed(format!("the file is {format}; save it as CSV UTF-8")));
         }
-        let encoding =
-            encoding::detect(&mut file, &start, options.encoding, options.charset).map_err(Problem::internal)?;
+        let encoding = Encoding::for_bom(&start).map(|(encoding, _)| encoding).or(options.encoding).unwrap_or(UTF_8);
         let mut candidates = Vec::new();
         for separator in SEPARATORS {
             candidates.extend(Candidate::best(decoded(&mut file, encoding).map_err(Problem::internal)?, separator));
         }
         let Some(best) = candidates.into_iter().min_by_key(|row| (usize::MAX - row.score, row.line)) else {
             return Err(malformed(format!(
-                "none of the first {ROWS_TO_HEADER} rows is a header that names fields, such as content,triggerTime,to"
+                "none of the first {ROWS_TO_HEADER} rows is a header that names fields, such as content,triggerTime,to; \
+                 if the file is not {}, name its encoding with an option such as encoding=utf-16le",
+                encoding.name()
             )));
         };
         let (separator, line) = (best.separator, best.line);
@@ -83,35 +103,42 @@ impl<F: Read + Seek> Sheet<F> {
         } else if !has("triggerTime") && !has("delay") && !options.defaults.has_time() {
             "triggerTime or delay"
         } else {
-            return Ok(Self { file, options, context, separator, encoding, header });
+            return Ok(Self { file, options, context, separator, encoding, header, known: HashMap::new() });
         };
         Err(malformed(format!(
             "the header on line {line} has no column {missing}; add one, or give it as an option for all rows"
         )))
     }
 
+    /// Refuses a file that is too long, which is many times quicker than to check it, and returns the ids in it.
+    pub fn survey(&mut self) -> Result<Vec<NotificationId>, Problem> {
+        let text = decoded(&mut self.file, self.encoding).map_err(Problem::internal)?;
+        let (mut records, mut record) = (Records::new(text, self.separator), Record::default());
+        let (mut rows, mut ids) = (0, Vec::new());
+        while matches!(records.read(&mut record), Ok(true)) {
+            rows += u64::from(record.line > self.header.line);
+            ids.extend(exported_id(&record, &self.header));
+            if rows > ROWS {
+                return Err(Problem::too_large(format!("the file has more than the limit of {ROWS} rows; split it")));
+            }
+        }
+        Ok(ids)
+    }
+
     /// Reads every row, or stops once it has enough errors to list.
     pub fn check(&mut self) -> Result<Checked, Problem> {
-        // Counting is many times quicker than checking, so a file that is too long hears of it first.
-        if self.has_too_many_rows().map_err(Problem::internal)? {
-            return Err(Problem::too_large(format!("the file has more than the limit of {ROWS} rows; split it")));
-        }
-        let (mut checked, mut errors, mut bytes) = (Checked { rows: 0, preview: Vec::new() }, Vec::new(), 0);
+        let (mut checked, mut errors, mut bytes) = (Checked::default(), Vec::new(), 0);
         let read = self.for_each(|line, entry| {
             checked.rows += 1;
             match entry {
                 Ok(entry) => {
                     bytes += entry.notification.text_bytes() as u64;
+                    checked.has_keys |= entry.notification.key.is_some();
                     if checked.preview.len() < PREVIEW_ROWS {
                         checked.preview.push(entry);
                     }
                 }
-                Err(invalid) => errors.push(ItemError {
-                    index: None,
-                    line: Some(line),
-                    detail: invalid.to_string(),
-                    field: invalid.field,
-                }),
+                Err(invalid) => errors.push(ItemError::at_line(line, invalid)),
             }
             if errors.len() < LISTED_ERRORS && bytes <= FILE_BYTES {
                 ControlFlow::Continue(())
@@ -119,19 +146,19 @@ impl<F: Read + Seek> Sheet<F> {
                 ControlFlow::Break(())
             }
         });
-        read.map_err(Problem::internal)?;
-        if let Some(ItemError { line: Some(line), detail, .. }) = errors.first() {
+        checked.left_out = read.map_err(Problem::internal)?;
+        if let Some(first) = errors.first() {
             let wrong = match errors.len() {
                 1 => "a row is wrong".into(),
                 LISTED_ERRORS => format!("at least {LISTED_ERRORS} rows are wrong"),
                 count => format!("{count} rows are wrong"),
             };
-            let detail = format!("nothing was saved, as {wrong}; line {line}, {detail}");
+            let detail = format!("nothing was saved, as {wrong}; {}", first.with_place());
             Err(Problem::bad_request("invalid_rows", detail).with_errors(errors))
         } else if bytes > FILE_BYTES {
             let most = FILE_BYTES >> 30;
             Err(Problem::too_large(format!("with its defaults filled in, the file is over {most} GiB; split it")))
-        } else if checked.rows == 0 {
+        } else if checked.rows + checked.left_out.finished + checked.left_out.known == 0 {
             let detail = format!("the file has no rows below its header on line {}", self.header.line);
             Err(Problem::bad_request("malformed_csv", detail))
         } else {
@@ -139,20 +166,23 @@ impl<F: Read + Seek> Sheet<F> {
         }
     }
 
-    /// Gives `take` each row with its line. A broken row is the last.
-    pub fn for_each(&mut self, mut take: impl FnMut(u64, Result<Entry, Invalid>) -> ControlFlow<()>) -> io::Result<()> {
-        let Self { options, header, context, .. } = self;
+    /// Gives `take` each row that is not left out, with its line. A broken row is the last.
+    pub fn for_each(
+        &mut self,
+        mut take: impl FnMut(u64, Result<Entry, Invalid>) -> ControlFlow<()>,
+    ) -> io::Result<LeftOut> {
+        let Self { options, header, context, known, .. } = self;
         let mut records = Records::new(decoded(&mut self.file, self.encoding)?, self.separator);
-        let (mut record, mut index) = (Record::default(), 0);
+        let (mut record, mut indexes, mut left_out) = (Record::default(), 0_u64.., LeftOut::default());
         loop {
             match records.read(&mut record) {
                 Ok(true) if record.line == header.line => continue,
                 Ok(true) => {}
-                Ok(false) => return Ok(()),
+                Ok(false) => return Ok(left_out),
                 Err(Fault::Io(error)) => return Err(error),
                 Err(Fault::Broken { line, cause }) => {
                     let _ = take(line, Err(Invalid::new(WHOLE_ROW, cause)));
-                    return Ok(());
+                    return Ok(left_out);
                 }
             }
             let draft = row::read(&record, header, options.date_order, self.encoding != UTF_8);
@@ -163,32 +193,47 @@ impl<F: Read + Seek> Sheet<F> {
                 if matches!(entry, Some(Ok(entry)) if entry.notification.trigger_time > context.now)
                     && take(record.line, Err(Invalid::new(WHOLE_ROW, reason))).is_break()
                 {
-                    return Ok(());
+                    return Ok(left_out);
                 }
                 continue;
             }
+            let index = indexes.next().unwrap_or_default();
+            // A row that is stored and waiting may still be corrected by its key.
+            let corrects =
+                options.on_conflict == OnConflict::Replace && draft.as_ref().is_ok_and(|it| it.key.is_some());
+            let stored = exported_id(&record, header).and_then(|id| known.get(&id));
+            if is_exported_as_finished(&record, header) {
+                left_out.finished += 1;
+                continue;
+            } else if stored.is_some_and(|status| !(corrects && *status == Status::Pending)) {
+                left_out.known += 1;
+                continue;
+            }
             let entry = draft.and_then(|draft| {
+                check_zone(&draft, &options.defaults, &record, header)?;
                 let mut draft = draft.or(&options.defaults);
+                check_recipient(&draft, &record, header)?;
                 if let (None, Some(key)) = (&draft.key, &options.idempotency_key) {
                     draft.set("key", Given::Text(&format!("{key}#{index}")))?;
                 }
                 finish(draft, context)
             });
-            index += 1;
             if take(record.line, entry).is_break() {
-                return Ok(());
+                return Ok(left_out);
             }
         }
     }
+}
 
-    fn has_too_many_rows(&mut self) -> io::Result<bool> {
-        let mut records = Records::new(decoded(&mut self.file, self.encoding)?, self.separator);
-        let (mut record, mut rows) = (Record::default(), 0);
-        while rows <= ROWS && matches!(records.read(&mut record), Ok(true)) {
-            rows += u64::from(record.line > self.header.line);
-        }
-        Ok(rows > ROWS)
-    }
+fn exported_id(record: &Record, header: &Header) -> Option<NotificationId> {
+    record.cells().nth(header.id_column?)??.parse().ok()
+}
+
+/// One that was SENDING counts too, as it may have arrived. Only an export's own spelling counts, because a sheet of
+/// orders may have a status `Sent` of its own.
+fn is_exported_as_finished(record: &Record, header: &Header) -> bool {
+    let cell = header.status_column.and_then(|index| record.cells().nth(index)?);
+    Status::ALL.iter().any(|status| *status != Status::Pending && Some(status.as_str()) == cell)
 }
 
 /// The examples that [`Draft::finish`] gives for a missing field are JSON.
@@ -198,6 +243,6 @@ fn finish(draft: Draft, context: &Context) -> Result<Entry, Invalid> {
     } else if !draft.has_time() {
         Err(Invalid::new("triggerTime", "is empty; write a time like 2027-03-01 09:00, or a delay like 90s"))
     } else {
-        draft.finish(context)
+        draft.finish(context).and_then(refuse_long_past)
     }
 }

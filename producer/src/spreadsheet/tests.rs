@@ -34,6 +34,7 @@ fn read_with(bytes: impl AsRef<[u8]>, options: Options) -> Result<Vec<(u64, Stri
         owner: String::new(),
         traceparent: None,
         bulk: true,
+        by_token: false,
     };
     let detail = |problem| serde_json::to_value(problem).unwrap()["detail"].as_str().unwrap().to_owned();
     let mut sheet = Sheet::open(Cursor::new(bytes), options, context).map_err(detail)?;
@@ -44,7 +45,7 @@ fn read_with(bytes: impl AsRef<[u8]>, options: Options) -> Result<Vec<(u64, Stri
         rows.push((line, notification.content, notification.trigger_time.to_string()));
         ControlFlow::Continue(())
     });
-    Ok(read.map(|()| rows).unwrap())
+    Ok(read.map(|_| rows).unwrap())
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<(u64, String, String)>, String> {
@@ -64,7 +65,7 @@ fn every_usual_layout_reads_like_a_clean_file() {
         ("content, trigger-time\n \"Tea, now\" , \"2037-03-01 09:00\"\n", 2),
         ("sep=;\ncontent;triggerTime;;\n;;;\n  \n\nTea, now;2037-03-01 09:00;;\n;;;\n", 6),
         ("March: content, by time\r\n\r\nTitle,Export\r\ncontent|triggerTime\r\nTea, now|2037-03-01 09:00\r\n", 5),
-        (",content,triggerTime,Notes,status\n0,\"Tea, now\",2037-03-01 09:00,call first,SENT\n", 2),
+        (",content,triggerTime,Notes,status\n0,\"Tea, now\",2037-03-01 09:00,call first,Sent\n", 2),
         ("Exported,2026-12-01 08:00\ncontent,triggerTime\n\"Tea, now\",2037-03-01 09:00\n", 3),
         ("content,triggerTime,title\n\"Tea, now\",2037-03-01 09:00\n", 2),
     ] {
@@ -73,27 +74,23 @@ fn every_usual_layout_reads_like_a_clean_file() {
 }
 
 #[test]
-fn legacy_encodings_are_recognised_and_can_be_named() {
+fn a_legacy_encoding_is_refused_by_line_until_it_is_named() {
     for (encoding, content) in [
         (WINDOWS_1252, "Café für zwei, à bientôt"),
         (WINDOWS_1251, "Напоминание о встрече"),
         (GBK, "明天上午九点开会"),
+        (GBK, "提醒"),
         (BIG5, "明天上午九點開會"),
         (SHIFT_JIS, "明日の会議をお忘れなく"),
         (EUC_KR, "내일 회의가 있습니다"),
     ] {
         let text = format!("content;delay\r\n{content};1h\r\n");
         let bytes = encoding.encode(&text).0;
-        assert_eq!(read(&bytes).unwrap()[0].1, content, "{}", encoding.name());
-        let named = Options { encoding: Some(encoding), charset: Some(WINDOWS_1252), ..Options::default() };
+        let error = read(&bytes).unwrap_err();
+        assert!(error.contains("line 2, content: has bytes") && error.contains("encoding="), "{error}");
+        let named = Options { encoding: Some(encoding), ..Options::default() };
         assert_eq!(read_with(&bytes, named).unwrap()[0].1, content);
     }
-}
-
-#[test]
-fn the_encoding_is_judged_by_the_whole_file() {
-    let text = format!("content,delay\n{}Café für zwei,1h\n", format!("{},1h\n", "a".repeat(999)).repeat(300));
-    assert_eq!(read(WINDOWS_1252.encode(&text).0).unwrap()[300].1, "Café für zwei");
 }
 
 #[test]
@@ -122,6 +119,16 @@ fn a_refusal_names_its_line_and_cause() {
         (b"content;triggerTime\na;50103,375\n", "a spreadsheet's day number"),
         (b"content,triggerTime\na,2.11948E+12\n", "a spreadsheet has rounded"),
         (b"content,delay,key\na,1h,4.91512E+12\n", "a spreadsheet has rounded"),
+        (b"c\0o\0n\0t\0e\0n\0t\0,\0d\0e\0l\0a\0y\0", "encoding=utf-16le"),
+        (b"content,delay,\xca\xd5\xbc\xfe\xc8\xcb\na,1h,b\n", "the header on line 1 has bytes that are not text"),
+        (b"content,delay,to\na,1h,https://example.com/\nb,1h,\n", "line 3, to: is empty"),
+        (b"content,delay,Webhook URL\na,1h,\n", "line 2, to: seems to be in the column \"Webhook URL\""),
+        (b"content,delay,Kunde\na,1h,ann@example.com\n", "line 2, to: seems to be in the column \"Kunde\""),
+        (b"content,triggerTime,Ort\na,2037-03-01 09:00,Asia/Tokyo\n", "line 2, timeZone: seems to be in the column"),
+        (
+            b"content,triggerTime\na,2026-03-01 09:00\n",
+            "line 2, triggerTime: 2026-03-01T09:00:00.000Z is over 24 hours",
+        ),
         (wide.as_bytes(), "line 2, row: has more than the limit of 16384 cells"),
         (long.as_bytes(), "line 2, row: is over the limit of 1 MiB"),
     ] {
@@ -160,7 +167,7 @@ proptest! {
             writer.write_record(cells).unwrap();
             String::from_utf8(writer.into_inner().unwrap()).unwrap().trim_end().to_owned() + line_end
         };
-        let mut text = if has_mark { "\u{feff}" } else { "" }.to_owned();
+        let mut text = if has_mark || encoding > 0 { "\u{feff}" } else { "" }.to_owned();
         if has_title {
             text += &(row(["Reminders, March", ""]) + line_end);
         }

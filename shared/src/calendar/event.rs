@@ -72,21 +72,34 @@ impl Event {
     pub fn book(&mut self, booking: Booking, wanted: &[Entry], mut rows: Vec<Stored>, now: Moment) -> Plan {
         // A reminder that was cancelled by itself stays so. One that was cancelled with the event is booked anew.
         rows.retain(|row| !(self.cancelled && row.progress.status == Status::Cancelled));
-        let mut plan = Plan::default();
-        self.reminders.clear();
+        let wanted = wanted.iter().map(|entry| Entry { event_id: Some(self.id), ..entry.clone() });
+        let (mut plan, mut unmatched) = (Plan::default(), Vec::new());
         for entry in wanted {
-            let mut entry = Entry { event_id: Some(self.id), ..entry.clone() };
-            if let Some(index) = rows.iter().position(|row| slot(&row.entry) == slot(&entry)) {
-                let Stored { entry: old, progress } = rows.remove(index);
-                entry.notification.id = old.notification.id;
-                self.reminders.push(entry.notification.id);
-                plan.kept.push(Stored { entry, progress });
-            } else if entry.notification.trigger_time > now {
-                self.reminders.push(entry.notification.id);
-                plan.new.push(entry);
+            match rows.iter().position(|row| slot(&row.entry) == slot(&entry)) {
+                Some(index) => plan.keep(rows.remove(index), entry),
+                None => unmatched.push(entry),
             }
         }
-        plan.dropped = rows.iter().map(|row| row.entry.notification.id).collect();
+        for entry in unmatched {
+            // A reminder whose time has come is owed only if it was booked for another address, and has not arrived.
+            let owed = rows.iter().position(|row| {
+                row.entry.firing_time == entry.firing_time
+                    && matches!(row.progress.status, Status::Pending | Status::Sending | Status::Failed)
+            });
+            match owed.map(|index| rows.remove(index)) {
+                // It stays FAILED, and a retry goes to the new address.
+                Some(row) if row.progress.status == Status::Failed => plan.keep(row, entry),
+                Some(row) => {
+                    plan.dropped.push(row.entry.notification.id);
+                    plan.new.push(entry);
+                }
+                None if entry.notification.trigger_time > now => plan.new.push(entry),
+                None => {}
+            }
+        }
+        let standing = plan.kept.iter().map(|(_, entry)| entry).chain(&plan.new);
+        self.reminders = standing.map(|entry| entry.notification.id).collect();
+        plan.dropped.extend(rows.iter().map(|row| row.entry.notification.id));
         (self.cancelled, self.version, self.booking) = (false, booking.version, Some(booking));
         plan
     }
@@ -95,14 +108,24 @@ impl Event {
 /// What a booking does to an event's notifications.
 #[derive(Debug, Default)]
 pub struct Plan {
-    /// With their old ids and progress, and their new wording.
-    pub kept: Vec<Stored>,
+    /// Each as it is stored, and with its new fields.
+    pub kept: Vec<(Stored, Entry)>,
     pub new: Vec<Entry>,
     pub dropped: Vec<NotificationId>,
 }
 
-fn slot(Entry { notification, .. }: &Entry) -> (Moment, &str, Option<&str>) {
-    (notification.trigger_time, &notification.channel, notification.to.as_deref())
+impl Plan {
+    /// A reminder keeps its id, and the time that it may have been moved to.
+    fn keep(&mut self, row: Stored, mut entry: Entry) {
+        entry.notification.id = row.entry.notification.id;
+        entry.notification.trigger_time = row.entry.notification.trigger_time;
+        self.kept.push((row, entry));
+    }
+}
+
+/// What makes a reminder of one booking the same as a reminder of the next: its planned time, channel and recipient.
+pub fn slot(Entry { firing_time, notification, .. }: &Entry) -> (Option<Moment>, &str, Option<&str>) {
+    (*firing_time, &notification.channel, notification.to.as_deref())
 }
 
 /// `before` the event's `time`; with `at`, that time of day on the date which this comes to.

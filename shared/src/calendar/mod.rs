@@ -8,7 +8,7 @@ mod template;
 mod timing;
 
 pub use cron::{Cron, Dialect};
-pub use event::{Booking, Event, Plan, VersionConflict, reminder_time};
+pub use event::{Booking, Event, Plan, VersionConflict, reminder_time, slot};
 pub(crate) use misfire::CONFIRM_AFTER;
 pub use misfire::Misfire;
 pub use schedule::{Definition, LOOK_AHEAD, Schedule, ScheduleStatus};

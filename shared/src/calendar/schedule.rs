@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Misfire, Rhythm, Template, Timing};
-use crate::notification::{Entry, Moment, Notification, NotificationId};
+use crate::notification::{Defaulted, Entry, Moment, Notification, NotificationId};
 
 /// Every firing is a notification at least this long before its time.
 pub const LOOK_AHEAD: Duration = Duration::from_secs(60);
@@ -69,6 +69,7 @@ impl Schedule {
     pub fn is_repeated_by(&self, other: &Self) -> bool {
         let as_asked = |schedule: &Self| {
             let mut definition = schedule.definition.clone();
+            definition.template.defaulted = Defaulted::default();
             let timing = &mut definition.timing;
             timing.start_time =
                 timing.start_time.map(|start| if start == schedule.create_time { Moment(0) } else { start });
@@ -114,12 +115,38 @@ impl Schedule {
         firings
     }
 
+    /// `firing` with each field that differs between the schedule `before` an edit and this one. The other fields keep
+    /// their values, which may have been edited by hand.
+    pub fn carry_edit_to(&self, firing: &Entry, before: &Self) -> Entry {
+        let [old, new] = [before, self].map(|it| it.entry(firing.notification.trigger_time, firing.create_time));
+        let mut firing = firing.clone();
+        // The fields on one line belong together, and are all taken if any of them was edited.
+        macro_rules! carry {
+            ($($($field:ident).+),+) => {
+                if $(old.$($field).+ != new.$($field).+)||+ {
+                    $(firing.$($field).+.clone_from(&new.$($field).+);)+
+                }
+            };
+        }
+        carry!(notification.channel, notification.to, lane.destination, defaulted.channel);
+        carry!(notification.title);
+        carry!(notification.content);
+        carry!(notification.data);
+        carry!(notification.group);
+        carry!(expires_after, notification.expire_time);
+        carry!(time_zone, window);
+        carry!(max_attempts);
+        carry!(token_access);
+        firing
+    }
+
     /// The notification for a firing at `time`.
     pub fn entry(&self, time: Moment, now: Moment) -> Entry {
         let (timing, template) = (&self.definition.timing, self.definition.template.clone());
         let notification = Notification {
             id: NotificationId::generate(),
             app: self.app.clone(),
+            owner: self.owner.clone(),
             group: template.group,
             channel: template.channel,
             to: template.to,
@@ -131,7 +158,8 @@ impl Schedule {
             ..Notification::default()
         };
         Entry {
-            owner: self.owner.clone(),
+            token_access: template.token_access,
+            defaulted: template.defaulted,
             time_zone: timing.zone.name().into(),
             expires_after: template.expires_after.map(|period| period.to_string()),
             window: timing.zoned_window(),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    notification::{DestinationId, Entry},
+    notification::{Defaulted, DestinationId, Entry, TokenAccess},
     rules::Period,
 };
 
@@ -19,6 +19,10 @@ pub struct Template {
     pub group: Option<String>,
     pub expires_after: Option<Period>,
     pub max_attempts: Option<i32>,
+    #[serde(default)]
+    pub token_access: TokenAccess,
+    #[serde(default)]
+    pub defaulted: Defaulted,
 }
 
 impl From<Entry> for Template {
@@ -34,6 +38,8 @@ impl From<Entry> for Template {
             group: notification.group,
             expires_after: entry.expires_after.and_then(|text| text.parse().ok()),
             max_attempts: entry.max_attempts,
+            token_access: entry.token_access,
+            defaulted: entry.defaulted,
         }
     }
 }

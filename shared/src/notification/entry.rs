@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Alarm, DestinationId, Failure, Lane, Moment, Notification, Position, Status};
-use crate::rules::ZonedWindow;
+use super::{Alarm, DestinationId, Failure, Invalid, Lane, Moment, Notification, Position, Status, TokenAccess};
+use crate::rules::{ZonedWindow, check_recent};
 
 /// Everything that is written when a notification is made.
 #[derive(Clone, Debug)]
@@ -13,8 +14,8 @@ pub struct Entry {
     pub notification: Notification,
     pub lane: Lane,
     pub create_time: Moment,
-    /// The owner of the browser token that it belongs to, or empty.
-    pub owner: String,
+    pub token_access: TokenAccess,
+    pub defaulted: Defaulted,
     pub time_zone: String,
     /// As text that reads back. The instant that it comes to is `notification.expire_time`.
     pub expires_after: Option<String>,
@@ -23,11 +24,18 @@ pub struct Entry {
     /// Tells a repeated request from another with the same key.
     pub request_hash: Option<i64>,
     pub schedule_id: Option<Uuid>,
-    /// Which firing of the schedule it is. No two rows of one schedule share it.
+    /// The time that its schedule or event planned for it, wherever it is moved to. No two rows of one schedule share it.
     pub firing_time: Option<Moment>,
     /// A firing is dropped if no consumer has seen it due by this time.
     pub misfire_time: Option<Moment>,
     pub event_id: Option<Uuid>,
+}
+
+/// Which fields the caller left to their defaults. A change of `to`, or of the time, chooses those again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Defaulted {
+    pub channel: bool,
+    pub zone: bool,
 }
 
 impl Entry {
@@ -37,7 +45,8 @@ impl Entry {
             notification,
             lane: Lane { destination, bulk: false },
             create_time,
-            owner: String::new(),
+            token_access: TokenAccess::Private,
+            defaulted: Defaulted::default(),
             time_zone: "UTC".into(),
             expires_after: None,
             window: None,
@@ -53,6 +62,15 @@ impl Entry {
     /// Whether it cannot be the repeat of a stored one: it has no key, and is no firing.
     pub(crate) fn is_always_new(&self) -> bool {
         self.notification.key.is_none() && self.schedule_id.is_none()
+    }
+
+    /// Refuses a time that was long past when it was asked for, unless `expiresAfter` says what to do about that.
+    pub fn check_recent(&self) -> Result<(), Invalid> {
+        match self.expires_after {
+            Some(_) => Ok(()),
+            None => check_recent(self.notification.trigger_time, self.create_time)
+                .map_err(|reason| Invalid::new("triggerTime", reason)),
+        }
     }
 
     /// The alarm for its first attempt. A time that had passed when it was made means at once.
@@ -93,6 +111,12 @@ pub struct Stored {
 }
 
 impl Stored {
+    /// Whether it was to be tried only once, and that attempt may have arrived. Only a retry of this one notification,
+    /// and not a replay of many, may then risk a second copy.
+    pub fn may_have_had_its_only_send(&self) -> bool {
+        self.entry.max_attempts == Some(1) && self.progress.maybe_sent
+    }
+
     /// What the store holds once `entry` is inserted.
     pub fn new(entry: Entry) -> Self {
         let due = Some(entry.alarm().at.due);

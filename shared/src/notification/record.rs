@@ -10,6 +10,8 @@ pub const DEFAULT_APP: &str = "default";
 pub struct Notification {
     pub id: NotificationId,
     pub app: String,
+    /// The app's own name for the user that it belongs to, or empty.
+    pub owner: String,
     pub key: Option<String>,
     pub group: Option<String>,
     pub channel: String,
@@ -27,6 +29,11 @@ pub struct Notification {
 }
 
 impl Notification {
+    /// The owner as answers and webhooks show it.
+    pub fn named_owner(&self) -> Option<&str> {
+        Some(self.owner.as_str()).filter(|owner| !owner.is_empty())
+    }
+
     /// The size of the fields that can be long.
     pub fn text_bytes(&self) -> usize {
         let optional = [&self.to, &self.title, &self.data];

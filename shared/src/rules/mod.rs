@@ -8,7 +8,7 @@ mod zone;
 #[cfg(test)]
 pub(crate) use fixtures::read_trigger_time;
 pub use period::Period;
-pub use trigger_time::{DateOrder, TriggerTime, check_range};
+pub use trigger_time::{DateOrder, TriggerTime, check_range, check_recent};
 pub use window::{Day, TimeOfDay, Window, ZonedWindow};
 pub use zone::Zone;
 

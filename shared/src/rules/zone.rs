@@ -1,45 +1,88 @@
-//! A time zone from the IANA database that is built into the binary.
+//! A time zone from the IANA database that is built into the binary, or a fixed offset from UTC.
 
-use std::{borrow::Cow, fmt, str::FromStr};
+use std::{borrow::Cow, env, fmt, path::Path, str::FromStr, sync::Arc};
 
 use jiff::{
     Timestamp,
     civil::DateTime,
-    tz::{self, TimeZone},
+    fmt::temporal::DateTimeParser,
+    tz::{self, Offset, TimeZone},
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::quoted;
 use crate::notification::{Moment, nearest_name};
 
-/// Always has an IANA name, so it can be stored and read back. Cheap to clone.
+/// Always has a name that reads back, such as `Asia/Tokyo` or `+09:00`, so it can be stored. Cheap to clone.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Zone(TimeZone);
+pub struct Zone {
+    rules: TimeZone,
+    /// The name of a fixed offset, which has none in the IANA database.
+    offset_name: Option<Arc<str>>,
+}
 
 impl Zone {
-    pub const UTC: Self = Self(TimeZone::UTC);
+    pub const UTC: Self = Self { rules: TimeZone::UTC, offset_name: None };
 
-    /// This machine's zone, or UTC if it has no IANA name.
-    pub fn system() -> Self {
-        TimeZone::try_system().ok().and_then(|zone| zone.iana_name()?.parse().ok()).unwrap_or(Self::UTC)
+    /// The zone of this IANA name, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        tz::db().get(name).ok().filter(|rules| !rules.is_unknown()).map(|rules| Self { rules, offset_name: None })
+    }
+
+    pub(super) fn fixed(offset: Offset) -> Self {
+        let (sign, minutes) = (if offset.is_negative() { '-' } else { '+' }, offset.seconds().abs() / 60);
+        let name = format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60);
+        if offset.is_zero() {
+            Self::UTC
+        } else {
+            Self { rules: TimeZone::fixed(offset), offset_name: Some(name.into()) }
+        }
+    }
+
+    /// This machine's zone. An error says why it cannot be told, since a guess would send at the wrong hour.
+    pub fn system() -> Result<Self, String> {
+        const FILE: &str = "/etc/localtime";
+        let source = match env::var_os("TZ") {
+            Some(value) => format!("TZ={}", quoted(&value.to_string_lossy())),
+            // The C library also takes a machine with neither, such as a minimal container, to be in UTC.
+            None if Path::new(FILE).symlink_metadata().is_err() => return Ok(Self::UTC),
+            None => FILE.into(),
+        };
+        let rules = TimeZone::try_system().ok().filter(|rules| !rules.is_unknown());
+        let rules = rules.ok_or_else(|| format!("{source} is not a time zone"))?;
+        if let Some(zone) = rules.iana_name().and_then(Self::named) {
+            return Ok(zone);
+        }
+        let now = Timestamp::now();
+        let offset = rules.to_offset(now);
+        // A zone file may list a transition that changes nothing. Any zone that does change its clocks does so twice a year.
+        match rules.following(now).take(4).all(|transition| transition.offset() == offset) {
+            true if offset.seconds() % 60 == 0 => Ok(Self::fixed(offset)),
+            _ => Err(format!("{source} changes its clocks, and does not say which IANA zone it is")),
+        }
     }
 
     pub fn name(&self) -> &str {
-        self.0.iana_name().unwrap_or("UTC")
+        self.offset_name.as_deref().or(self.rules.iana_name()).unwrap_or("UTC")
     }
 
     pub fn as_jiff(&self) -> &TimeZone {
-        &self.0
+        &self.rules
+    }
+
+    /// Whether this is a bare offset that `other` also has at `moment`.
+    pub(super) fn is_offset_of(&self, other: &Self, moment: Moment) -> bool {
+        self.offset_name.is_some() && self.local(moment) == other.local(moment)
     }
 
     /// What the clocks here show at `moment`. `None` beyond the year 9999.
     pub fn local(&self, moment: Moment) -> Option<DateTime> {
-        Some(self.0.to_datetime(Timestamp::from_millisecond(moment.0).ok()?))
+        Some(self.rules.to_datetime(Timestamp::from_millisecond(moment.0).ok()?))
     }
 
     /// When the clocks here show `local`. A skipped time moves forward by the gap; one that occurs twice is the first.
     pub fn moment(&self, local: DateTime) -> Option<Moment> {
-        Some(Moment(self.0.to_ambiguous_timestamp(local).compatible().ok()?.as_millisecond()))
+        Some(Moment(self.rules.to_ambiguous_timestamp(local).compatible().ok()?.as_millisecond()))
     }
 }
 
@@ -53,13 +96,15 @@ impl FromStr for Zone {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match tz::db().get(text.trim()) {
-            Ok(zone) if !zone.is_unknown() => Ok(Self(zone)),
-            _ => Err(match nearest_zone(text) {
-                Some(name) => format!("{} is not an IANA time zone; did you mean {name:?}?", quoted(text)),
-                None => format!("{} is not an IANA time zone; write a name like \"Europe/Berlin\"", quoted(text)),
-            }),
-        }
+        let offset = || DateTimeParser::new().parse_time_zone(text.trim()).ok()?.to_fixed_offset().ok();
+        let zone = match text.trim().starts_with(['+', '-']) {
+            true => offset().filter(|offset| offset.seconds() % 60 == 0).map(Self::fixed),
+            false => Self::named(text.trim()),
+        };
+        zone.ok_or_else(|| match nearest_zone(text) {
+            Some(name) => format!("{} is not an IANA time zone; did you mean {name:?}?", quoted(text)),
+            None => format!("{} is not an IANA time zone; write a name like \"Europe/Berlin\"", quoted(text)),
+        })
     }
 }
 
@@ -109,7 +154,14 @@ mod tests {
 
     #[test]
     fn a_name_is_read_in_any_case_and_echoed_in_its_own() {
-        for (text, name) in [("asia/SHANGHAI", "Asia/Shanghai"), ("utc", "UTC"), (" Europe/Kyiv ", "Europe/Kyiv")] {
+        for (text, name) in [
+            ("asia/SHANGHAI", "Asia/Shanghai"),
+            ("utc", "UTC"),
+            (" Europe/Kyiv ", "Europe/Kyiv"),
+            ("+08:00", "+08:00"),
+            ("-0330", "-03:30"),
+            ("+00:00", "UTC"),
+        ] {
             assert_eq!(text.parse::<Zone>().unwrap().name(), name);
         }
     }

@@ -7,7 +7,7 @@ use sea_orm::{
     sea_query::OnConflict,
 };
 
-use super::{QUICK, Store, StoreError, entity::app};
+use super::{QUICK, SavedAnswer, Store, StoreError, entity::app, saved_answers::save_with_change};
 use crate::notification::{Moment, SigningSecret};
 
 /// How long a replaced secret goes on signing beside the new one, so that receivers can change over.
@@ -43,7 +43,7 @@ impl TryFrom<app::Model> for App {
         Ok(Self {
             name: row.name,
             secrets,
-            previous_until: row.previous_until.map(Moment),
+            previous_until: row.previous_secret_until.map(Moment),
             callback_url: row.callback_url,
         })
     }
@@ -63,28 +63,38 @@ impl Store {
     pub async fn app(&self, name: &str) -> Result<App, StoreError> {
         match self.within(QUICK, app::Entity::find_by_id(name).one(&self.reader())).await? {
             Some(row) => Ok(row.try_into()?),
-            None => self.change_app(name, |_| {}).await,
+            None => self.change_app(name, |_| {}, |_| None).await,
         }
     }
 
-    /// Makes `secret` the app's. The one that it replaces also signs for a day.
-    pub async fn set_webhook_secret(&self, name: &str, secret: &SigningSecret) -> Result<App, StoreError> {
+    /// Makes `secret` the app's. The one that it replaces also signs for a day. `answer` is saved with the change.
+    pub async fn set_webhook_secret(
+        &self,
+        name: &str,
+        secret: &SigningSecret,
+        answer: impl FnOnce(&App) -> Option<SavedAnswer>,
+    ) -> Result<App, StoreError> {
         let is_new = self.within(QUICK, app::Entity::find_by_id(name).one(&self.reader())).await?.is_none();
         let until = self.clock().now() + ROTATION_OVERLAP;
-        self.change_app(name, |row| {
+        let replace = |row: &mut app::Model| {
             let previous = std::mem::replace(&mut row.webhook_secret, secret.expose().into());
             if !is_new && previous != row.webhook_secret {
-                (row.previous_secret, row.previous_until) = (Some(previous), Some(until.0));
+                (row.previous_secret, row.previous_secret_until) = (Some(previous), Some(until.0));
             }
-        })
-        .await
+        };
+        self.change_app(name, replace, answer).await
     }
 
     pub async fn set_callback_url(&self, name: &str, url: Option<&str>) -> Result<App, StoreError> {
-        self.change_app(name, |row| row.callback_url = url.map(String::from)).await
+        self.change_app(name, |row| row.callback_url = url.map(String::from), |_| None).await
     }
 
-    async fn change_app(&self, name: &str, change: impl FnOnce(&mut app::Model)) -> Result<App, StoreError> {
+    async fn change_app(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut app::Model),
+        answer: impl FnOnce(&App) -> Option<SavedAnswer>,
+    ) -> Result<App, StoreError> {
         self.within(QUICK, async {
             let tx = self.begin().await?;
             self.sql().execute(&tx, "UPDATE mark SET value = value + 1 WHERE name = 'apps'".into()).await?;
@@ -95,9 +105,10 @@ impl Store {
             let mut row =
                 app::Entity::find_by_id(name).lock_exclusive().one(&tx).await?.ok_or(DbErr::RecordNotInserted)?;
             change(&mut row);
-            let row = row.into_active_model().reset_all().update(&tx).await?;
+            let app = App::try_from(row.into_active_model().reset_all().update(&tx).await?)?;
+            save_with_change(&tx, answer(&app)).await?;
             tx.commit().await?;
-            row.try_into()
+            Ok(app)
         })
         .await
     }

@@ -2,7 +2,10 @@
 
 use std::{
     fmt,
-    fs::{File, TryLockError},
+    fs::{self, File, Permissions, TryLockError},
+    io,
+    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    path::{Path, PathBuf},
     str::FromStr,
     time::{Duration, Instant},
 };
@@ -18,6 +21,9 @@ use sqlx::{
 const EXAMPLES: &str = "write postgres://user:password@host:5432/database or sqlite://punctual.db";
 pub(super) const CONNECT_LIMIT: Duration = Duration::from_secs(2);
 pub(super) const SQLITE_READERS: u32 = 6;
+/// File modes.
+const PRIVATE: u32 = 0o600;
+const OPEN_TO_OTHERS: u32 = 0o007;
 
 /// Every statement here is meant for an index. A table can grow a thousandfold between two runs of ANALYZE, and a
 /// cached plan that scanned it while it was small would then take minutes. A frozen process must not keep locks.
@@ -51,11 +57,7 @@ impl Database {
     pub fn reserve(&self) -> anyhow::Result<Option<File>> {
         let Self::Sqlite(options) = self else { return Ok(None) };
         let path = options.get_filename();
-        let mut lock_path = path.canonicalize().unwrap_or_else(|_| path.into()).into_os_string();
-        lock_path.push("-lock");
-        let file = File::create(&lock_path).with_context(|| {
-            format!("cannot write beside {}; check that its folder exists and is writable", path.display())
-        })?;
+        let file = open_private(&beside(path, "-lock")).with_context(|| cannot_write(path))?;
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),
             Err(TryLockError::WouldBlock) => bail!(
@@ -64,6 +66,25 @@ impl Database {
             ),
             Err(TryLockError::Error(error)) => Err(error).with_context(|| format!("cannot lock {}", path.display())),
         }
+    }
+
+    /// Makes a SQLite file that only its user can read, since it holds secrets and users' text, and closes one that
+    /// everyone can read. SQLite gives the files that it makes beside it the same mode.
+    pub(super) fn keep_private(&self) -> anyhow::Result<()> {
+        let Self::Sqlite(options) = self else { return Ok(()) };
+        let path = options.get_filename();
+        // Closing a file drops this process's POSIX locks on it, so one that SQLite may have open is not opened here.
+        if !path.exists() {
+            open_private(path).with_context(|| cannot_write(path))?;
+        }
+        for file in ["", "-wal", "-shm", "-lock"].map(|suffix| beside(path, suffix)) {
+            if fs::metadata(&file).is_ok_and(|about| about.permissions().mode() & OPEN_TO_OTHERS != 0)
+                && let Err(error) = fs::set_permissions(&file, Permissions::from_mode(PRIVATE))
+            {
+                tracing::warn!(%error, "every user of this machine can read {}; run chmod 600 on it", file.display());
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn pools(&self) -> Pools {
@@ -104,6 +125,21 @@ impl Database {
         let made = Instant::now();
         Pools { writer, reader, made, last_success: made }
     }
+}
+
+/// The file that SQLite keeps beside the database at `path`, which may be a symbolic link.
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.canonicalize().unwrap_or_else(|_| path.into()).into_os_string();
+    name.push(suffix);
+    name.into()
+}
+
+fn open_private(path: &Path) -> io::Result<File> {
+    File::options().append(true).create(true).mode(PRIVATE).open(path)
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write beside {}; check that its folder exists and is writable", path.display())
 }
 
 impl FromStr for Database {

@@ -25,7 +25,7 @@ entity!(app, "app", {
     name: String,
     webhook_secret: String,
     previous_secret: Option<String>,
-    previous_until: Option<i64>,
+    previous_secret_until: Option<i64>,
     callback_url: Option<String>,
 });
 
@@ -44,3 +44,5 @@ entity!(consumer, "consumer", {
 entity!(gate, "gate", { destination: i64, next_send_us: i64, paused_until: i64, down_since: Option<i64>, holders: String });
 
 entity!(mark, "mark", { name: String, value: i64, id: Option<Uuid> });
+
+entity!(saved_answer, "saved_answer", { id: Uuid, create_time: i64, request_hash: i64, answer: Vec<u8> });

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sea_orm::{DatabaseTransaction, DbErr};
+use sea_orm::{ConnectionTrait, DatabaseTransaction, DbErr};
 
 use super::{
     QUICK, SLOW, Store, StoreError,
@@ -70,7 +70,7 @@ impl Store {
                 ("trigger_time", Column::time(rows, |row| row.notification.trigger_time)),
                 ("create_time", Column::time(rows, |row| row.create_time)),
                 ("app", Column::text(rows, |row| row.notification.app.as_str())),
-                ("owner", Column::text(rows, |row| row.owner.as_str())),
+                ("owner", Column::text(rows, |row| row.notification.owner.as_str())),
                 ("caller_key", Column::text(rows, |row| row.notification.key.as_deref())),
                 ("group_name", Column::text(rows, |row| row.notification.group.as_deref())),
                 ("channel", Column::text(rows, |row| row.notification.channel.as_str())),
@@ -78,6 +78,9 @@ impl Store {
                 ("title", Column::text(rows, |row| row.notification.title.as_deref())),
                 ("content", Column::text(rows, |row| row.notification.content.as_str())),
                 ("data", Column::text(rows, |row| row.notification.data.as_deref())),
+                ("token_access", Column::text(rows, |row| row.token_access.as_column())),
+                ("channel_is_default", Column::bool(rows, |row| row.defaulted.channel)),
+                ("zone_is_default", Column::bool(rows, |row| row.defaulted.zone)),
                 ("time_zone", Column::text(rows, |row| row.time_zone.as_str())),
                 ("expires_after", Column::text(rows, |row| row.expires_after.as_deref())),
                 ("send_window", Column::text(&windows, Option::as_deref)),
@@ -125,36 +128,48 @@ impl Store {
         tx: &DatabaseTransaction,
         rows: &[&Entry],
     ) -> Result<Vec<(NotificationId, Saved)>, DbErr> {
-        if rows.is_empty() {
-            return Ok(Vec::new());
+        let mut holders = self.key_holders(tx, rows).await?;
+        let explain = |row: &&Entry| match holders.remove(&row.notification.id) {
+            Some(holder) => Ok((row.notification.id, holder)),
+            None if row.schedule_id.is_some() => Ok((row.notification.id, Saved::AlreadyFired)),
+            // The key's holder was pruned a moment ago. Reported as a collision, so the caller tries again.
+            None => Err(DbErr::RecordNotInserted),
+        };
+        rows.iter().map(explain).collect()
+    }
+
+    /// A [`Saved::KeyTaken`] for each of `rows` whose key is in use, by the row's id.
+    pub(super) async fn key_holders(
+        &self,
+        db: &impl ConnectionTrait,
+        rows: &[&Entry],
+    ) -> Result<HashMap<NotificationId, Saved>, DbErr> {
+        if rows.iter().all(|row| row.notification.key.is_none()) {
+            return Ok(HashMap::new());
         }
         let mut sql = self.sql();
         let given = sql.select(vec![
             ("id", Column::id(rows, |row| row.notification.id.0)),
             ("app", Column::text(rows, |row| row.notification.app.as_str())),
-            ("owner", Column::text(rows, |row| row.owner.as_str())),
+            ("owner", Column::text(rows, |row| row.notification.owner.as_str())),
             ("caller_key", Column::text(rows, |row| row.notification.key.as_deref())),
-            ("fired", Column::bool(rows, |row| row.schedule_id.is_some())),
         ]);
         let text = format!(
-            "SELECT g.id, g.fired, n.id, n.request_hash FROM ({given}) g {}",
+            "SELECT g.id, n.id, n.request_hash FROM ({given}) g {}",
             sql.lookup("notification", "n", "n.app = g.app AND n.owner = g.owner AND n.caller_key = g.caller_key")
         );
-        sql.read(tx, text, |row| {
-            let id = row.id()?;
-            match (row.next()?, row.next::<Option<_>>()?) {
-                (_, Some(holder)) => {
-                    Ok((id, Saved::KeyTaken { id: NotificationId(holder), request_hash: row.next()? }))
-                }
-                (true, None) => Ok((id, Saved::AlreadyFired)),
-                // The key's holder was pruned a moment ago. Reported as a collision, so the caller tries again.
-                (false, None) => Err(DbErr::RecordNotInserted),
-            }
-        })
-        .await
+        let found = sql.read(db, text, |row| {
+            let (asking, holder, request_hash) = (row.id()?, row.next::<Option<_>>()?, row.next()?);
+            Ok(holder.map(|holder| (asking, Saved::KeyTaken { id: NotificationId(holder), request_hash })))
+        });
+        Ok(found.await?.into_iter().flatten().collect())
     }
 }
 
 fn scoped_key(entry: &Entry) -> Option<(&str, &str, &str)> {
-    entry.notification.key.as_deref().map(|key| (key, entry.notification.app.as_str(), entry.owner.as_str()))
+    entry
+        .notification
+        .key
+        .as_deref()
+        .map(|key| (key, entry.notification.app.as_str(), entry.notification.owner.as_str()))
 }

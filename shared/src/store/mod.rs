@@ -6,6 +6,7 @@
 mod abreast;
 mod announce;
 mod apps;
+pub mod bulk;
 pub mod calendar;
 mod cancel;
 mod cells;
@@ -18,7 +19,6 @@ mod entity;
 mod error;
 mod find;
 mod gate;
-pub mod import;
 mod insert;
 pub mod insight;
 mod letters;
@@ -27,6 +27,8 @@ mod marks;
 mod prune;
 mod record;
 mod retry;
+mod reword;
+mod saved_answers;
 mod scan;
 mod shelves;
 mod sql;
@@ -53,7 +55,8 @@ pub use insert::Saved;
 pub use letters::UnpostedLetter;
 use parking_lot::{Mutex, RwLock};
 pub use record::{Locks, Recorded};
-pub use retry::Replay;
+pub use retry::{Replay, Retried};
+pub use saved_answers::SavedAnswer;
 use sea_orm::{
     DatabaseConnection, DatabaseTransaction, DbErr, IsolationLevel, SqliteTransactionMode, TransactionOptions,
     TransactionTrait,
@@ -146,6 +149,7 @@ impl Store {
 
     /// Brings the schema up to date, and returns the names of the migrations that it ran.
     pub async fn migrate(&self) -> Result<Vec<String>, StoreError> {
+        self.database().keep_private().map_err(|error| StoreError::Refused(format!("{error:#}")))?;
         self.within(Duration::from_secs(3600), punctual_migrations::apply(&self.writer())).await
     }
 

@@ -63,11 +63,26 @@ impl Store {
             let locked = self.lock_those_free(&tx, &newest).await?;
             newest.retain(|verdict| !locked.contains(&verdict.id()));
             let upheld = self.record_in(&tx, &newest, letters).await?;
+            let alarms = self.alarms_after(&tx, &newest).await?;
             tx.commit().await?;
-            // From the verdicts rather than from what changed: an earlier call may have committed unheard.
-            Ok(Recorded { upheld, alarms: newest.iter().flat_map(|verdict| verdict.alarms()).collect(), locked })
+            Ok(Recorded { upheld, alarms, locked })
         })
         .await
+    }
+
+    /// The alarms for the next attempts and the callbacks of `verdicts`, also if an earlier call has recorded them and
+    /// its commit went unheard. A row's lane is read again, since its schedule may have been readdressed meanwhile.
+    async fn alarms_after(&self, tx: &DatabaseTransaction, verdicts: &[&Verdict]) -> Result<Vec<Alarm>, DbErr> {
+        let mut alarms: Vec<Alarm> =
+            verdicts.iter().filter_map(|it| it.callback.as_deref()).map(Entry::alarm).collect();
+        let waiting: Vec<&Verdict> = verdicts.iter().copied().filter(|it| it.ending.due().is_some()).collect();
+        if !waiting.is_empty() {
+            let mut sql = self.sql();
+            let wanted = sql.among("id", ids(&waiting));
+            let text = format!("SELECT due, id, destination, bulk FROM delivery WHERE {wanted} AND status = 'PENDING'");
+            alarms.append(&mut sql.read(tx, text, |row| row.alarm()).await?);
+        }
+        Ok(alarms)
     }
 
     /// Returns the others.

@@ -1,7 +1,7 @@
 //! What an attempt came to.
 
 use super::Claimed;
-use crate::notification::{Alarm, Entry, Failure, Moment, NotificationId, Position, Status};
+use crate::notification::{Entry, Failure, Moment, NotificationId, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -60,11 +60,5 @@ pub struct Verdict {
 impl Verdict {
     pub fn id(&self) -> NotificationId {
         self.claimed.notification.id
-    }
-
-    /// For its next attempt, and for its callback.
-    pub(super) fn alarms(&self) -> impl Iterator<Item = Alarm> {
-        let again = self.ending.due().map(|due| Alarm { at: Position { due, id: self.id() }, lane: self.claimed.lane });
-        again.into_iter().chain(self.callback.as_deref().map(Entry::alarm))
     }
 }

@@ -22,7 +22,7 @@ use std::{sync::Arc, time::Duration};
 
 pub use broker::{Broker, BrokerUrls};
 pub use kind::{BrokerState, TimerChoice, TimerKind};
-pub use letter::DeadLetter;
+pub use letter::{DeadLetter, LastError};
 use link::Link;
 pub use publisher::Publisher;
 pub use receipt::Receipt;

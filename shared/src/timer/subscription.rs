@@ -24,7 +24,10 @@ use super::{
     probe::Probe,
     topology::{self, BULK_QUEUE, DUE_QUEUE},
 };
-use crate::{notification::Alarm, store::Replay};
+use crate::{
+    notification::Alarm,
+    store::{Replay, Retried},
+};
 
 /// A message is held for up to about two seconds before its rows are due, and the prefetch must cover that.
 const PREFETCH: [(&str, u16); 2] = [(DUE_QUEUE, 2000), (BULK_QUEUE, 250)];
@@ -125,12 +128,15 @@ fn set_aside_early(timer: &Timer, alarms: Vec<Alarm>) -> Vec<Alarm> {
 
 async fn replay(timer: Timer, replays: Vec<Replay>) {
     loop {
-        match timer.0.store.retry(&replays).await {
-            Ok(alarms) => {
-                let ignored = replays.len() - alarms.len();
+        match timer.0.store.retry(&replays, false).await {
+            Ok(Retried { alarms, uncertain }) => {
+                let ignored = replays.len() - alarms.len() - uncertain;
                 info!(
                     replayed = alarms.len(),
-                    ignored, "dead letters came back; those whose row has moved on or expired are ignored"
+                    ignored,
+                    uncertain,
+                    "dead letters came back; those whose row has moved on or expired are ignored, \
+                     and those whose only attempt may have arrived stay FAILED"
                 );
                 return timer.arm(alarms);
             }

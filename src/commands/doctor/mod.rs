@@ -87,7 +87,10 @@ fn check_settings(settings: &Settings) -> Finding {
             false => Finding::problem("settings", detail, fix),
         };
     }
-    Finding::ok("settings", format!("valid; times without a zone are in {}", settings.zone().name()))
+    match settings.zone() {
+        Ok(zone) => Finding::ok("settings", format!("valid; times without a zone are in {zone}")),
+        Err(error) => Finding::problem("settings", error.to_string(), "correct it, and run this again"),
+    }
 }
 
 async fn check_channels(settings: &Settings) -> Vec<Finding> {
@@ -102,7 +105,7 @@ async fn check_channels(settings: &Settings) -> Vec<Finding> {
     if let Err(invalid) = channels.route(&Message { channel, to, content: "An alert.", ..Message::default() }) {
         findings.push(Finding::problem("alerts", invalid.to_string(), "correct alert_channel and alert_to"));
     }
-    let limit = settings.send_timeout;
+    let limit = settings.send_timeout();
     let configured = channels.describe().into_iter().filter(|channel| !["log", "webhook"].contains(&&*channel.name));
     let checks = configured.map(|channel| {
         let channels = channels.clone();

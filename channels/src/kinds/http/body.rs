@@ -1,15 +1,18 @@
 //! The body of a templated request. Each text is rendered first and encoded after, so none can change the shape.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, bail, ensure};
 use http::HeaderValue;
 use punctual_shared::notification::Invalid;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 use url::form_urlencoded;
 
 use crate::{
     channel::within,
     config::Config,
     net,
+    numbers::{raw_json, without_spaces},
     template::{Escape, Fields, Template},
 };
 
@@ -140,15 +143,17 @@ impl Node {
         }
     }
 
-    fn render(&self, text: &impl Fn(&Template) -> Result<String, Invalid>) -> Result<Value, Invalid> {
-        match self {
-            Self::Text(template) => text(template).map(Value::from),
-            Self::Typed(template) => {
-                serde_json::from_str(&text(template)?).map_err(|error| Invalid::new("data", error.to_string()))
+    fn render(&self, text: &impl Fn(&Template) -> Result<String, Invalid>) -> Result<Box<RawValue>, Invalid> {
+        Ok(match self {
+            Self::Text(template) => raw_json(&text(template)?),
+            Self::Typed(template) => RawValue::from_string(without_spaces(&text(template)?))
+                .map_err(|error| Invalid::new("data", error.to_string()))?,
+            Self::Fixed(value) => raw_json(value),
+            Self::List(items) => raw_json(&items.iter().map(|item| item.render(text)).collect::<Result<Vec<_>, _>>()?),
+            Self::Object(entries) => {
+                let members = entries.iter().map(|(name, node)| Ok((name, node.render(text)?)));
+                raw_json(&members.collect::<Result<BTreeMap<_, _>, Invalid>>()?)
             }
-            Self::Fixed(value) => Ok(value.clone()),
-            Self::List(items) => items.iter().map(|item| item.render(text)).collect(),
-            Self::Object(entries) => entries.iter().map(|(name, node)| Ok((name, node.render(text)?))).collect(),
-        }
+        })
     }
 }

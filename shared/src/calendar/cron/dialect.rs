@@ -66,7 +66,7 @@ pub(super) fn read(expression: &str, dialect: Option<Dialect>) -> Result<Vec<Pat
         .sloppy_ranges(true)
         .fixed_time_rule(FixedTimeRule::NoWildcard)
         .alternative_weekdays(dialect == Dialect::Quartz)
-        .dom_and_dow(dialect != Dialect::Unix)
+        .dom_and_dow(dialect != Dialect::Unix || has_starred_day(&fields))
         .build();
     let pattern = |fields: &[String], month_length: Option<i8>| match parser.parse(&fields.join(" ")) {
         Ok(cron) => Ok(Pattern { cron, month_length }),
@@ -122,6 +122,12 @@ fn split(expression: &str) -> Vec<String> {
 
 fn rewrite(list: &str, item: impl Fn(&str) -> Option<String>) -> String {
     list.split(',').filter_map(item).collect::<Vec<_>>().join(",")
+}
+
+/// Unix cron fires when the day of the month or the weekday matches. But if either field begins with a star, even as
+/// in `*/2`, Vixie cron and cronie want both to match.
+fn has_starred_day(fields: &[String]) -> bool {
+    matches!(fields, [_, _, day, _, weekday] if day.starts_with('*') || weekday.starts_with('*'))
 }
 
 /// `*/90` among the minutes would fire every hour, which is never what was meant.

@@ -2,6 +2,8 @@
 
 mod written;
 
+use std::time::Duration;
+
 use jiff::{civil::DateTime, tz::Offset};
 
 use super::{Zone, quoted};
@@ -9,6 +11,7 @@ use crate::notification::Moment;
 
 const YEAR_2000: Moment = Moment(946_684_800_000);
 const CENTURY_MS: i64 = 36_525 * 86_400_000;
+const MAX_PAST: Duration = Duration::from_secs(24 * 3600);
 /// As seconds this is the year 5138, and as milliseconds 1973: no accepted time is on the wrong side of it.
 const FIRST_EPOCH_MILLIS: f64 = 1e11;
 
@@ -20,10 +23,13 @@ pub enum DateOrder {
 }
 
 /// A time as it was written, before a zone and the present give it a meaning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TriggerTime {
     Now,
+    /// An instant that says nothing of where its writer is: an epoch time, or one in UTC.
     Exact(Moment),
+    /// An instant that was written with a zone, or with an offset other than zero.
+    Zoned(Moment, Zone),
     Local(DateTime),
 }
 
@@ -36,6 +42,14 @@ pub fn check_range(time: Moment, now: Moment) -> Result<Moment, String> {
     } else {
         Ok(time)
     }
+}
+
+/// Refuses a time so long past that it is more likely a slip, such as last year's number, than a wish to send at once.
+pub fn check_recent(time: Moment, now: Moment) -> Result<(), String> {
+    if now.since(time) <= MAX_PAST {
+        return Ok(());
+    }
+    Err(format!("{time} is over 24 hours past; to send at once, write \"now\", or give expiresAfter"))
 }
 
 impl TriggerTime {
@@ -54,19 +68,34 @@ impl TriggerTime {
             format!("{} {cause}; write it like \"2027-03-01T09:00\" or \"2027-03-01T09:00:00+01:00\"", quoted(text))
         };
         let written = written::read(text, order).map_err(refuse)?;
-        let zone = written.zone.map(str::parse::<Zone>).transpose()?;
-        let exact = match (written.offset, zone) {
-            (Some(offset), _) => at_offset(written.local, offset),
-            (None, Some(zone)) => zone.moment(written.local),
-            (None, None) => return Ok(Self::Local(written.local)),
+        let time = match (written.offset, written.zone) {
+            // The offset gives the instant. Java's brackets may hold no name, as in `[GMT+08:00]`.
+            (Some(offset), name) => {
+                let zone = name.and_then(Zone::named).or_else(|| (!offset.is_zero()).then(|| Zone::fixed(offset)));
+                at_offset(written.local, offset).map(|time| zone.map_or(Self::Exact(time), |it| Self::Zoned(time, it)))
+            }
+            (None, Some(name)) => {
+                let zone: Zone = name.parse()?;
+                zone.moment(written.local).map(|time| Self::Zoned(time, zone))
+            }
+            (None, None) => Some(Self::Local(written.local)),
         };
-        exact.map(Self::Exact).ok_or_else(|| refuse("is over 100 years ahead"))
+        time.ok_or_else(|| refuse("is over 100 years ahead"))
     }
 
-    pub fn resolve(self, zone: &Zone, now: Moment) -> Result<Moment, String> {
+    /// The zone that this was written in, or else `default`. An offset that agrees with `default` also gives that,
+    /// because a zone knows its clock changes and an offset does not.
+    pub fn zone_or<'a>(&'a self, default: &'a Zone) -> &'a Zone {
         match self {
+            Self::Zoned(time, written) if !written.is_offset_of(default, *time) => written,
+            _ => default,
+        }
+    }
+
+    pub fn resolve(&self, zone: &Zone, now: Moment) -> Result<Moment, String> {
+        match *self {
             Self::Now => Ok(now),
-            Self::Exact(time) => check_range(time, now),
+            Self::Exact(time) | Self::Zoned(time, _) => check_range(time, now),
             Self::Local(local) => match zone.moment(local) {
                 Some(time) => check_range(time, now),
                 None => Err(format!("{local} is over 100 years ahead; check the year")),
@@ -132,6 +161,24 @@ mod tests {
             ("2119482000.123", "2037-03-01T01:00:00.123Z"),
         ] {
             assert_eq!(read(text, "America/New_York"), Ok(at(right)), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_written_zone_is_kept_unless_it_is_only_the_offset_of_the_default() {
+        let default: Zone = "Europe/Berlin".parse().unwrap();
+        for (text, zone) in [
+            ("2037-03-01T03:00+09:00", "+09:00"),
+            ("2037-03-01T03:00[Asia/Tokyo]", "Asia/Tokyo"),
+            ("2037-03-01T03:00+01:00[Europe/Paris]", "Europe/Paris"),
+            ("2037-03-01T03:00+08:00[GMT+08:00]", "+08:00"),
+            ("2037-03-01T03:00+01:00", "Europe/Berlin"),
+            ("2037-07-01T03:00+01:00", "+01:00"),
+            ("2037-03-01T03:00Z", "Europe/Berlin"),
+            ("2037-03-01T03:00+00:00", "Europe/Berlin"),
+            ("2037-03-01T03:00", "Europe/Berlin"),
+        ] {
+            assert_eq!(TriggerTime::parse(text, None).unwrap().zone_or(&default).name(), zone, "{text}");
         }
     }
 

@@ -14,7 +14,7 @@ pub struct Written<'a> {
     /// Rounded up to the millisecond, so that nothing is sent early.
     pub local: DateTime,
     pub offset: Option<Offset>,
-    /// The name in Java's `[Europe/Paris]`. An offset outranks it, and then it is left out.
+    /// The name in Java's `[Europe/Paris]`.
     pub zone: Option<&'a str>,
 }
 
@@ -36,7 +36,7 @@ pub fn read(text: &str, order: Option<DateOrder>) -> Result<Written<'_>, &'stati
         return Ok(Written { local, offset: None, zone });
     }
     let offset = rest.offset().filter(|_| rest.0.is_empty()).ok_or("does not end in an offset such as Z or +01:00")?;
-    Ok(Written { local, offset: Some(offset), zone: None })
+    Ok(Written { local, offset: Some(offset), zone })
 }
 
 /// The text that is still to be read.

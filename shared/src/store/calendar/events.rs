@@ -5,12 +5,8 @@ use uuid::Uuid;
 
 use crate::{
     calendar::{Booking, Event, VersionConflict},
-    notification::{Alarm, Entry, Moment, NotificationId, Position, Status, Stored, due_from},
-    store::{
-        QUICK, Store, StoreError,
-        manage::Scoped,
-        sql::{Column, json},
-    },
+    notification::{Alarm, Entry, Stored},
+    store::{QUICK, SLOW, Store, StoreError, manage::Scoped, sql::json},
 };
 
 /// An event as a write left it.
@@ -38,6 +34,22 @@ impl Store {
         .await
     }
 
+    /// The app and owner of each event that has `key` and is not cancelled, in `app` or in any, up to `count`.
+    pub async fn event_holders(
+        &self,
+        key: &str,
+        app: Option<&str>,
+        count: usize,
+    ) -> Result<Vec<(String, String)>, StoreError> {
+        let mut sql = self.sql();
+        let (key, count) = (sql.bind(key), sql.bind(count as i64));
+        // Hidden from the planner, which would otherwise walk through all of the app's events.
+        let in_app = app.map_or(String::new(), |app| format!("AND app || '' = {}", sql.bind(app)));
+        let text =
+            format!("SELECT app, owner FROM event WHERE caller_key = {key} AND NOT cancelled {in_app} LIMIT {count}");
+        self.within(QUICK, sql.read(&self.reader(), text, |row| Ok((row.next()?, row.next()?)))).await
+    }
+
     /// Makes `wanted` the event's reminders, if the version of `booking` allows.
     pub async fn book_event(
         &self,
@@ -58,7 +70,7 @@ impl Store {
                     let plan = event.book(booking.clone(), wanted, rows, now);
                     self.cancel_in(&tx, &plan.dropped).await?;
                     self.insert_in(&tx, &plan.new).await?;
-                    alarms = self.reword_reminders(&tx, plan.kept, now).await?;
+                    alarms = self.reword(&tx, plan.kept, now).await?;
                     alarms.extend(plan.new.iter().map(Entry::alarm));
                     created = plan.new.len();
                     self.update_event(&tx, &event).await?;
@@ -71,28 +83,31 @@ impl Store {
         .await
     }
 
-    /// With a `version`, an unknown event is saved as cancelled, since its booking may still be on its way. Without
-    /// one, the answer is then `None`.
-    pub async fn cancel_event(
+    /// Cancels all of these events or none, and returns each with its reminders. With a `version`, an unknown event is
+    /// saved as cancelled, since its booking may still be on its way. Without one, it is left out.
+    pub async fn cancel_events(
         &self,
-        key: Scoped<'_>,
+        keys: &[Scoped<'_>],
         version: Option<i64>,
-    ) -> Result<Option<Result<(Event, Vec<Stored>), VersionConflict>>, StoreError> {
-        self.within(QUICK, async {
-            let tx = self.begin().await?;
-            let found = match version {
-                Some(_) => Some(self.lock_or_make_event(&tx, key).await?),
-                None => self.event_in(&tx, key, "FOR UPDATE").await?,
-            };
-            let Some(mut event) = found else { return Ok(None) };
-            if let Err(conflict) = event.cancel(version) {
-                return Ok(Some(Err(conflict)));
+    ) -> Result<Result<Vec<(Event, Vec<Stored>)>, VersionConflict>, StoreError> {
+        self.within(if keys.len() == 1 { QUICK } else { SLOW }, async {
+            let (tx, mut cancelled) = (self.begin().await?, Vec::new());
+            for key in keys {
+                let found = match version {
+                    Some(_) => Some(self.lock_or_make_event(&tx, *key).await?),
+                    None => self.event_in(&tx, *key, "FOR UPDATE").await?,
+                };
+                let Some(mut event) = found else { continue };
+                if let Err(conflict) = event.cancel(version) {
+                    return Ok(Err(conflict));
+                }
+                self.cancel_in(&tx, &event.reminders).await?;
+                self.update_event(&tx, &event).await?;
+                let reminders = self.reminders_in(&tx, &event).await?;
+                cancelled.push((event, reminders));
             }
-            self.cancel_in(&tx, &event.reminders).await?;
-            self.update_event(&tx, &event).await?;
-            let reminders = self.reminders_in(&tx, &event).await?;
             tx.commit().await?;
-            Ok(Some(Ok((event, reminders))))
+            Ok(Ok(cancelled))
         })
         .await
     }
@@ -158,62 +173,5 @@ impl Store {
             sql.bind(event.id)
         );
         sql.execute(tx, text).await.map(drop)
-    }
-
-    /// Rewrites those of the locked `rows` that may yet be sent, and returns alarms for those whose `due` has moved.
-    async fn reword_reminders(
-        &self,
-        tx: &DatabaseTransaction,
-        mut rows: Vec<Stored>,
-        now: Moment,
-    ) -> Result<Vec<Alarm>, DbErr> {
-        rows.retain(|row| matches!(row.progress.status, Status::Pending | Status::Sending | Status::Failed));
-        if rows.is_empty() {
-            return Ok(Vec::new());
-        }
-        rows.sort_by_key(|row| row.entry.notification.id);
-        let ids: Vec<NotificationId> = rows.iter().map(|row| row.entry.notification.id).collect();
-        let mut alarms = Vec::new();
-        for Stored { entry, progress } in &mut rows {
-            let (Status::Pending, Some(old)) = (progress.status, progress.due) else { continue };
-            let earliest = if progress.attempts == 0 { entry.notification.trigger_time } else { old };
-            let due = due_from(earliest, entry.window.as_ref(), entry.notification.expire_time, now);
-            if due != old {
-                progress.due = Some(due);
-                alarms.push(Alarm { at: Position { due, id: entry.notification.id }, lane: entry.lane });
-            }
-        }
-
-        let windows: Vec<Option<String>> = rows.iter().map(|row| row.entry.window.as_ref().map(json)).collect();
-        let mut sql = self.sql();
-        let columns = [
-            Column::text(&rows, |row| row.entry.notification.title.as_deref()),
-            Column::text(&rows, |row| row.entry.notification.content.as_str()),
-            Column::text(&rows, |row| row.entry.notification.data.as_deref()),
-            Column::text(&rows, |row| row.entry.notification.group.as_deref()),
-            Column::text(&rows, |row| row.entry.time_zone.as_str()),
-            Column::text(&rows, |row| row.entry.expires_after.as_deref()),
-            Column::text(&windows, Option::as_deref),
-            Column::int(&rows, |row| row.entry.max_attempts.map(i64::from)),
-        ];
-        let keyed = sql.keyed("notification", &ids, columns);
-        let text = format!(
-            "UPDATE notification
-             SET (title, content, data, group_name, time_zone, expires_after, send_window, max_attempts) = ({}) {}",
-            keyed.values.join(", "),
-            keyed.from_where
-        );
-        sql.execute(tx, text).await?;
-
-        let mut sql = self.sql();
-        let columns = [
-            Column::time(&rows, |row| row.progress.due),
-            Column::time(&rows, |row| row.entry.notification.expire_time),
-        ];
-        let keyed = sql.keyed("delivery", &ids, columns);
-        let text =
-            format!("UPDATE delivery SET (due, expire_time) = ({}) {}", keyed.values.join(", "), keyed.from_where);
-        sql.execute(tx, text).await?;
-        Ok(alarms)
     }
 }

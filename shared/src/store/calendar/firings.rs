@@ -1,4 +1,4 @@
-//! Makes, confirms and takes back the notifications of schedules.
+//! Makes and confirms the notifications of schedules.
 
 use std::collections::HashMap;
 
@@ -8,10 +8,11 @@ use uuid::Uuid;
 
 use super::schedules::{SCHEDULE_COLUMNS, read_schedule};
 use crate::{
-    calendar::{CONFIRM_AFTER, LOOK_AHEAD, Schedule, Timing},
+    calendar::{CONFIRM_AFTER, LOOK_AHEAD},
     notification::{Alarm, Entry, Moment, NotificationId},
     store::{
-        QUICK, SLOW, Saved, Store, StoreError,
+        QUICK, SLOW, Saved, SavedAnswer, Store, StoreError,
+        saved_answers::save_with_change,
         sql::{Cells, Column},
     },
 };
@@ -20,10 +21,6 @@ use crate::{
 const CROWD: usize = 100;
 /// A batch ends early once its firings take this much memory.
 const BATCH_BYTES: usize = 16 << 20;
-/// How far back a pause or a delete looks for unfinished firings. A fast schedule has millions of finished ones.
-const MOST_CANCELLED: usize = 10_000;
-const UNTOUCHED: &str = "status = 'PENDING' AND attempts = 0 \
-    AND trigger_time = (SELECT firing_time FROM notification WHERE notification.id = delivery.id)";
 
 /// Which of the duties on firings have something to do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -115,8 +112,12 @@ impl Store {
         .await
     }
 
-    /// Fires a schedule now, beside its series. `None` if there is no such schedule.
-    pub async fn run_schedule(&self, id: Uuid) -> Result<Option<Entry>, StoreError> {
+    /// Fires a schedule now, beside its series. `None` if there is no such schedule. `answer` is saved with the firing.
+    pub async fn run_schedule(
+        &self,
+        id: Uuid,
+        answer: impl FnOnce(&Entry) -> Option<SavedAnswer>,
+    ) -> Result<Option<Entry>, StoreError> {
         self.within(QUICK, async {
             let tx = self.begin().await?;
             let Some(schedule) = self.schedule_in(&tx, id, "FOR UPDATE").await? else { return Ok(None) };
@@ -126,6 +127,7 @@ impl Store {
             while self.insert_in(&tx, &entries).await? != [Saved::Created] {
                 entries[0].firing_time = entries[0].firing_time.map(|time| Moment(time.0 - 1));
             }
+            save_with_change(&tx, answer(&entries[0])).await?;
             tx.commit().await?;
             Ok(entries.into_iter().next())
         })
@@ -161,81 +163,6 @@ impl Store {
         let saved = self.insert_in(tx, &firings).await?;
         let created = firings.iter().zip(saved).filter(|(_, saved)| *saved == Saved::Created);
         Ok(created.map(|(firing, _)| firing.alarm()).collect())
-    }
-
-    /// Cancels the firings after `now` that nobody has touched, and frees their times to be prepared again.
-    ///
-    /// One that a consumer claims first, or that its user has cancelled or moved, keeps its time, and so is not made twice.
-    pub(super) async fn take_back_firings(&self, tx: &DatabaseTransaction, id: Uuid, now: Moment) -> Result<(), DbErr> {
-        let ids = self.lock_firings(tx, id, now, UNTOUCHED).await?;
-        self.cancel_in(tx, &ids).await?;
-        let mut sql = self.sql();
-        let text = format!("UPDATE notification SET firing_time = NULL WHERE {}", sql.among("id", ids));
-        sql.execute(tx, text).await.map(drop)
-    }
-
-    /// Applies an edit to the firings whose time has come but which wait for the window of `before`. One that a
-    /// newer firing will join at the same opening is cancelled, as [`Timing::after`] would have left it out.
-    pub(super) async fn refresh_waiting_firings(
-        &self,
-        tx: &DatabaseTransaction,
-        schedule: &Schedule,
-        before: &Timing,
-        now: Moment,
-    ) -> Result<Vec<Alarm>, DbErr> {
-        if before.window.is_none() {
-            return Ok(Vec::new());
-        }
-        let waiting = format!("{UNTOUCHED} AND trigger_time <= {0} AND due > {0}", now.0);
-        let ids = self.lock_firings(tx, schedule.id, Moment(0), &waiting).await?;
-        let (next, mut alarms) = (schedule.definition.timing.after(now), Vec::new());
-        for old in self.find_in(tx, &ids).await? {
-            let (id, time) = (old.entry.notification.id, old.entry.notification.trigger_time);
-            let (new, is_in_series) = (schedule.entry(time, now), before.after(Moment(time.0 - 1)) == Some(time));
-            if is_in_series && next.is_some_and(|next| next <= new.alarm().at.due) {
-                self.cancel_in(tx, &[id]).await?;
-            } else {
-                alarms.push(self.rewrite(tx, old, new, now).await?.1);
-            }
-        }
-        Ok(alarms)
-    }
-
-    /// Cancels the firings that are waiting or being tried, whatever their time.
-    pub(super) async fn cancel_firings(&self, tx: &DatabaseTransaction, id: Uuid) -> Result<(), DbErr> {
-        let ids = self.lock_firings(tx, id, Moment(0), "status IN ('PENDING', 'SENDING')").await?;
-        self.cancel_in(tx, &ids).await.map(drop)
-    }
-
-    async fn lock_firings(
-        &self,
-        tx: &DatabaseTransaction,
-        id: Uuid,
-        after: Moment,
-        guard: &str,
-    ) -> Result<Vec<NotificationId>, DbErr> {
-        let mut sql = self.sql();
-        let text = format!(
-            "SELECT id FROM notification WHERE schedule_id = {} AND firing_time > {}
-             ORDER BY firing_time DESC LIMIT {MOST_CANCELLED}",
-            sql.bind(id),
-            sql.bind(after.0)
-        );
-        let ids = sql.read(tx, text, |row| row.id()).await?;
-        self.lock_deliveries(tx, &ids, guard).await
-    }
-
-    /// Those of `ids` that meet `guard`. No consumer can claim them until `tx` ends.
-    pub(super) async fn lock_deliveries(
-        &self,
-        tx: &DatabaseTransaction,
-        ids: &[NotificationId],
-        guard: &str,
-    ) -> Result<Vec<NotificationId>, DbErr> {
-        let mut sql = self.sql();
-        let (wanted, lock) = (sql.among("id", ids.iter().copied()), sql.locking("FOR UPDATE"));
-        let text = format!("SELECT id FROM delivery WHERE {wanted} AND {guard} ORDER BY id {lock}");
-        sql.read(tx, text, |row| row.id()).await
     }
 
     async fn save_advances(&self, tx: &DatabaseTransaction, rows: &mut [Advanced]) -> Result<(), DbErr> {

@@ -3,6 +3,7 @@
 mod events;
 mod firings;
 mod schedules;
+mod unsent_firings;
 
 pub use events::EventWritten;
 pub use firings::{Batch, FiringWork};

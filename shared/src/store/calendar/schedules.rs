@@ -3,11 +3,13 @@
 use sea_orm::{ConnectionTrait, DatabaseTransaction, DbErr};
 use uuid::Uuid;
 
+use super::unsent_firings::{UNSENT, WAITING};
 use crate::{
     calendar::Schedule,
     notification::{Alarm, Moment},
     store::{
         QUICK, SLOW, Store, StoreError,
+        manage::Group,
         sql::{Cells, Sql, json},
     },
 };
@@ -62,7 +64,7 @@ impl Store {
             ];
             let (values, state) = (values.join(", "), bind_state(&mut sql, &schedule));
             let text =
-                format!("INSERT INTO schedule ({SCHEDULE_COLUMNS}) VALUES ({values}, {state}) ON CONFLICT DO NOTHING");
+                format!("INSERT INTO schedule ({SCHEDULE_COLUMNS}, group_name) VALUES ({values}, {state}) ON CONFLICT DO NOTHING");
             if sql.execute(&tx, text).await? == 0 {
                 let (app, owner) = (Some(schedule.app.as_str()), Some(schedule.owner.as_str()));
                 let filter = ScheduleFilter { app, owner, key: schedule.key.as_deref(), after: None };
@@ -85,6 +87,18 @@ impl Store {
         self.within(QUICK, self.schedules_in(&self.reader(), filter, count)).await
     }
 
+    /// Up to `count` schedules that will add more notifications to `group`.
+    pub async fn schedules_feeding(&self, group: Group<'_>, count: usize) -> Result<Vec<Uuid>, StoreError> {
+        let mut sql = self.sql();
+        let text = format!(
+            "SELECT id FROM schedule n WHERE {} AND NOT paused AND coalesce(finish_time > {}, TRUE) LIMIT {}",
+            group.condition(&mut sql),
+            sql.now(),
+            sql.bind(count as i64)
+        );
+        self.within(QUICK, sql.read(&self.reader(), text, |row| row.next())).await
+    }
+
     /// Lets `change` edit, pause or resume a schedule under its lock. `None` if there is no such schedule.
     pub async fn change_schedule<E>(
         &self,
@@ -92,6 +106,7 @@ impl Store {
         change: impl FnOnce(&mut Schedule, Moment) -> Result<(), E>,
     ) -> Result<Option<Result<ScheduleWritten, E>>, StoreError> {
         self.within(SLOW, async {
+            let older = self.older_firings(id).await?;
             let tx = self.begin().await?;
             let Some(before) = self.schedule_in(&tx, id, "FOR UPDATE").await? else { return Ok(None) };
             let (mut schedule, now) = (before.clone(), self.clock().now());
@@ -103,9 +118,13 @@ impl Store {
             }
             self.take_back_firings(&tx, id, now).await?;
             if schedule.paused && !before.paused {
-                self.cancel_firings(&tx, id).await?;
+                self.cancel_firings(&tx, &older, WAITING).await?;
             }
-            let mut alarms = self.refresh_waiting_firings(&tx, &schedule, &before.definition.timing, now).await?;
+            let mut alarms = Vec::new();
+            if schedule.definition != before.definition {
+                self.cancel_overtaken_firings(&tx, &older, &schedule, &before.definition.timing, now).await?;
+                alarms = self.edit_firings(&tx, &older, &schedule, &before, now).await?;
+            }
             schedule.restart(&before.definition.timing, now);
             alarms.extend(self.insert_firings(&tx, schedule.advance(now)).await?);
             self.update_schedule(&tx, &schedule).await?;
@@ -115,14 +134,15 @@ impl Store {
         .await
     }
 
-    /// Deletes a schedule and cancels its unfinished firings. Those that are finished remain as its record.
+    /// Deletes a schedule and cancels every firing that could still be sent or retried. The firings remain as its record.
     pub async fn delete_schedule(&self, id: Uuid) -> Result<(), StoreError> {
         self.within(SLOW, async {
+            let older = self.older_firings(id).await?;
             let tx = self.begin().await?;
             let mut sql = self.sql();
             let text = format!("DELETE FROM schedule WHERE id = {}", sql.bind(id));
             sql.execute(&tx, text).await?;
-            self.cancel_firings(&tx, id).await?;
+            self.cancel_firings(&tx, &older, UNSENT).await?;
             tx.commit().await
         })
         .await
@@ -131,8 +151,9 @@ impl Store {
     async fn update_schedule(&self, tx: &DatabaseTransaction, schedule: &Schedule) -> Result<(), DbErr> {
         let mut sql = self.sql();
         let (state, id) = (bind_state(&mut sql, schedule), sql.bind(schedule.id));
-        let text =
-            format!("UPDATE schedule SET (definition, paused, next_time, finish_time) = ({state}) WHERE id = {id}");
+        let text = format!(
+            "UPDATE schedule SET (definition, paused, next_time, finish_time, group_name) = ({state}) WHERE id = {id}"
+        );
         sql.execute(tx, text).await.map(drop)
     }
 
@@ -170,13 +191,14 @@ impl Store {
     }
 }
 
-/// Binds `definition, paused, next_time, finish_time`.
+/// Binds `definition, paused, next_time, finish_time, group_name`.
 fn bind_state(sql: &mut Sql, schedule: &Schedule) -> String {
     [
         sql.bind(json(&schedule.definition)),
         sql.bind(schedule.paused),
         sql.bind(schedule.next_time.map(|time| time.0)),
         sql.bind(schedule.finish_time.map(|time| time.0)),
+        sql.bind(schedule.definition.template.group.clone()),
     ]
     .join(", ")
 }

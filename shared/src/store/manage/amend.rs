@@ -24,7 +24,7 @@ impl Store {
     pub async fn amend<E>(
         &self,
         id: NotificationId,
-        change: impl FnOnce(&Entry) -> Result<Entry, E>,
+        change: impl FnOnce(&Stored) -> Result<Entry, E>,
     ) -> Result<Amended<E>, StoreError> {
         self.within(QUICK, async {
             let tx = self.begin().await?;
@@ -32,7 +32,7 @@ impl Store {
             if old.progress.status != Status::Pending {
                 return Ok(Amended::NotPending(old.progress.status));
             }
-            let new = match change(&old.entry) {
+            let new = match change(&old) {
                 Ok(new) => Entry { request_hash: old.entry.request_hash, ..new },
                 Err(refusal) => return Ok(Amended::Refused(refusal)),
             };
@@ -40,7 +40,7 @@ impl Store {
             let backing_off =
                 old.progress.attempts > 0 && new.notification.trigger_time == old.entry.notification.trigger_time;
             let earliest = old.progress.due.filter(|_| backing_off).unwrap_or(new.notification.trigger_time);
-            let (row, alarm) = self.rewrite(&tx, old, new, earliest).await?;
+            let (row, alarm) = self.rewrite(&tx, old, new, earliest, true).await?;
             tx.commit().await?;
             Ok(Amended::Changed(row.into(), alarm))
         })
@@ -62,15 +62,18 @@ impl Store {
     }
 
     /// Gives `old`, which is locked and PENDING, the fields of `new` and an attempt no sooner than `earliest`.
-    pub(in crate::store) async fn rewrite(
+    /// `is_edit` says that those fields are no longer the ones that `new.request_hash` stands for.
+    pub(super) async fn rewrite(
         &self,
         tx: &DatabaseTransaction,
         Stored { entry: old, progress }: Stored,
         mut new: Entry,
         earliest: Moment,
+        is_edit: bool,
     ) -> Result<(Stored, Alarm), DbErr> {
         (new.notification.id, new.notification.key) = (old.notification.id, old.notification.key);
-        (new.notification.app, new.owner, new.create_time) = (old.notification.app, old.owner, old.create_time);
+        (new.notification.app, new.notification.owner) = (old.notification.app, old.notification.owner);
+        new.create_time = old.create_time;
         (new.schedule_id, new.firing_time, new.event_id) = (old.schedule_id, old.firing_time, old.event_id);
         new.notification.traceparent = new.notification.traceparent.or(old.notification.traceparent);
         if old.event_id.is_some() {
@@ -92,6 +95,10 @@ impl Store {
             ("title", sql.bind(fields.title.clone())),
             ("content", sql.bind(fields.content.clone())),
             ("data", sql.bind(fields.data.clone())),
+            ("token_access", sql.bind(new.token_access.as_column().map(String::from))),
+            ("channel_is_default", sql.bind(new.defaulted.channel)),
+            ("zone_is_default", sql.bind(new.defaulted.zone)),
+            ("edited", sql.bind(is_edit)),
             ("time_zone", sql.bind(new.time_zone.clone())),
             ("expires_after", sql.bind(new.expires_after.clone())),
             ("send_window", sql.bind(new.window.as_ref().map(json))),

@@ -1,11 +1,11 @@
-//! Apps' keys, and the secret that signs browser tokens.
+//! Apps' keys, and the secret that encrypts browser tokens.
 
 use sea_orm::{ActiveValue::Set, DbErr, EntityTrait, IntoActiveModel, QueryOrder, sea_query::OnConflict};
 use uuid::Uuid;
 
 use crate::{
     notification::SigningSecret,
-    store::{QUICK, Store, StoreError},
+    store::{QUICK, SavedAnswer, Store, StoreError, saved_answers::save_with_change},
 };
 
 pub type ApiKey = api_key::Model;
@@ -47,9 +47,15 @@ mod shared_secret {
 }
 
 impl Store {
-    pub async fn add_key(&self, key: ApiKey) -> Result<(), StoreError> {
-        let insert = api_key::Entity::insert(key.into_active_model());
-        self.within(QUICK, insert.exec_without_returning(&self.writer())).await.map(drop)
+    /// `answer` is saved with the key.
+    pub async fn add_key(&self, key: ApiKey, answer: Option<SavedAnswer>) -> Result<(), StoreError> {
+        self.within(QUICK, async {
+            let tx = self.begin().await?;
+            api_key::Entity::insert(key.into_active_model()).exec_without_returning(&tx).await?;
+            save_with_change(&tx, answer).await?;
+            tx.commit().await
+        })
+        .await
     }
 
     pub async fn key(&self, id: Uuid) -> Result<Option<ApiKey>, StoreError> {

@@ -11,29 +11,21 @@ mod shift;
 
 pub use amend::Amended;
 pub use attempts::Attempt;
-pub use by_key::Put;
-pub use group::{GroupCancelled, GroupCounts};
+pub use by_key::{Put, PutOptions, PutRefusal};
+pub use group::{Group, GroupCancelled, GroupCounts, Namesake};
 pub use keys::ApiKey;
 pub use list::{Cursor, Filter, Page};
 pub use quota::OverQuota;
 use sea_orm::DbErr;
 
-use super::{SLOW, Store, StoreError, sql::Sql};
+use super::{SLOW, Store, StoreError};
 
-/// A key or a group. It means something only within its app and owner.
+/// The key of a notification or an event. It means something only within its app and owner.
 #[derive(Clone, Copy, Debug)]
 pub struct Scoped<'a> {
     pub app: &'a str,
     pub owner: &'a str,
     pub name: &'a str,
-}
-
-impl Scoped<'_> {
-    /// A condition on `notification n` that only the index on `column` can serve.
-    fn condition(self, sql: &mut Sql, column: &str) -> String {
-        let (name, app, owner) = (sql.bind(self.name), sql.bind(self.app), sql.bind(self.owner));
-        format!("n.{column} = {name} AND n.app = {app} AND n.owner = {owner}")
-    }
 }
 
 impl Store {

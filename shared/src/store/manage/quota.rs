@@ -1,4 +1,4 @@
-//! Keeps an owner's waiting notifications within a quota.
+//! Keeps the waiting notifications that an owner's tokens have made within a quota.
 
 use std::slice;
 
@@ -32,7 +32,7 @@ impl Store {
     pub(super) async fn lock_owner(&self, tx: &DatabaseTransaction, entry: &Entry) -> Result<(), DbErr> {
         if self.is_postgres() {
             let mut sql = self.sql();
-            let owner = sql.bind(format!("{}/{}", entry.notification.app, entry.owner));
+            let owner = sql.bind(format!("{}/{}", entry.notification.app, entry.notification.owner));
             sql.execute(tx, format!("SELECT pg_advisory_xact_lock(hashtext('owner'), hashtext({owner}))")).await?;
         }
         Ok(())
@@ -42,8 +42,8 @@ impl Store {
         let mut sql = self.sql();
         let text = format!(
             "SELECT count(*) FROM notification n WHERE n.owner <> '' AND n.owner = {} AND n.app = {}
-             AND (SELECT d.stage FROM delivery d WHERE d.id = n.id) = 'OPEN'",
-            sql.bind(entry.owner.as_str()),
+             AND n.token_access = 'own' AND (SELECT d.stage FROM delivery d WHERE d.id = n.id) = 'OPEN'",
+            sql.bind(entry.notification.owner.as_str()),
             sql.bind(entry.notification.app.as_str())
         );
         Ok(sql.read(tx, text, |row| row.next()).await?.pop().unwrap_or_default())

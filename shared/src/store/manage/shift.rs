@@ -2,11 +2,11 @@
 
 use sea_orm::{DatabaseTransaction, DbErr};
 
-use super::{Scoped, group::CHUNK_ROWS};
+use super::{Group, group::CHUNK_ROWS};
 use crate::{
     notification::{Alarm, Lane, Moment, NotificationId, Position, due_from},
-    rules::{Period, Zone, ZonedWindow, check_range},
-    store::{Store, StoreError, sql::Column},
+    rules::{Period, Zone, ZonedWindow, check_range, check_recent},
+    store::{SavedAnswer, Store, StoreError, saved_answers::save_with_change, sql::Column},
 };
 
 /// What a row's times depend on.
@@ -14,6 +14,7 @@ struct Timing {
     id: NotificationId,
     lane: Lane,
     trigger_time: Moment,
+    due: Moment,
     /// Until it is shifted, only the end that its event sets.
     expire_time: Option<Moment>,
     zone: Zone,
@@ -25,16 +26,27 @@ impl Timing {
     /// Moves the row's times, and returns its alarm. Days are calendar days in the row's own zone.
     fn shift(&mut self, by: Period, now: Moment) -> Result<Alarm, String> {
         self.trigger_time = check_range(by.after(self.trigger_time, &self.zone).unwrap_or(Moment::MAX), now)?;
+        if by.is_negative() && self.expires_after.is_none() {
+            check_recent(self.trigger_time, now)?;
+        }
         let own_expiry = self.expires_after.and_then(|lifetime| lifetime.after(self.trigger_time, &self.zone));
         self.expire_time = self.expire_time.into_iter().chain(own_expiry).min();
-        let due = due_from(self.trigger_time.max(now), self.window.as_ref(), self.expire_time, now);
+        // A move to later must not cut short the wait for a retry.
+        let earliest = self.trigger_time.max(if by.is_negative() { now } else { self.due.max(now) });
+        let due = due_from(earliest, self.window.as_ref(), self.expire_time, now);
         Ok(Alarm { at: Position { due, id: self.id }, lane: self.lane })
     }
 }
 
 impl Store {
     /// Returns the alarms to arm. If a new time is out of range, nothing moves and the reason is returned.
-    pub async fn shift_group(&self, group: Scoped<'_>, by: Period) -> Result<Result<Vec<Alarm>, String>, StoreError> {
+    /// `answer` is told how many have moved, and is saved with the change.
+    pub async fn shift_group(
+        &self,
+        group: Group<'_>,
+        by: Period,
+        answer: impl FnOnce(usize) -> Option<SavedAnswer>,
+    ) -> Result<Result<Vec<Alarm>, String>, StoreError> {
         self.patiently(async {
             let ids = self.members(&self.reader(), group, "'PENDING', 'SENDING'").await?;
             let tx = self.begin().await?;
@@ -50,6 +62,7 @@ impl Store {
                     Err(reason) => return tx.rollback().await.map(|()| Err(reason)),
                 }
             }
+            save_with_change(&tx, answer(all.len())).await?;
             tx.commit().await.map(|()| Ok(all))
         })
         .await
@@ -64,7 +77,7 @@ impl Store {
         }
         let mut sql = self.sql();
         let text = format!(
-            "SELECT d.id, d.destination, d.bulk, d.trigger_time,
+            "SELECT d.id, d.destination, d.bulk, d.trigger_time, d.due,
                     CASE WHEN n.event_id IS NOT NULL THEN d.expire_time END, n.time_zone, n.expires_after, n.send_window
              FROM delivery d {} WHERE {} AND d.status = 'PENDING' ORDER BY d.id",
             sql.lookup("notification", "n", "n.id = d.id"),
@@ -75,6 +88,7 @@ impl Store {
                 id: row.id()?,
                 lane: row.lane()?,
                 trigger_time: row.time()?,
+                due: row.time()?,
                 expire_time: row.optional_time()?,
                 zone: row.next::<String>()?.parse().map_err(DbErr::Type)?,
                 expires_after: row
@@ -97,7 +111,8 @@ impl Store {
 
         let mut sql = self.sql();
         let keyed = sql.keyed("notification", &ids, [trigger_times()]);
-        let text = format!("UPDATE notification SET trigger_time = {} {}", keyed.values[0], keyed.from_where);
+        let text =
+            format!("UPDATE notification SET trigger_time = {}, edited = TRUE {}", keyed.values[0], keyed.from_where);
         sql.execute(tx, text).await?;
 
         let mut sql = self.sql();

@@ -29,10 +29,12 @@ pub struct Cursor {
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     pub app: Option<String>,
+    /// Empty keeps those that have no owner.
     pub owner: Option<String>,
+    /// Leaves out what browser tokens may not see.
+    pub for_token: bool,
     pub statuses: Vec<Status>,
     pub channel: Option<String>,
-    /// Without `owner`, the group of the app itself.
     pub group: Option<String>,
     pub to: Option<String>,
     /// The code of the last failed attempt.

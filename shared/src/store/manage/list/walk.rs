@@ -48,7 +48,7 @@ impl Index {
         let narrow = [
             (Self::Schedule, filter.schedule_id.is_some()),
             (Self::Group, filter.group.is_some()),
-            (Self::Owner, filter.owner.is_some()),
+            (Self::Owner, filter.owner.as_ref().is_some_and(|owner| !owner.is_empty())),
             (Self::Due, filter.statuses == [Status::Sending]),
             (Self::Cause, filter.cause.is_some()),
             // A recipient has fewer rows than its channel.
@@ -113,12 +113,12 @@ impl Walk<'_> {
     /// The conditions that bound the stretch.
     fn stretch(&self, sql: &mut Sql, filter: &Filter) -> Vec<String> {
         let alias = self.table().1;
-        let owner = filter.owner.as_deref().unwrap_or_default();
         let mut conditions = match self.index {
             Index::Schedule => vec![format!("n.schedule_id = {}", sql.bind(filter.schedule_id))],
-            Index::Owner => vec![format!("n.owner <> '' AND n.owner = {}", sql.bind(owner))],
+            Index::Owner => vec![format!("n.owner <> '' AND n.owner = {}", sql.bind(filter.owner.clone()))],
             Index::Group => {
-                vec![format!("n.group_name = {} AND n.owner = {}", sql.bind(filter.group.clone()), sql.bind(owner))]
+                let of_owner = filter.owner.as_ref().map(|owner| format!("n.owner = {}", sql.bind(owner)));
+                of_owner.into_iter().chain([format!("n.group_name = {}", sql.bind(filter.group.clone()))]).collect()
             }
             Index::Recipient => {
                 let to = sql.bind(filter.to.clone());
@@ -151,9 +151,10 @@ impl Walk<'_> {
 }
 
 fn on_notification(sql: &mut Sql, filter: &Filter) -> Vec<String> {
-    let owner = filter.owner.as_deref().or(filter.group.as_ref().map(|_| ""));
+    let owner = filter.owner.as_deref();
     let texts = [("n.owner", owner), ("n.group_name", filter.group.as_deref()), ("n.recipient", filter.to.as_deref())];
     let mut conditions = equalities(sql, &texts);
+    conditions.extend(filter.for_token.then(|| "n.token_access IS NOT NULL".into()));
     conditions.extend(filter.schedule_id.map(|id| format!("coalesce(n.schedule_id = {}, FALSE)", sql.bind(id))));
     conditions
 }
