@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::{self, Profile};
 
 /// What goes beside the binary, from the workspace's root.
-const CONTENTS: &[&str] = &["CHANGELOG.md", "LICENSE", "README.md", "punctual.example.toml", "docs", "deploy", "examples"];
+const CONTENTS: &[&str] =
+    &["CHANGELOG.md", "LICENSE", "README.md", "punctual.example.toml", "docs", "deploy", "examples"];
 
 pub fn run() -> Result<ExitCode> {
     let binary = cargo::build_punctual(Profile::Release)?;

@@ -4,6 +4,7 @@ mod keys;
 mod origins;
 mod routes;
 mod secrets;
+mod sharing;
 mod tokens;
 
 use serde_json::{Value, json};

@@ -2,6 +2,10 @@
 
 use serde_json::json;
 use testbed::{Api, Reply, Stack};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
 
 use super::*;
 
@@ -62,4 +66,22 @@ async fn every_origin_can_be_allowed_only_with_an_admin_key() {
     assert!(refusal.contains("PUNCTUAL_ADMIN_KEY"), "{refusal}");
     let admin = guarded(&stack).set("cors_origins", "*").start().await;
     assert_eq!(preflight(&admin, STRANGER).await.header(ALLOWED), Some(STRANGER));
+}
+
+testbed::on_both_databases!(without_a_key_nothing_is_served_through_a_proxy);
+async fn without_a_key_nothing_is_served_through_a_proxy(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    for header in ["forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip", "via"] {
+        let detail = problem(punctual.get("/api/app").header(header, "203.0.113.7").await, 403, "forwarded_request");
+        assert!(detail.contains(header) && detail.contains("PUNCTUAL_ADMIN_KEY"), "{detail}");
+    }
+    // This is all that nginx sends for a plain `proxy_pass`.
+    let mut connection = TcpStream::connect(("127.0.0.1", punctual.port())).await.unwrap();
+    connection.write_all(b"GET /api/app HTTP/1.0\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n").await.unwrap();
+    let mut answer = String::new();
+    connection.read_to_string(&mut answer).await.unwrap();
+    assert!(answer.contains("forwarded_request") && !answer.contains("whsec_"), "{answer}");
+
+    drop(punctual);
+    guarded(&stack).start().await.get("/api/app").header("x-forwarded-for", "203.0.113.7").await.expect(200);
 }

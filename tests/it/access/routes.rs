@@ -90,10 +90,16 @@ fn body_of(route: &str) -> String {
         "PATCH /api/app" => json!({"callbackUrl": null}),
         "POST /api/tokens" => json!({"owner": "ann"}),
         "POST /api/keys" => json!({"app": "spare"}),
-        "POST /api/failures/retry" => json!({}),
         "PUT /api/events/{key}" => event("Stand up"),
         "POST /api/schedules/preview" => json!({"every": "1d"}),
         "POST /api/schedules" | "PATCH /api/schedules/{id}" => schedule("Stand up"),
+        _ if ["/cancel", "/retry", "/pause", "/resume", "/run", "/rotate-secret"]
+            .iter()
+            .any(|end| route.ends_with(end)) =>
+        {
+            json!({})
+        }
+        "PATCH /api/notifications/{id}" | "PATCH /api/notifications/by-key/{key}" => json!({"delay": "2d"}),
         _ => request(json!({})),
     };
     body.to_string()
@@ -106,7 +112,7 @@ async fn call(api: &Api, route: &str, path: &str, query: &str) -> Reply {
 }
 
 /// Makes a thing of ann's for `route` to act on. Returns the route's path to it, and where it is read.
-async fn prepare(admin: &Api, shop: &Api, refuser: &Receiver, route: &str, name: &str) -> (String, String) {
+async fn prepare(admin: &Api, shop: &Api, ann: &Api, refuser: &Receiver, route: &str, name: &str) -> (String, String) {
     let pattern = route.split(' ').nth(1).unwrap();
     let must_fail = pattern.contains("retry") || pattern.contains("failures");
     let (making, home) = match pattern.split('/').nth(2) {
@@ -115,7 +121,7 @@ async fn prepare(admin: &Api, shop: &Api, refuser: &Receiver, route: &str, name:
         _ => {
             let (to, delay) = (refuser.url("/"), if must_fail { "0s" } else { "1d" });
             let fields = json!({"content": PRIVATE, "key": name, "group": name, "to": to, "delay": delay});
-            (shop.post(NOTIFICATIONS, request(fields)), "/api/notifications/{id}")
+            (ann.post(NOTIFICATIONS, request(fields)), "/api/notifications/{id}")
         }
     };
     let thing = making.query("owner", "ann").await.expect(201);
@@ -164,7 +170,7 @@ async fn each_route_serves_its_own_callers_and_gives_others_nothing() {
         ("another app's key", rival, AppKey),
     ];
     let insiders = [
-        ("the owner's token", ann, Token),
+        ("the owner's token", ann.clone(), Token),
         ("the app's key", shop.clone(), AppKey),
         ("the admin", admin.api(), AdminKey),
     ];
@@ -175,7 +181,7 @@ async fn each_route_serves_its_own_callers_and_gives_others_nothing() {
         let refusal = |held: Level| (held < needed).then_some(if held == Nothing { 401 } else { 403 });
 
         let name = format!("thing-{index}");
-        let (path, home) = prepare(&admin, &shop, &refuser, route, &name).await;
+        let (path, home) = prepare(&admin, &shop, &ann, &refuser, route, &name).await;
         let before = shop.get(&home).await.expect(200);
         for (who, api, held) in &outsiders {
             let reply = call(api, route, &path, as_ann).await;
@@ -193,7 +199,7 @@ async fn each_route_serves_its_own_callers_and_gives_others_nothing() {
         assert_eq!(shop.get(&home).await.expect(200), before, "{route} let an outsider change it");
 
         for (who, api, held) in &insiders {
-            let (path, _) = prepare(&admin, &shop, &refuser, route, &format!("{name}-{held:?}")).await;
+            let (path, _) = prepare(&admin, &shop, &ann, &refuser, route, &format!("{name}-{held:?}")).await;
             let reply = call(api, route, &path, as_ann).await;
             assert_eq!(reply.status, refusal(*held).unwrap_or(status), "{route} with {who}: {}", reply.text);
         }

@@ -1,5 +1,7 @@
 //! No secret appears where it was not asked for.
 
+use std::{fs, os::unix::fs::PermissionsExt};
+
 use serde_json::json;
 use testbed::{Answer, Receiver, Stack};
 
@@ -49,4 +51,41 @@ async fn no_secret_is_in_the_log_an_error_or_the_metrics(stack: Stack) {
         let end = &secret[secret.len() - 16..];
         assert_eq!(seen.iter().find(|text| text.contains(end)), None, "{secret} is shown");
     }
+}
+
+testbed::on_both_databases!(an_answer_that_echoes_the_request_stays_out_of_the_log);
+async fn an_answer_that_echoes_the_request_stays_out_of_the_log(stack: Stack) {
+    let receiver = Receiver::answering(|arrival| Answer::status([503, 422][arrival.index]).body(arrival.text())).await;
+    let mut punctual = launch(&stack).set("log_level", "debug").set("retry_delays", "10ms").start().await;
+    let row = create(&punctual, json!({"content": "Your diagnosis", "delay": "0s", "to": receiver.url("/ann")})).await;
+    let failed = punctual.wait_for_status(id(&row), "FAILED").await;
+    assert!(failed["lastError"]["message"].as_str().unwrap().contains("Your diagnosis"));
+    punctual.stop().await;
+
+    let log = punctual.log();
+    assert!(!log.contains("diagnosis") && !log.contains("/ann"), "{log}");
+    for code in ["http_503", "http_422"] {
+        let line = log.lines().find(|line| line.contains(code)).unwrap();
+        assert!(
+            [id(&row), "default", "webhook", &receiver.address().to_string()].iter().all(|it| line.contains(it)),
+            "{line}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn only_its_user_can_read_a_sqlite_database() {
+    let stack = Stack::sqlite().await;
+    let file = stack.database().file().unwrap();
+    let files = ["", "-wal", "-shm", "-lock"].map(|suffix| format!("{}{suffix}", file.display()));
+    let modes = || files.each_ref().map(|file| fs::metadata(file).unwrap().permissions().mode() & 0o777);
+    let mut punctual = launch(&stack).start().await;
+    assert_eq!(modes(), [0o600; 4]);
+
+    punctual.kill();
+    for file in &files {
+        fs::set_permissions(file, fs::Permissions::from_mode(0o644)).unwrap();
+    }
+    punctual.restart().await;
+    assert_eq!(modes(), [0o600; 4]);
 }

@@ -21,9 +21,9 @@ async fn a_token_schedules_to_its_own_recipient_alone() {
         problem(ann.put("/api/notifications/by-key/k", request(foreign.clone())).await, 403, "foreign_recipient");
         problem(ann.patch(&path(id(&row)), foreign).await, 403, "foreign_recipient");
     }
-    let (claims, signature) = text.strip_prefix("pt_").unwrap().split_once('.').unwrap();
-    let edited = String::from_utf8(URL_SAFE_NO_PAD.decode(claims).unwrap()).unwrap().replace("ann", "bob");
-    let forged = shop.with_key(&format!("pt_{}.{signature}", URL_SAFE_NO_PAD.encode(edited)));
+    let mut bytes = URL_SAFE_NO_PAD.decode(text.strip_prefix("pt_").unwrap()).unwrap();
+    bytes[30] ^= 1;
+    let forged = shop.with_key(&format!("pt_{}", URL_SAFE_NO_PAD.encode(bytes)));
     problem(forged.get(NOTIFICATIONS).await, 401, "unknown_key");
 
     assert_eq!(list_ids(&ann, "").await, [id(&row)]);

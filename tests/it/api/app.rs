@@ -35,9 +35,21 @@ async fn a_rotated_secret_signs_beside_the_old_one_for_a_day(stack: Stack) {
     let arrival = send().await;
     assert_eq!([&first, &second, &third].map(|app| verifies(app, &arrival)), [false, true, true]);
 
-    stack.database().execute("UPDATE app SET previous_until = 1; UPDATE mark SET value = 99 WHERE name = 'apps'").await;
+    stack
+        .database()
+        .execute("UPDATE app SET previous_secret_until = 1; UPDATE mark SET value = 99 WHERE name = 'apps'")
+        .await;
     let arrival = send().await;
     assert_eq!([&second, &third].map(|app| verifies(app, &arrival)), [false, true]);
+}
+
+#[tokio::test]
+async fn a_secret_that_a_setting_gives_is_not_rotated_only_to_be_undone() {
+    let secret = format!("whsec_{}", "A".repeat(32));
+    let punctual = launch(&Stack::sqlite().await).set("webhook_secret", &secret).start().await;
+    problem(punctual.post("/api/app/rotate-secret", json!({})).await, 409, "secret_is_set");
+    assert_eq!(punctual.get("/api/app").await.expect(200)["webhookSecret"], secret);
+    punctual.post("/api/app/rotate-secret?app=shop", json!({})).await.expect(200);
 }
 
 #[tokio::test]

@@ -28,7 +28,8 @@ async fn a_batch_is_saved_whole_and_once_or_not_at_all(stack: Stack) {
     let batch = json!({"defaults": request(json!({})), "notifications": [{}, {}]});
     let repeat = async |_| punctual.post(BATCH, batch.clone()).header("idempotency-key", "run").await.expect(201);
     let answers = join_all((0..5).map(repeat)).await;
-    assert!(answers.iter().all(|answer| *answer == answers[0]), "{answers:?}");
+    assert!(answers.iter().all(|answer| answer["ids"] == answers[0]["ids"]), "{answers:?}");
+    assert_eq!(answers.iter().map(|answer| answer["created"].as_u64().unwrap()).sum::<u64>(), 2);
     assert_eq!(list(&punctual, "").await.len(), 203);
 }
 

@@ -30,13 +30,13 @@ async fn a_large_group_is_moved_and_cancelled_in_one_call_each(stack: Stack) {
     create(&punctual, fields.clone()).await;
     let bystander = punctual.post("/api/notifications?owner=ann", request(fields)).await.expect(201);
 
-    let shifted = punctual.post("/api/groups/g/shift", json!({"by": "-2h"})).await.expect(200);
+    let shifted = punctual.post("/api/groups/g/shift?owner=", json!({"by": "-2h"})).await.expect(200);
     assert_eq!(shifted, json!({"affected": 10_001}));
     for filter in ["status=PENDING", "channel=log"] {
         assert_eq!(list_ids(&punctual, &format!("{filter}&after=2037-01-01T10:01")).await, [id(&bystander)]);
     }
-    assert_eq!(act(&punctual, "cancel").await, json!({"affected": 10_001}));
-    assert_eq!(act(&punctual, "cancel").await, json!({"affected": 0}));
+    assert_eq!(act(&punctual, "cancel?owner=").await, json!({"affected": 10_001}));
+    assert_eq!(act(&punctual, "cancel?owner=").await, json!({"affected": 0}));
     assert_eq!(wait_for_counts(&punctual, &[("CANCELLED", 10_001)]).await["total"], 10_001);
     assert_eq!(list(&punctual, "status=PENDING").await, [bystander]);
 }

@@ -21,7 +21,10 @@ async fn every_pair_of_filters_gives_exactly_the_rows_that_match(stack: Stack) {
         let items = (0..24).map(|n| {
             let to = [None, Some(200), Some(410), Some(404)][n % 4].map(|status| receiver.url(&format!("/{status}")));
             let time = ["2020-01-01T00:00Z", "2021-01-01T00:00Z", "2037-01-01T00:00Z"][n % 3];
-            request(json!({"to": to, "triggerTime": time, "group": if n < 12 { "a" } else { "b" }}))
+            let (channel, group) = (to.is_none().then_some("log"), if n < 12 { "a" } else { "b" });
+            request(
+                json!({"to": to, "channel": channel, "triggerTime": time, "group": group, "expiresAfter": "50 years"}),
+            )
         });
         let batch = json!({"notifications": items.collect::<Vec<_>>()});
         let created = punctual.post(&format!("{BATCH}{scope}"), batch).await.expect(201);

@@ -3,14 +3,19 @@
 mod app;
 mod batches;
 mod changes;
+mod conflicts;
 mod crowds;
+mod defaults;
 mod groups;
+mod idempotency;
 mod input;
 mod keys;
 mod lists;
 mod outage;
 mod plans;
 mod races;
+mod read_only;
+mod scopes;
 mod times;
 
 use serde_json::{Value, json};
@@ -68,6 +73,19 @@ pub async fn list_ids(api: &Api, query: &str) -> Vec<String> {
 
 pub fn millis(time: &Value) -> i64 {
     time.as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_millisecond()
+}
+
+/// An RFC 3339 time this many hours ago.
+pub fn hours_ago(hours: i64) -> String {
+    (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(hours)).to_string()
+}
+
+/// Asserts an error that lists bad items, and returns the `index` or `line` of each, with its `field`.
+#[track_caller]
+pub fn bad_items(reply: Reply, status: u16, code: &str) -> Value {
+    let errors = reply.json["errors"].as_array().cloned().unwrap_or_default();
+    problem(reply, status, code);
+    errors.iter().map(|error| json!([error.get("index").unwrap_or(&error["line"]), error["field"]])).collect()
 }
 
 /// Asserts an RFC 9457 error with this status and code, and returns its `detail`.

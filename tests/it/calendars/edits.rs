@@ -22,9 +22,10 @@ async fn a_moved_firing_loses_its_deadline_and_outlasts_an_edit_of_its_schedule(
     let schedule = punctual.post("/api/schedules", request).await.expect(201);
     let firing = first_firing(&punctual, &schedule).await;
 
-    let moved = punctual.patch(&firing, json!({"delay": "3h"})).await.expect(200);
+    let mut moved = punctual.patch(&firing, json!({"delay": "3h"})).await.expect(200);
     assert_eq!(moved["nextAttemptTime"], moved["triggerTime"]);
     punctual.patch(&path(&schedule), json!({"title": "New"})).await.expect(200);
+    moved["title"] = json!("New");
     assert_eq!(punctual.get(&firing).await.expect(200), moved);
     assert_eq!([count(&stack, "TRUE").await, count(&stack, "expire_time IS NULL").await], [1, 1]);
 

@@ -7,6 +7,7 @@ mod guides;
 mod misfire;
 mod preview;
 mod schedules;
+mod unsent;
 mod windows;
 
 use punctual_shared::notification::Moment;

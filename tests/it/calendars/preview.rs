@@ -28,6 +28,14 @@ async fn the_preview_lists_firings_across_clock_changes() {
 }
 
 #[tokio::test]
+async fn a_day_field_that_begins_with_a_star_must_match_together_with_the_other() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    let request = json!({"cron": "0 9 */2 * MON", "timeZone": "UTC", "after": "2037-01-01T00:00", "count": 4});
+    let odd_mondays = ["01-05", "01-19", "02-09", "02-23"].map(|day| format!("2037-{day}T09:00:00.000Z"));
+    assert_eq!(punctual.post("/api/schedules/preview", request).await.expect(200)["times"], json!(odd_mondays));
+}
+
+#[tokio::test]
 async fn a_bad_schedule_is_refused_by_field_and_cause() {
     let stack = Stack::sqlite().await;
     let punctual = launch(&stack).start().await;

@@ -7,6 +7,7 @@ mod chat;
 mod direct;
 mod email;
 mod fcm;
+mod numbers;
 mod openssl;
 mod recipes;
 mod webhook;

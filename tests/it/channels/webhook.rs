@@ -24,7 +24,7 @@ async fn a_webhook_has_the_documented_fields_and_the_published_library_verifies_
     let arrival = &receiver.arrivals()[0];
     let expected = json!({
         "id": row["id"], "app": "default", "content": "站\n\"up\"", "title": "T", "data": {"n": [1]}, "key": "k",
-        "group": "g", "triggerTime": row["triggerTime"], "attempt": 1,
+        "group": "g", "triggerTime": row["triggerTime"], "attempt": 1, "owner": null,
     });
     assert_eq!(arrival.json(), expected);
     assert_eq!((arrival.path.as_str(), arrival.query.as_str()), ("/hook", "n=1"));
@@ -61,7 +61,7 @@ async fn each_answer_has_its_advice_and_is_refused_only_if_the_receiver_surely_l
         (Answer::status(408), "http_408", Retry, Outcome::Refused),
         (Answer::status(425), "http_425", Retry, Outcome::Refused),
         (Answer::status(429), "http_429", Throttled, Outcome::Refused),
-        (Answer::status(500).endless(), "http_500", Retry, Outcome::Refused),
+        (Answer::status(500).endless(), "http_500", Retry, Outcome::Unknown),
         (Answer::status(503), "http_503", Unreachable, Outcome::Refused),
         (Answer::status(504), "http_504", Unreachable, Outcome::Unknown),
         (Answer::reset(), "connection_lost", Unreachable, Outcome::Unknown),

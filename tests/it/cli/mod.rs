@@ -6,6 +6,7 @@ mod notifications;
 mod operations;
 mod settings;
 mod terminal;
+mod zones;
 
 use serde_json::Value;
 use testbed::Punctual;

@@ -25,12 +25,13 @@ async fn a_flag_wins_over_a_variable_and_that_over_the_file() {
 #[tokio::test]
 async fn a_wrong_or_unknown_setting_stops_the_start_by_name() {
     let plain = || Launch::new(BINARY);
-    let cases: [(Launch, &[&str], &[&str]); 12] = [
+    let cases: [(Launch, &[&str], &[&str]); 13] = [
         (plain(), &["serve", "--lease", "30"], &["--lease", "has no unit"]),
         (plain(), &["serve", "--leese", "30s"], &["--leese", "--lease"]),
         (plain(), &["--config", "missing.toml"], &["missing.toml"]),
         (plain().set("horizon", "3d"), &[], &["PUNCTUAL_HORIZON", "out of range"]),
         (plain().set("databse_url", "x"), &[], &["PUNCTUAL_DATABSE_URL", "did you mean PUNCTUAL_DATABASE_URL"]),
+        (plain().set("lease", "30s").set("send_timeout", "25s"), &[], &["send_timeout", "lease"]),
         (plain().set("timer", "ttl"), &[], &["timer", "PUNCTUAL_AMQP_URL"]),
         (plain().config("time_zone = 'Europe/Pariss'"), &[], &["time_zone in punctual.toml", "Europe/Paris"]),
         (plain().config("retry-delays = '1s'"), &[], &["retry-delays", "did you mean retry_delays"]),

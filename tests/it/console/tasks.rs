@@ -210,3 +210,15 @@ async fn a_file_is_refused_by_line_or_previewed_before_anything_is_saved() {
     let saved = punctual.get("/api/notifications").await.expect(200);
     assert_eq!(saved["items"][0]["triggerTime"], "2037-03-01T00:00:00.000Z");
 }
+
+#[tokio::test]
+async fn a_file_in_a_legacy_encoding_is_previewed_once_that_is_chosen() {
+    let (punctual, folder) = (launch(&Stack::sqlite().await).start().await, tempfile::tempdir().unwrap());
+    let (tab, file) = (Tab::open(&punctual, "en-US").await, folder.path().join("gbk.csv"));
+    std::fs::write(&file, encoding_rs::GBK.encode("content,delay\n提醒,1h\n").0).unwrap();
+    tab.go("import").await;
+    tab.browser.find(Locator::Css("[type=file]")).await.unwrap().send_keys(file.to_str().unwrap()).await.unwrap();
+    tab.reads(".notice li", "Line 2").await;
+    tab.browser.find(Locator::Css("[name=encoding]")).await.unwrap().select_by_value("gbk").await.unwrap();
+    tab.reads("tbody", "提醒").await;
+}

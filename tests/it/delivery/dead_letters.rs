@@ -32,15 +32,15 @@ async fn a_failure_leaves_one_readable_letter_and_moving_it_replays(stack: Stack
     let [letter] = &letters(&stack, 1).await[..] else { panic!("there is more than one letter") };
     let row = read(pool.producer(), &id).await;
     let expected = json!({
-        "id": id, "app": "default", "channel": "webhook", "to": receiver.url("/hook/…"), "content": "é".repeat(200),
-        "attempts": 3,
-        "lastError": {"code": "http_500", "message": "500 Internal Server Error: no /hook/…?key=…", "outcome": "refused"},
+        "id": id, "app": "default", "channel": "webhook", "host": receiver.address(), "attempts": 3,
+        "lastError": {"code": "http_500", "outcome": "unknown"},
         "createTime": row["createTime"], "triggerTime": row["triggerTime"], "failTime": row["finishTime"],
     });
     assert_eq!(letter.json(), expected);
-    assert_eq!((&letter.headers["cause"], &letter.headers["channel"]), (&json!("http_500"), &json!("webhook")));
+    assert_eq!(["cause", "app", "channel"].map(|name| &letter.headers[name]), ["http_500", "default", "webhook"]);
+    assert_eq!(row["lastError"]["message"], "500 Internal Server Error: no /hook/…?key=…");
     let logs: String = pool.consumers().iter().map(|consumer| consumer.log()).collect();
-    for secret in ["pa55word", "T0kenInPath9", "k3yInQuery", "pinInData"] {
+    for secret in ["pa55word", "T0kenInPath9", "k3yInQuery", "pinInData", "éé", "/hook"] {
         assert!(!format!("{letter:?}{logs}").contains(secret), "{secret} is shown");
     }
 
@@ -101,7 +101,7 @@ async fn a_row_whose_channel_is_gone_fails_by_that_cause_and_can_be_replayed() {
 
     let letter = letters(&stack, 1).await.remove(0);
     assert_eq!(letter.headers["cause"], "channel_not_configured");
-    assert!(text(&letter.json()["lastError"]["message"]).contains("\"shop\""), "{letter:?}");
+    assert!(text(&read(&producer, &id).await["lastError"]["message"]).contains("\"shop\""));
 
     consumer.stop().await;
     let _consumer = with_shop.role("consumer").start().await;

@@ -12,6 +12,7 @@ mod pool;
 mod processes;
 mod rabbitmq_ui;
 mod reconciler;
+mod replays;
 mod retries;
 mod steps;
 mod upgrades;

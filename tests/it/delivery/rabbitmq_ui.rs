@@ -60,9 +60,10 @@ async fn an_operator_reads_a_dead_letter_and_replays_it_by_moving_it() {
     press(&browser, "Get Message(s)").await;
     find(&browser, "//pre[@class = 'msg-payload']").await;
     let shown = section.text().await.unwrap();
-    for part in [&id, "Order 1042 is ready.", "the orders database is read-only", "cause:", "http_500"] {
+    for part in [&id, "127.0.0.1", "app:", "cause:", "http_500"] {
         assert!(shown.contains(part), "{part} is not in {shown}");
     }
+    assert!(!shown.contains("Order 1042") && !shown.contains("read-only"), "{shown}");
     photograph(&section, "dead-letters-read.png").await;
 
     receiver.answer_with(|_| Answer::ok());

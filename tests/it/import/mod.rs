@@ -1,5 +1,6 @@
 //! CSV in and out. How a file's text is read is tested beside the reader.
 
+mod conflicts;
 mod export;
 mod limits;
 mod rows;
