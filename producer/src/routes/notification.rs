@@ -130,7 +130,10 @@ fn edited(call: &Call, old: &Stored, mut patch: Object<'_>) -> Result<Entry, Pro
     let current = json!(View::for_caller(old.clone(), &call.caller));
     // A copy from before an attempt or a move has a `nextAttemptTime` that is out of date, and asks for nothing by it.
     let differs = |name: &&str| patch.get(name).is_some_and(|it| it.deserialized().ok().as_ref() != current.get(name));
-    let is_outdated = is_copy && !differs(&"id") && ["attempts", "triggerTime", "window"].iter().any(differs);
+    let attempts: Option<i32> = patch.get("attempts").and_then(|given| given.deserialized().ok());
+    let is_before_attempt = attempts.is_some_and(|attempts| attempts < old.progress.attempts);
+    let is_outdated =
+        is_copy && !differs(&"id") && (is_before_attempt || ["triggerTime", "window"].iter().any(differs));
     READ_ONLY.take(&mut patch, &current, is_outdated)?;
     let times = ["triggerTime", "delay"].map(|name| patch.get(name).map(Given::is_null));
     if times[0] == Some(true) && times[1] != Some(false) && !is_copy {

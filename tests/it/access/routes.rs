@@ -148,7 +148,7 @@ async fn the_table_has_every_documented_route() {
 #[tokio::test]
 async fn each_route_serves_its_own_callers_and_gives_others_nothing() {
     let refuser = Receiver::answering(|_| Answer::status(410).body(PRIVATE)).await;
-    let admin = guarded(&Stack::sqlite().await).start().await;
+    let admin = guarded(&Stack::sqlite().await).set("token_quota", 1000).start().await;
     let ((shop, shops_key), (rival, _)) = (key(&admin, "shop").await, key(&admin, "rival").await);
     let (revoked, revoked_key) = key(&admin, "shop").await;
     let ann = shop.with_key(&token(&shop, json!({"owner": "ann", "to": refuser.url("/")})).await);

@@ -9,6 +9,12 @@ use testbed::{Launch, Receiver, eventually};
 
 const MARKUP: &str = "<img src=x onerror=alert(1)> 站起来";
 
+/// On the browser's clock.
+fn an_hour_ago() -> String {
+    let time = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(1);
+    time.in_tz(BROWSER_ZONE).unwrap().strftime("%Y-%m-%dT%H:%M").to_string()
+}
+
 #[tokio::test]
 async fn a_page_schedules_lists_moves_and_cancels_in_the_browsers_zone() {
     let mut site = Site::open(|launch| launch.set("token_quota", 2), None).await;
@@ -36,7 +42,9 @@ async fn a_page_schedules_lists_moves_and_cancels_in_the_browsers_zone() {
     site.wait_for("#finished .content", &[MARKUP]).await;
     assert_eq!(site.stored().await[0]["status"], "CANCELLED");
 
-    site.schedule("Overdue", "2020-01-01T09:00").await;
+    site.schedule("In the wrong year", "2020-01-01T09:00").await;
+    site.wait_for_problem("#problem", "over 24 hours").await;
+    site.schedule("Overdue", &an_hour_ago()).await;
     site.wait_for("#finished .status", &["cancelled", "sent"]).await;
     site.punctual.wait_for_log("Overdue").await;
 
@@ -104,7 +112,7 @@ async fn subscribing_sends_reminders_to_the_push_service_and_the_worker_shows_a_
     eventually("the earlier reminder is readdressed", async || site.stored().await[0]["to"] == subscription).await;
     assert_eq!(site.run("return window.asked.applicationServerKey", json!([])).await, keys.public_key);
 
-    site.schedule("Overdue", "2020-01-01T09:00").await;
+    site.schedule("Overdue", &an_hour_ago()).await;
     let push = push_service.wait_for(1).await.remove(0);
     assert!(push.header("authorization").unwrap().ends_with(&keys.public_key));
 

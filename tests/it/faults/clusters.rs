@@ -48,7 +48,7 @@ async fn pgbouncer_works_in_transaction_mode_or_before_1_21_in_session_mode() {
     }
     let mut ids = schedule(&producer, &receiver.url("/hook"), 50, "0s").await;
     // It is overdue before it is written, so it lies far behind the point up to which the table has been read.
-    let overdue = json!({"content": "Stand up", "triggerTime": "2020-01-01T00:00:00Z", "to": receiver.url("/old")});
+    let overdue = json!({"content": "Stand up", "triggerTime": crate::api::hours_ago(20), "to": receiver.url("/old")});
     ids.push(producer.post("/api/notifications", overdue).await.expect(201)["id"].as_str().unwrap().into());
     each_arrives_once(&producer, &receiver, &ids).await;
 }

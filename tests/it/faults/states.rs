@@ -138,7 +138,7 @@ async fn follow(api: &Api, script: &[Step]) {
 fn answer(reply: Reply) -> Answer {
     match reply {
         Reply::Accept => Answer::ok(),
-        Reply::Defer => Answer::status(500),
+        Reply::Defer => Answer::status(408),
         Reply::Reject => Answer::status(400),
         Reply::Reset => Answer::reset(),
     }

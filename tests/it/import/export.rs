@@ -25,7 +25,10 @@ async fn an_export_holds_no_formula_and_imports_again(stack: Stack) {
         assert!(export.text.contains(guarded), "{guarded} is not in {}", export.text);
     }
 
-    assert_eq!(import(&punctual, export.text.clone()).await.expect(201), json!({"created": 0, "skipped": 1}));
+    assert_eq!(
+        import(&punctual, export.text.clone()).await.expect(201),
+        json!({"created": 0, "skipped": 1, "known": 1})
+    );
     import(&punctual, export.text).query("app", "copy").query("ignore", "app").await.expect(201);
     let copy = punctual.get("/api/notifications/by-key/-7?app=copy").await.expect(200);
     for field in fields.as_object().unwrap().keys() {

@@ -57,7 +57,8 @@ async fn a_write_that_fails_midway_saves_nothing(stack: Stack) {
 async fn a_key_in_use_is_skipped_and_counted(stack: Stack) {
     let punctual = stack.punctual(BINARY).start().await;
     import(&punctual, keyed_rows(2)).await.expect(201);
-    let answer = import(&punctual, keyed_rows(2100) + "Again,1h,k5\nAgain,1h,k2099\n").await.expect(201);
+    let file = keyed_rows(2100) + "Again,1h,k5\nAgain,1h,k2099\n";
+    let answer = import(&punctual, file).query("onConflict", "skip").await.expect(201);
     assert_eq!(answer, json!({"created": 2098, "skipped": 4}));
     assert_eq!(punctual.get("/api/notifications/by-key/k2099").await.expect(200)["content"], "Row 2099");
 
@@ -83,7 +84,7 @@ async fn a_dry_run_shows_the_rows_with_their_defaults_and_saves_nothing() {
     let file = format!("Content;Time Zone;Notes\r\nCafé für zwei;Asia/Shanghai;x\r\n{}", "b;;\r\n".repeat(20));
     let request = import(&punctual, encoding_rs::WINDOWS_1252.encode(&file).0).query("dryRun", "true");
     let request = request.query("triggerTime", "01.03.2037 09:00").query("dateOrder", "dmy").query("timeZone", "UTC");
-    let answer = request.await.expect(200);
+    let answer = request.query("encoding", "windows-1252").await.expect(200);
 
     assert_eq!(
         json!([answer["created"], answer["encoding"], answer["ignoredColumns"]]),
