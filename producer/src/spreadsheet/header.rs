@@ -106,8 +106,8 @@ fn known() -> impl Iterator<Item = &'static str> {
 }
 
 fn field_named(name: &str) -> Option<&'static str> {
-    // Under the wrong separator, a whole line is one cell.
-    let name = fold(Some(name).filter(|name| !name.bytes().any(|byte| SEPARATORS.contains(&byte)))?);
+    // Under the wrong separator, a whole line is one cell. UTF-16 that is read as UTF-8 has a NUL after each letter.
+    let name = fold(Some(name).filter(|name| !name.bytes().any(|byte| byte == 0 || SEPARATORS.contains(&byte)))?);
     known().find(|field| field.eq_ignore_ascii_case(&name))
 }
 
