@@ -5,9 +5,8 @@ ALTER TABLE notification ADD COLUMN zone_is_default BOOLEAN NOT NULL DEFAULT FAL
 ALTER TABLE notification ADD COLUMN token_access TEXT;
 -- Whether it has been changed since the request that `request_hash` stands for.
 ALTER TABLE notification ADD COLUMN edited BOOLEAN NOT NULL DEFAULT FALSE;
--- When a PUT last replaced it, and that PUT's Idempotency-Key. They tell a retry of the PUT from a new request.
+-- When a PUT last replaced it, which tells a retry of the PUT from a new request.
 ALTER TABLE notification ADD COLUMN replace_time BIGINT;
-ALTER TABLE notification ADD COLUMN idempotency_key TEXT;
 
 -- A copy from `definition`, so that a change of a group can name the schedules that feed it.
 ALTER TABLE schedule ADD COLUMN group_name {name};

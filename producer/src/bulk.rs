@@ -27,6 +27,14 @@ pub fn read_on_conflict(given: Given<'_>) -> Result<OnConflict, String> {
     }
 }
 
+/// An `Idempotency-Key` names rows by their places. Once those have changed, to skip by key would drop the wrong ones.
+pub fn refuse_skip_by_place(on_conflict: OnConflict, idempotency_key: Option<&str>) -> Result<(), Invalid> {
+    if on_conflict == OnConflict::Skip && idempotency_key.is_some() {
+        return Err(Invalid::new("onConflict", "cannot be skip with an Idempotency-Key; give each row a key instead"));
+    }
+    Ok(())
+}
+
 /// Refuses a time that is long past. A row with a key may be a repeat, so the store judges that one.
 pub fn refuse_long_past(entry: Entry) -> Result<Entry, Invalid> {
     if entry.notification.key.is_none() {
@@ -44,18 +52,18 @@ pub struct Refusals {
 
 impl Refusals {
     /// Notes `result` if it is a refusal. `place` adds where the row is in the request.
-    pub fn note(&mut self, entry: &Entry, result: RowResult, place: impl FnOnce(Invalid) -> ItemError) {
-        let invalid = match (result, entry.check_recent()) {
+    pub fn note(&mut self, entry: &Entry, result: &RowResult, place: impl FnOnce(Invalid) -> ItemError) {
+        let invalid = match result {
             _ if self.is_full() => return,
-            (RowResult::LongPast, Err(invalid)) => invalid,
-            (RowResult::KeyInUse, _) => {
+            RowResult::Invalid(invalid) => invalid.clone(),
+            RowResult::KeyInUse => {
                 let key = quoted(entry.notification.key.as_deref().unwrap_or_default());
                 let advice = "use another key, or say what to do with onConflict=skip or onConflict=replace";
                 Invalid::new("key", format!("{key} belongs to a notification with other fields; {advice}"))
             }
             _ => return,
         };
-        self.has_invalid_row |= result == RowResult::LongPast;
+        self.has_invalid_row |= *result != RowResult::KeyInUse;
         self.errors.push(place(invalid));
     }
 

@@ -74,6 +74,11 @@ impl IdempotentRequest {
         }
     }
 
+    /// Whether it has been carried out before. A different request with its `Idempotency-Key` is refused.
+    pub async fn is_repeat(&self, store: &Store) -> Result<bool, Problem> {
+        Ok(store.saved_answer(self.id).await?.map(|saved| self.repeat(&saved)).transpose()?.is_some())
+    }
+
     pub fn to_save(&self, response: HttpResponse) -> SavedAnswer {
         self.encrypt(&Response::of(response))
     }

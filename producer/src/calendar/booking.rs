@@ -53,6 +53,8 @@ enum SkipCause {
     Past,
     AfterEvent,
     Duplicate,
+    /// It was sent or cancelled earlier.
+    Ended,
 }
 
 impl Wanted {
@@ -63,7 +65,11 @@ impl Wanted {
                 self.skipped.push(Skipped {
                     index,
                     trigger_time: entry.notification.trigger_time,
-                    cause: SkipCause::Past,
+                    cause: if entry.notification.trigger_time > entry.create_time {
+                        SkipCause::Ended
+                    } else {
+                        SkipCause::Past
+                    },
                 });
             }
         }

@@ -16,7 +16,7 @@ use utoipa::ToSchema;
 use crate::{
     access::Access,
     api::{Api, again_if_collided},
-    bulk::{ON_CONFLICT, Refusals, read_on_conflict, refuse_long_past},
+    bulk::{ON_CONFLICT, Refusals, read_on_conflict, refuse_long_past, refuse_skip_by_place},
     draft::{Context, Draft, NotificationFields, forgotten_recipients},
     limits, parallel,
     problem::{Answer, ItemError, Problem},
@@ -71,7 +71,8 @@ async fn create(mut call: Call) -> Answer {
     let text = call.text(limits::BATCH_BYTES).await?;
     let context = Context { bulk: true, ..call.context() };
     // Off this thread, which other requests share.
-    let reading = web::block(move || read(&text, key.as_deref(), &context));
+    let header_key = key.clone();
+    let reading = web::block(move || read(&text, header_key.as_deref(), &context));
     let (entries, in_body) = reading.await.map_err(Problem::internal)??;
     if in_query.zip(in_body).is_some_and(|(in_query, in_body)| in_query != in_body) {
         return Err(Invalid::new(ON_CONFLICT.name, "differs from the one in the URL; give only one").into());
@@ -81,6 +82,7 @@ async fn create(mut call: Call) -> Answer {
     let _turn = kind.take(&call.api.store).await?;
     let saved = if entries.iter().any(|entry| entry.notification.key.is_some()) {
         let on_conflict = in_query.or(in_body).unwrap_or_default();
+        refuse_skip_by_place(on_conflict, key.as_deref())?;
         again_if_collided(async || save_with_keys(&call.api, &entries, on_conflict).await).await??
     } else {
         call.api.save(&entries).await?;
@@ -103,7 +105,7 @@ async fn save_with_keys(
     let (mut saved, mut refusals) = (BatchSaved::default(), Refusals::default());
     let (mut created, mut moved) = (Vec::new(), Vec::new());
     for (index, (entry, result)) in entries.iter().zip(write.add(entries).await?).enumerate() {
-        refusals.note(entry, result, |invalid| ItemError::at_index(index, invalid));
+        refusals.note(entry, &result, |invalid| ItemError::at_index(index, invalid));
         let (indexes, id) = match result {
             RowResult::Repeated(id) => (&mut saved.existing, id),
             RowResult::Skipped(id) => (&mut saved.skipped, id),
@@ -111,7 +113,7 @@ async fn save_with_keys(
                 moved.extend(alarm);
                 (&mut saved.replaced, id)
             }
-            RowResult::Created | RowResult::KeyInUse | RowResult::LongPast => (&mut created, entry.notification.id),
+            RowResult::Created | RowResult::KeyInUse | RowResult::Invalid(_) => (&mut created, entry.notification.id),
         };
         indexes.push(index);
         saved.ids.push(id);

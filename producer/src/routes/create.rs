@@ -76,19 +76,32 @@ fn repeated(call: &Call, entry: &Entry, holder: Stored) -> Answer {
 
 fn held_by_app(entry: &Entry) -> Problem {
     let key = quoted(entry.notification.key.as_deref().unwrap_or_default());
-    Problem::conflict("key_in_use", format!("key: {key} belongs to a notification that the app made; use another key"))
+    Problem::conflict(
+        "key_in_use",
+        format!("key: {key} belongs to a notification that the app made or readdressed; use another key"),
+    )
 }
 
 async fn put(mut call: Call) -> Answer {
-    let (key, idempotency_key) = (call.segment("key")?, call.idempotency_key()?);
-    let draft = read_draft(&mut call, Some(key), "the key in the path").await?;
+    let (key, idempotent) = (call.segment("key")?, call.idempotent_request().await?);
+    let draft = read_draft(&mut call, Some(key.clone()), "the key in the path").await?;
+    if let Some(request) = &idempotent
+        && request.is_repeat(&call.api.store).await?
+    {
+        let holder = call.api.store.find_by_key(call.caller.scoped(&key)).await?;
+        let gone = || Problem::conflict("key_in_use", "Idempotency-Key: this request has been carried out already");
+        let holder = holder.filter(|row| call.caller.reaches(&row.entry)).ok_or_else(gone)?;
+        return Ok(HttpResponse::Ok().json(View::for_caller(holder, &call.caller)));
+    }
+    let answer = call.answer_to_save(|| HttpResponse::Ok().finish());
     let options = PutOptions {
         quota: quota(&call),
         counts_from_now: draft.counts_from_now(),
-        idempotency_key: idempotency_key.as_deref(),
+        is_known_new: idempotent.is_some(),
+        is_bulk: false,
     };
     let entry = draft.finish(&call.context())?;
-    let row = match again_if_collided(async || call.api.store.put(&entry, options).await).await? {
+    let row = match again_if_collided(async || call.api.store.put(&entry, options, answer.clone()).await).await? {
         Put::Created => {
             call.api.note_created([&entry]);
             return Ok(created(&call, entry));
@@ -99,8 +112,8 @@ async fn put(mut call: Call) -> Answer {
         }
         Put::Unchanged(row) => row,
         Put::Refused(PutRefusal::OverQuota(over)) => return Err(over.into()),
-        Put::Refused(PutRefusal::LongPast(invalid)) => return Err(invalid.into()),
-        Put::Refused(PutRefusal::HeldByApp) => return Err(held_by_app(&entry)),
+        Put::Refused(PutRefusal::Invalid(invalid)) => return Err(invalid.into()),
+        Put::Refused(PutRefusal::HeldByApp | PutRefusal::Ended(_)) => return Err(held_by_app(&entry)),
     };
     Ok(HttpResponse::Ok().json(View::for_caller(*row, &call.caller)))
 }

@@ -14,7 +14,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::{
-    access::Access,
+    access::{Access, OwnerChoice},
     api::again_if_collided,
     draft::{Context, Draft, NotificationFields, READ_ONLY},
     limits,
@@ -67,7 +67,13 @@ async fn named(call: &Call) -> Result<Stored, Problem> {
     if !key.is_empty() {
         let found = call.api.store.find_by_key(call.caller.scoped(&key)).await?;
         // The admin finds an id in any app, and may expect the same of a key.
-        let place = if call.caller.spans_apps { " in the default app; for another, give ?app=NAME" } else { "" };
+        let place = match call.caller.owner_choice {
+            _ if call.caller.spans_apps => {
+                " in the default app; for another, give ?app=NAME, and for an owner's, ?owner=NAME"
+            }
+            OwnerChoice::Unsaid => "; for an owner's, give ?owner=NAME",
+            _ => "",
+        };
         let missing = || Problem::not_found(format!("there is no notification with the key {}{place}", quoted(&key)));
         return found.filter(|row| call.caller.reaches(&row.entry)).ok_or_else(missing);
     }
@@ -147,6 +153,10 @@ fn edited(call: &Call, old: &Stored, mut patch: Object<'_>) -> Result<Entry, Pro
     }
 
     let (old, by_token) = (&old.entry, call.caller.is_browser());
+    // Refused whatever it says, or the answer would confirm a guess.
+    if by_token && patch.get("to").is_some() && !call.caller.sends_to_recipient_of(old) {
+        return Err(Problem::forbidden("foreign_recipient", "a token cannot change the channel or the recipient"));
+    }
     let draft = Draft::edit(old, &patch, is_copy)?;
     call.caller.check_edit(old, &draft)?;
     if draft.key != old.notification.key {

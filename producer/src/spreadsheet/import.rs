@@ -25,7 +25,7 @@ use super::{
 use crate::{
     access::Access,
     api::again_if_collided,
-    bulk::{ON_CONFLICT, read_on_conflict},
+    bulk::{ON_CONFLICT, read_on_conflict, refuse_skip_by_place},
     draft::{Context, Draft},
     problem::{Answer, Problem},
     request::{Call, Given, declared_encoding},
@@ -110,6 +110,7 @@ struct Imported {
 async fn import(mut call: Call) -> Answer {
     let is_dry = call.query.get("dryRun", Given::flag)?.unwrap_or(false);
     let options = read_options(&call)?;
+    refuse_skip_by_place(options.on_conflict, options.idempotency_key.as_deref())?;
     let _turn = UNDER_WAY.try_acquire().map_err(|_| {
         let detail = format!("{IMPORTS_AT_ONCE} imports are under way; try again when one has ended");
         Problem::too_many("too_many_imports", detail).retry_after(Duration::from_secs(5))

@@ -44,7 +44,7 @@ impl Tally {
             RowResult::Created => (&mut self.created, (self.alarms.len() < MAX_ALARMS).then(|| entry.alarm())),
             RowResult::Replaced(_, alarm) => (&mut self.replaced, alarm.filter(|_| self.alarms.len() < MAX_ALARMS)),
             RowResult::Repeated(_) | RowResult::Skipped(_) => (&mut self.skipped, None),
-            RowResult::KeyInUse | RowResult::LongPast => return,
+            RowResult::KeyInUse | RowResult::Invalid(_) => return,
         };
         *count += 1;
         self.alarms.extend(alarm);
@@ -68,8 +68,8 @@ pub async fn save(
     let (mut tally, mut refusals) = (Tally::default(), Refusals::default());
     while let Some(Chunk { lines, entries }) = chunks.recv().await.filter(|_| !refusals.is_full()) {
         for ((entry, line), result) in entries.iter().zip(lines).zip(write.add(&entries).await?) {
+            refusals.note(entry, &result, |invalid| ItemError::at_line(line, invalid));
             tally.count(entry, result);
-            refusals.note(entry, result, |invalid| ItemError::at_line(line, invalid));
         }
     }
     if let Err(problem) = refusals.finish("invalid_rows") {

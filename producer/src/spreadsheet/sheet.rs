@@ -17,7 +17,7 @@ use super::{
     encoding::{self, decoded},
     header::{Candidate, Header, SEPARATORS},
     limits::{FILE_BYTES, ROWS, ROWS_TO_HEADER},
-    omissions::{check_recipient, check_zone},
+    omissions::{check_edit_of_export, check_recipient, check_zone},
     records::{Fault, Record, Records},
     row::{self, WHOLE_ROW},
 };
@@ -202,7 +202,13 @@ impl<F: Read + Seek> Sheet<F> {
             let corrects =
                 options.on_conflict == OnConflict::Replace && draft.as_ref().is_ok_and(|it| it.key.is_some());
             let stored = exported_id(&record, header).and_then(|id| known.get(&id));
-            if is_exported_as_finished(&record, header) {
+            if let Err(invalid) = check_edit_of_export(&record, header, stored.copied(), options.on_conflict, corrects)
+            {
+                if take(record.line, Err(invalid)).is_break() {
+                    return Ok(left_out);
+                }
+                continue;
+            } else if is_exported_as_finished(&record, header) {
                 left_out.finished += 1;
                 continue;
             } else if stored.is_some_and(|status| !(corrects && *status == Status::Pending)) {
@@ -211,8 +217,9 @@ impl<F: Read + Seek> Sheet<F> {
             }
             let entry = draft.and_then(|draft| {
                 check_zone(&draft, &options.defaults, &record, header)?;
+                let has_own_recipient = draft.to.is_some();
                 let mut draft = draft.or(&options.defaults);
-                check_recipient(&draft, &record, header)?;
+                check_recipient(&draft, has_own_recipient, &record, header)?;
                 if let (None, Some(key)) = (&draft.key, &options.idempotency_key) {
                     draft.set("key", Given::Text(&format!("{key}#{index}")))?;
                 }

@@ -72,6 +72,8 @@ impl Event {
     pub fn book(&mut self, booking: Booking, wanted: &[Entry], mut rows: Vec<Stored>, now: Moment) -> Plan {
         // A reminder that was cancelled by itself stays so. One that was cancelled with the event is booked anew.
         rows.retain(|row| !(self.cancelled && row.progress.status == Status::Cancelled));
+        // The same booking again adds and drops nothing, whatever has become of its reminders.
+        let is_repeat = !self.cancelled && self.booking.as_ref().is_some_and(|last| last.hash == booking.hash);
         let wanted = wanted.iter().map(|entry| Entry { event_id: Some(self.id), ..entry.clone() });
         let (mut plan, mut unmatched) = (Plan::default(), Vec::new());
         for entry in wanted {
@@ -86,20 +88,22 @@ impl Event {
                 row.entry.firing_time == entry.firing_time
                     && matches!(row.progress.status, Status::Pending | Status::Sending | Status::Failed)
             });
-            match owed.map(|index| rows.remove(index)) {
-                // It stays FAILED, and a retry goes to the new address.
-                Some(row) if row.progress.status == Status::Failed => plan.keep(row, entry),
+            let at_its_time = owed.or_else(|| rows.iter().position(|row| row.entry.firing_time == entry.firing_time));
+            match at_its_time.map(|index| rows.remove(index)) {
+                // One that has ended stays so. If it is FAILED, a retry goes to the new address.
+                Some(row) if row.progress.status.is_finished() => plan.keep(row, entry),
                 Some(row) => {
                     plan.dropped.push(row.entry.notification.id);
                     plan.new.push(entry);
                 }
-                None if entry.notification.trigger_time > now => plan.new.push(entry),
+                None if entry.notification.trigger_time > now && !is_repeat => plan.new.push(entry),
                 None => {}
             }
         }
         let standing = plan.kept.iter().map(|(_, entry)| entry).chain(&plan.new);
         self.reminders = standing.map(|entry| entry.notification.id).collect();
-        plan.dropped.extend(rows.iter().map(|row| row.entry.notification.id));
+        let left_over = if is_repeat { &mut self.reminders } else { &mut plan.dropped };
+        left_over.extend(rows.iter().map(|row| row.entry.notification.id));
         (self.cancelled, self.version, self.booking) = (false, booking.version, Some(booking));
         plan
     }

@@ -1,15 +1,15 @@
 //! Saves the rows of a batch or an import, all or none, and says what became of each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use sea_orm::{DatabaseTransaction, DbErr};
 
 use super::{
     QUICK, SLOW, Saved, Store, StoreError,
     insert::ROWS_PER_STATEMENT,
-    manage::{Put, PutOptions},
+    manage::{Put, PutOptions, PutRefusal},
 };
-use crate::notification::{Alarm, Entry, NotificationId, short_hash};
+use crate::notification::{Alarm, Entry, Invalid, NotificationId, short_hash};
 
 /// What to do with a row whose key a different request holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub enum OnConflict {
 }
 
 /// What became of one row. Each id is that of the notification that has the row's key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RowResult {
     Created,
     /// The same request has made it already.
@@ -32,8 +32,7 @@ pub enum RowResult {
     Replaced(NotificationId, Option<Alarm>),
     /// Refused, because a different request holds its key.
     KeyInUse,
-    /// Refused by [`Entry::check_recent`].
-    LongPast,
+    Invalid(Invalid),
 }
 
 /// The saving of many rows, a chunk at a time. Nothing is saved unless it is committed.
@@ -46,6 +45,8 @@ pub struct BulkWrite<'a> {
     tx: Option<DatabaseTransaction>,
     /// In a dry run, the rows that would have been saved so far, by a hash of their keys.
     unsaved_keys: HashMap<i64, Saved>,
+    /// The hashes of the keys so far and of their requests, if rows may replace others.
+    seen_keys: HashMap<i64, Option<i64>>,
 }
 
 impl Store {
@@ -54,7 +55,7 @@ impl Store {
     }
 
     pub fn dry_run(&self, on_conflict: OnConflict) -> BulkWrite<'_> {
-        BulkWrite { store: self, on_conflict, tx: None, unsaved_keys: HashMap::new() }
+        BulkWrite { store: self, on_conflict, tx: None, unsaved_keys: HashMap::new(), seen_keys: HashMap::new() }
     }
 }
 
@@ -69,24 +70,24 @@ impl BulkWrite<'_> {
                     Some(tx) => self.store.insert_in(tx, entries).await?,
                     None => self.look_up(entries).await?,
                 };
-                let (mut results, mut replaced) = (Vec::with_capacity(entries.len()), HashSet::new());
+                let mut results = Vec::with_capacity(entries.len());
                 for (entry, saved) in entries.iter().zip(saved) {
-                    let is_recent = entry.check_recent().is_ok();
-                    let Saved::KeyTaken { id, request_hash } = saved else {
-                        results.push(if is_recent { RowResult::Created } else { RowResult::LongPast });
-                        continue;
-                    };
-                    // After a replacement, the hash that was read no longer says what the key stands for.
-                    let is_repeat = request_hash == entry.request_hash && !replaced.contains(&id);
-                    results.push(match self.on_conflict {
-                        _ if is_repeat => RowResult::Repeated(id),
-                        OnConflict::Fail => RowResult::KeyInUse,
-                        OnConflict::Skip => RowResult::Skipped(id),
-                        OnConflict::Replace if !is_recent => RowResult::LongPast,
-                        OnConflict::Replace => {
-                            replaced.insert(id);
-                            self.replace(entry, id).await?
+                    let key = entry.notification.key.as_deref().filter(|_| self.on_conflict == OnConflict::Replace);
+                    let earlier =
+                        key.and_then(|key| self.seen_keys.insert(short_hash(key.as_bytes()), entry.request_hash));
+                    results.push(match (saved, self.on_conflict) {
+                        _ if earlier.is_some_and(|hash| hash != entry.request_hash) => RowResult::Invalid(
+                            Invalid::new("key", "is also that of an earlier row with other fields; keep one"),
+                        ),
+                        (Saved::Created | Saved::AlreadyFired, _) => {
+                            entry.check_recent().map_or_else(RowResult::Invalid, |()| RowResult::Created)
                         }
+                        (Saved::KeyTaken { id, request_hash }, _) if request_hash == entry.request_hash => {
+                            RowResult::Repeated(id)
+                        }
+                        (_, OnConflict::Fail) => RowResult::KeyInUse,
+                        (Saved::KeyTaken { id, .. }, OnConflict::Skip) => RowResult::Skipped(id),
+                        (Saved::KeyTaken { id, .. }, OnConflict::Replace) => self.replace(entry, id).await?,
                     });
                 }
                 Ok(results)
@@ -103,10 +104,12 @@ impl BulkWrite<'_> {
 
     async fn replace(&self, entry: &Entry, holder: NotificationId) -> Result<RowResult, DbErr> {
         let Some(tx) = &self.tx else { return Ok(RowResult::Replaced(holder, None)) };
-        Ok(match self.store.put_in(tx, entry, PutOptions::default()).await? {
+        Ok(match self.store.put_in(tx, entry, PutOptions { is_bulk: true, ..PutOptions::default() }).await? {
             Put::Created => RowResult::Created,
             Put::Replaced(row, alarm) => RowResult::Replaced(row.entry.notification.id, Some(alarm)),
             Put::Unchanged(row) => RowResult::Repeated(row.entry.notification.id),
+            Put::Refused(PutRefusal::Ended(id)) => RowResult::Skipped(id),
+            Put::Refused(PutRefusal::Invalid(invalid)) => RowResult::Invalid(invalid),
             Put::Refused(_) => RowResult::KeyInUse,
         })
     }

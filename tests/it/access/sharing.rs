@@ -9,6 +9,7 @@ testbed::on_both_databases!(
     what_the_app_made_does_not_exist_for_a_token,
     a_token_may_read_move_and_cancel_what_is_shared_and_no_more,
     every_way_in_can_share,
+    a_token_can_neither_undo_nor_confirm_a_recipient_that_the_app_chose,
     a_token_learns_neither_its_recipient_nor_the_receivers_answer,
     webhooks_and_callbacks_tell_a_tokens_key_from_the_apps,
 );
@@ -130,4 +131,14 @@ async fn webhooks_and_callbacks_tell_a_tokens_key_from_the_apps(stack: Stack) {
         assert_eq!(hooks.wait_for(index + 1).await[index].json().get("owner"), Some(&owner));
         assert_eq!(callbacks.wait_for(index + 1).await[index].json()["data"].get("owner"), Some(&owner));
     }
+}
+
+async fn a_token_can_neither_undo_nor_confirm_a_recipient_that_the_app_chose(stack: Stack) {
+    let punctual = guarded(&stack).start().await;
+    let u1 = browser(&punctual, "u1").await;
+    let row = create(&u1, json!({"key": "k"})).await;
+    punctual.patch(&path(id(&row)), json!({"channel": "webhook", "to": SECRET_URL})).await.expect(200);
+    problem(u1.put(&path("by-key/k"), request(json!({"content": "Mine again"}))).await, 409, "key_in_use");
+    problem(u1.patch(&path(id(&row)), json!({"to": SECRET_URL})).await, 403, "foreign_recipient");
+    assert_eq!(punctual.get(&path(id(&row))).await.json["to"], SECRET_URL);
 }

@@ -5,6 +5,8 @@ use super::*;
 testbed::on_both_databases!(
     a_correction_is_refused_by_index_and_nothing_is_saved,
     on_conflict_skips_or_replaces,
+    a_replacing_batch_neither_revives_nor_resends_nor_overwrites_itself,
+    a_recipient_that_is_added_to_a_copy_is_not_left_to_the_log,
     a_batch_that_has_changed_is_no_repeat_of_its_idempotency_key,
 );
 
@@ -75,6 +77,29 @@ async fn a_batch_that_has_changed_is_no_repeat_of_its_idempotency_key(stack: Sta
     };
     let first = post(&["Ann", "Bob"]).await.expect(201);
     assert_eq!(bad_items(post(&["Cy", "Ann", "Bob"]).await, 409, "key_in_use"), json!([[0, "key"], [1, "key"]]));
+    refused(post(&["Cy", "Ann", "Bob"]).query("onConflict", "skip").await, "onConflict", "Idempotency-Key");
     assert_eq!(post(&["Ann", "Bob"]).await.expect(201)["ids"], first["ids"]);
     assert_eq!(contents(&punctual).await, ["Ann", "Bob"]);
+}
+
+async fn a_replacing_batch_neither_revives_nor_resends_nor_overwrites_itself(stack: Stack) {
+    let (punctual, past) = (launch(&stack).start().await, hours_ago(1));
+    let post = |items: Value| punctual.post(BATCH, batch(items)).query("onConflict", "replace");
+    let sale = |text| json!([{"key": "ann", "content": text, "triggerTime": past}, {"key": "bob", "content": text}]);
+    let first = post(sale("Sael")).await.expect(201);
+    punctual.wait_for_status(first["ids"][0].as_str().unwrap(), "SENT").await;
+    punctual.delete(&path("by-key/bob")).await.expect(200);
+    let corrected = post(sale("Sale")).await.expect(201);
+    assert_eq!(corrected, json!({"ids": first["ids"], "created": 0, "existing": [], "skipped": [0, 1]}));
+
+    let twins = json!([{"key": "d", "content": "Ann"}, {"key": "d", "content": "Bob"}]);
+    assert_eq!(bad_items(post(twins).await, 400, "invalid_items"), json!([[1, "key"]]));
+    assert!(contents(&punctual).await.is_empty());
+}
+
+async fn a_recipient_that_is_added_to_a_copy_is_not_left_to_the_log(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    let mut copy = create(&punctual, json!({"key": "k"})).await;
+    copy["to"] = json!("https://example.com/");
+    refused(punctual.put(&path("by-key/k"), copy).await, "channel", "leave it out");
 }

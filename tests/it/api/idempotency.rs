@@ -93,6 +93,21 @@ async fn the_same_put_of_a_delay_makes_a_new_one_unless_it_is_a_retry(stack: Sta
     assert_eq!(punctual.put(&path("by-key/fixed"), fields).await.expect(200)["id"], fixed["id"]);
 }
 
+testbed::on_both_databases!(a_late_retry_of_a_put_undoes_neither_a_later_put_nor_a_cancel);
+async fn a_late_retry_of_a_put_undoes_neither_a_later_put_nor_a_cancel(stack: Stack) {
+    let (punctual, url) = (launch(&stack).start().await, path("by-key/order"));
+    let put = |content, key| punctual.put(&url, request(json!({"content": content}))).header(HEADER, key);
+    put("A", "1").await.expect(201);
+    put("B", "2").await.expect(200);
+    put("B", "3").await.expect(200);
+    assert_eq!(put("A", "1").await.expect(200)["content"], "B");
+    punctual.delete(&url).await.expect(200);
+    for (content, key) in [("A", "1"), ("B", "3")] {
+        assert_eq!(put(content, key).await.expect(200)["status"], "CANCELLED");
+    }
+    problem(put("C", "1").await, 409, "key_in_use");
+}
+
 async fn a_put_undoes_an_edit_unless_it_is_a_retry(stack: Stack) {
     let punctual = launch(&stack).start().await;
     let fields = json!({"content": "A", "triggerTime": "2037-03-01T09:00", "group": "sale"});

@@ -13,6 +13,7 @@ testbed::on_both_databases!(
     a_reminder_that_waits_or_has_failed_goes_to_the_new_address,
     a_reminder_that_was_sent_early_or_moved_by_hand_stays_so,
     an_events_answer_lists_the_reminders_that_it_left_out,
+    a_new_address_does_not_bring_back_a_cancelled_reminder,
 );
 
 async fn a_firing_that_waits_for_a_retry_goes_to_the_new_address(stack: Stack) {
@@ -112,4 +113,16 @@ async fn an_events_answer_lists_the_reminders_that_it_left_out(stack: Stack) {
         {"index": 3, "cause": "past", "triggerTime": "2017-06-01T10:30:00.000Z"},
     ]);
     assert_eq!(punctual.put("/api/events/visit", event).await.expect(201)["skipped"], skipped);
+}
+
+async fn a_new_address_does_not_bring_back_a_cancelled_reminder(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    let book = |to: &str| {
+        let reminders = json!([{"before": "1d", "content": "Visit", "to": to}]);
+        punctual.put("/api/events/visit", json!({"time": "2037-06-01T10:30", "reminders": reminders}))
+    };
+    let first = book("https://example.com/old").await.expect(201);
+    punctual.delete(&api::path(id(&first["notifications"][0]))).await.expect(200);
+    assert_eq!(book("https://example.com/new").await.expect(200)["skipped"][0]["cause"], "ended");
+    assert!(list(&punctual, "status=PENDING").await.is_empty());
 }

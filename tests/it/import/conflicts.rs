@@ -11,6 +11,7 @@ testbed::on_both_databases!(
     a_correction_is_refused_by_line_unless_on_conflict_says_what_to_do,
     an_export_that_is_imported_again_sends_nothing_twice,
     a_legacy_encoding_is_refused_by_line_until_it_is_named,
+    an_edit_of_an_export_that_no_import_can_make_is_refused,
 );
 
 async fn a_row_whose_recipient_is_missing_or_unread_is_refused_by_line(stack: Stack) {
@@ -21,10 +22,15 @@ async fn a_row_whose_recipient_is_missing_or_unread_is_refused_by_line(stack: St
         ("content,delay,Webhook URL\nAnn,0s,https://example.com/\n".into(), json!([[2, "to"]])),
         ("content,delay,收件人\nAnn,0s,13800138000\n".into(), json!([[2, "to"]])),
         ("content,triggerTime,时区\nAnn,2037-03-01 09:00,Asia/Tokyo\n".into(), json!([[2, "timeZone"]])),
+        ("content,triggerTime,Zeit\nAnn,2037-03-01 09:00,+08:00\n".into(), json!([[2, "timeZone"]])),
+        ("content,delay,Kontakt\nAnn,0s,4155550123\n".into(), json!([[2, "to"]])),
+        ("content,delay,status\nAnn,0s,canceled\n".into(), json!([[2, "status"]])),
         (format!("content,triggerTime,key\nAnn,now,a\nBob,{},b\n", hours_ago(25)), json!([[3, "triggerTime"]])),
     ] {
         assert_eq!(bad_items(import(&punctual, file.as_str()).await, 400, "invalid_rows"), errors, "{file}");
     }
+    let overruled = import(&punctual, "content,delay,Webhook URL\nAnn,0s,https://example.com/ann\n");
+    assert_eq!(bad_items(overruled.query("to", "https://example.com/").await, 400, "invalid_rows"), json!([[2, "to"]]));
     assert_eq!(stored(&stack).await, 0);
     for (option, value) in [("ignore", "收件人"), ("channel", "log")] {
         import(&punctual, "content,delay,收件人\nAnn,1d,ann@example.com\n").query(option, value).await.expect(201);
@@ -92,4 +98,14 @@ async fn a_legacy_encoding_is_refused_by_line_until_it_is_named(stack: Stack) {
         punctual.request("POST", "/api/notifications/import").header("content-type", "text/csv; charset=gbk");
     declared.body(gbk.to_vec()).await.expect(201);
     assert!(list(&punctual, "").await.iter().map(|row| &row["content"]).eq(["提醒"; 2]));
+}
+
+async fn an_edit_of_an_export_that_no_import_can_make_is_refused(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    create(&punctual, json!({"content": "Sael"})).await;
+    let file = punctual.get("/api/notifications/export").await.text;
+    let cancelling = import(&punctual, file.replace("PENDING", "CANCELLED")).await;
+    assert_eq!(bad_items(cancelling, 400, "invalid_rows"), json!([[2, "status"]]));
+    let correcting = import(&punctual, file.replace("Sael", "Sale")).query("onConflict", "replace").await;
+    assert_eq!(bad_items(correcting, 400, "invalid_rows"), json!([[2, "key"]]));
 }

@@ -7,19 +7,23 @@ use sea_orm::{ConnectionTrait, DatabaseTransaction, DbErr};
 use super::{OverQuota, Scoped};
 use crate::{
     notification::{Alarm, Entry, Invalid, Moment, NotificationId, Status, Stored, TokenAccess},
-    store::{QUICK, Saved, Store, StoreError},
+    store::{QUICK, Saved, SavedAnswer, Store, StoreError, saved_answers::save_with_change},
 };
 
 /// A PUT without an `Idempotency-Key` that comes this soon after the same one is taken for a client's retry.
 const RETRY_WINDOW: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct PutOptions<'a> {
+pub struct PutOptions {
     /// For a browser token: the most notifications that its owner's tokens may have waiting.
     pub quota: Option<u32>,
     /// Whether the time counts from the request, as a `delay` does. The same request then asks for another time.
     pub counts_from_now: bool,
-    pub idempotency_key: Option<&'a str>,
+    /// Whether its `Idempotency-Key` shows that it is no retry.
+    pub is_known_new: bool,
+    /// Whether it is a row of a batch or an import. Such a row never brings back what was cancelled, nor sends a
+    /// correction of what has gone out.
+    pub is_bulk: bool,
 }
 
 pub enum Put {
@@ -34,8 +38,9 @@ pub enum Put {
 
 pub enum PutRefusal {
     OverQuota(OverQuota),
-    /// From [`Entry::check_recent`].
-    LongPast(Invalid),
+    Invalid(Invalid),
+    /// A bulk row would have brought back this notification, which has ended.
+    Ended(NotificationId),
     /// A browser token asked, and the app has made the key's row.
     HeldByApp,
 }
@@ -43,7 +48,6 @@ pub enum PutRefusal {
 /// What is known of the PUT, or other request, that gave a row its fields.
 struct History {
     time: Moment,
-    idempotency_key: Option<String>,
     was_edited: bool,
     /// Also true of a row whose cancel waits for an attempt to end. One that was sent all the same is not cancelled.
     was_cancelled: bool,
@@ -51,14 +55,12 @@ struct History {
 
 impl History {
     /// Whether a PUT of the same fields at `now` asks for nothing more than a row in this `status` has been given.
-    fn satisfies(&self, status: Status, options: PutOptions<'_>, now: Moment) -> bool {
-        match options.idempotency_key {
-            Some(key) if self.idempotency_key.as_deref() == Some(key) => true,
+    fn satisfies(&self, status: Status, options: PutOptions, now: Moment) -> bool {
+        match status {
             _ if self.was_cancelled => false,
-            _ if status == Status::Pending => !self.was_edited,
+            Status::Pending => !self.was_edited,
             _ if !options.counts_from_now => true,
-            Some(_) => false,
-            None => now.since(self.time) < RETRY_WINDOW,
+            _ => !options.is_known_new && now.since(self.time) < RETRY_WINDOW,
         }
     }
 }
@@ -73,8 +75,13 @@ impl Store {
         .await
     }
 
-    /// Makes `entry` what its key stands for.
-    pub async fn put(&self, entry: &Entry, options: PutOptions<'_>) -> Result<Put, StoreError> {
+    /// Makes `entry` what its key stands for. Unless that is refused, `answer` is saved with the change.
+    pub async fn put(
+        &self,
+        entry: &Entry,
+        options: PutOptions,
+        answer: Option<SavedAnswer>,
+    ) -> Result<Put, StoreError> {
         self.within(QUICK, async {
             let tx = self.begin().await?;
             if options.quota.is_some() {
@@ -86,6 +93,7 @@ impl Store {
             {
                 return tx.rollback().await.map(|()| Put::Refused(PutRefusal::OverQuota(OverQuota(quota))));
             }
+            save_with_change(&tx, answer.filter(|_| !matches!(put, Put::Refused(_)))).await?;
             tx.commit().await.map(|()| put)
         })
         .await
@@ -95,7 +103,7 @@ impl Store {
         &self,
         tx: &DatabaseTransaction,
         entry: &Entry,
-        options: PutOptions<'_>,
+        options: PutOptions,
     ) -> Result<Put, DbErr> {
         // Another round means that another request took the key meanwhile, and has finished.
         loop {
@@ -109,7 +117,7 @@ impl Store {
         &self,
         tx: &DatabaseTransaction,
         entry: &Entry,
-        options: PutOptions<'_>,
+        options: PutOptions,
     ) -> Result<Option<Put>, DbErr> {
         let new = &entry.notification;
         let key = Scoped { app: &new.app, owner: &new.owner, name: new.key.as_deref().unwrap_or_default() };
@@ -118,25 +126,43 @@ impl Store {
             let Some(row) = self.lock_row(tx, id).await?.filter(|row| row.entry.notification.key.is_some()) else {
                 return Ok(None);
             };
-            if entry.token_access == TokenAccess::Own && row.entry.token_access != TokenAccess::Own {
+            let (old, is_pending) = (&row.entry.notification, row.progress.status == Status::Pending);
+            let is_readdressed = is_pending && (&old.channel, &old.to) != (&new.channel, &new.to);
+            if entry.token_access == TokenAccess::Own && (row.entry.token_access != TokenAccess::Own || is_readdressed)
+            {
                 return Ok(Some(Put::Refused(PutRefusal::HeldByApp)));
             }
+            let history = self.history(tx, id).await?;
             if row.entry.request_hash == entry.request_hash
-                && self.history(tx, id).await?.satisfies(row.progress.status, options, entry.create_time)
+                && history.satisfies(row.progress.status, options, entry.create_time)
             {
                 return Ok(Some(Put::Unchanged(row.into())));
+            }
+            let has_gone_out = matches!(row.progress.status, Status::Sending | Status::Sent);
+            if options.is_bulk && (history.was_cancelled || has_gone_out && old.trigger_time == new.trigger_time) {
+                return Ok(Some(Put::Refused(PutRefusal::Ended(id))));
+            }
+            if row.entry.defaulted.channel && old.to.is_none() && new.to.is_some() && new.channel == old.channel {
+                let reason =
+                    "is log, which was only the default for having no recipient; leave it out, or choose another";
+                return Ok(Some(Put::Refused(PutRefusal::Invalid(Invalid::new("channel", reason)))));
             }
             holder = Some(row);
         }
         if let Err(invalid) = entry.check_recent() {
-            return Ok(Some(Put::Refused(PutRefusal::LongPast(invalid))));
+            return Ok(Some(Put::Refused(PutRefusal::Invalid(invalid))));
         }
         if let Some(holder) = holder {
             let id = holder.entry.notification.id;
             if holder.progress.status == Status::Pending {
                 self.execute_on(tx, "UPDATE delivery SET attempt_base = attempts", id).await?;
-                let (row, alarm) = self.rewrite(tx, holder, entry.clone(), new.trigger_time, false).await?;
-                self.note_put(tx, id, entry.create_time, options.idempotency_key).await?;
+                let mut entry = entry.clone();
+                // A replacement does not change who made it.
+                if (holder.entry.token_access, entry.token_access) == (TokenAccess::Own, TokenAccess::Shared) {
+                    entry.token_access = TokenAccess::Own;
+                }
+                self.note_put(tx, id, entry.create_time).await?;
+                let (row, alarm) = self.rewrite(tx, holder, entry, new.trigger_time, false).await?;
                 return Ok(Some(Put::Replaced(row.into(), alarm)));
             }
             // What is replaced must not be sent by a later attempt, or by a replay of its failure.
@@ -145,9 +171,6 @@ impl Store {
         }
         if self.insert_in(tx, slice::from_ref(entry)).await? != [Saved::Created] {
             return Ok(None);
-        }
-        if options.idempotency_key.is_some() {
-            self.note_put(tx, new.id, entry.create_time, options.idempotency_key).await?;
         }
         Ok(Some(Put::Created))
     }
@@ -163,32 +186,21 @@ impl Store {
     async fn history(&self, tx: &DatabaseTransaction, id: NotificationId) -> Result<History, DbErr> {
         let mut sql = self.sql();
         let text = format!(
-            "SELECT coalesce(replace_time, create_time), idempotency_key, edited,
+            "SELECT coalesce(replace_time, create_time), edited,
                     (SELECT status = 'CANCELLED' OR status = 'SENDING' AND cancel_requested FROM delivery d WHERE d.id = n.id)
              FROM notification n WHERE id = {}",
             sql.bind(id.0)
         );
         let found = sql.read(tx, text, |row| {
-            Ok(History {
-                time: row.time()?,
-                idempotency_key: row.next()?,
-                was_edited: row.next()?,
-                was_cancelled: row.next()?,
-            })
+            Ok(History { time: row.time()?, was_edited: row.next()?, was_cancelled: row.next()? })
         });
         found.await?.pop().ok_or_else(|| DbErr::RecordNotFound(format!("notification {id}")))
     }
 
-    async fn note_put(
-        &self,
-        tx: &DatabaseTransaction,
-        id: NotificationId,
-        time: Moment,
-        idempotency_key: Option<&str>,
-    ) -> Result<(), DbErr> {
+    async fn note_put(&self, tx: &DatabaseTransaction, id: NotificationId, time: Moment) -> Result<(), DbErr> {
         let mut sql = self.sql();
-        let (time, key, id) = (sql.bind(time.0), sql.bind(idempotency_key.map(String::from)), sql.bind(id.0));
-        let text = format!("UPDATE notification SET replace_time = {time}, idempotency_key = {key} WHERE id = {id}");
+        let (time, id) = (sql.bind(time.0), sql.bind(id.0));
+        let text = format!("UPDATE notification SET replace_time = {time} WHERE id = {id}");
         sql.execute(tx, text).await.map(drop)
     }
 
