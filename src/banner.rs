@@ -3,13 +3,13 @@
 use std::{io::Write, net::SocketAddr};
 
 use punctual_shared::{
-    rules::Zone,
+    domain::Zone,
     timer::{BrokerState, Timer},
 };
 
 use crate::{
     logging::LogFormat,
-    service::{Role, reachable},
+    role::{Role, reachable},
     settings::Settings,
 };
 

@@ -3,9 +3,9 @@
 mod banner;
 mod commands;
 mod logging;
-mod service;
+mod role;
 mod settings;
-mod sockets;
+mod wiring;
 
 use std::process::ExitCode;
 

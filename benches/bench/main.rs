@@ -11,8 +11,6 @@ mod load;
 mod receiver;
 mod rig;
 mod rows;
-#[path = "../../src/sockets.rs"]
-mod sockets;
 mod usage;
 mod wire;
 
@@ -65,7 +63,7 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let options = Options::parse();
-    sockets::make_room();
+    rlimit::increase_nofile_limit(65_536).expect("the limit on open files can be raised");
     let cases = if options.cases.is_empty() && options.bench { Case::value_variants() } else { &options.cases };
     let stacks = if options.stacks.is_empty() { StackKind::available() } else { options.stacks.clone() };
 

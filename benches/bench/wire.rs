@@ -9,7 +9,7 @@ use tokio::{
     net::TcpStream,
 };
 
-const MOST_HEADERS: usize = 32;
+const MAX_HEADERS: usize = 32;
 
 /// Neither side sends a second message before the first is answered, so the buffer holds one at a time.
 pub struct Wire {
@@ -34,7 +34,7 @@ impl Wire {
     /// The next request's path and body.
     pub async fn request(&mut self) -> Result<(String, &[u8])> {
         self.read(|bytes| {
-            let mut headers = [EMPTY_HEADER; MOST_HEADERS];
+            let mut headers = [EMPTY_HEADER; MAX_HEADERS];
             let mut request = Request::new(&mut headers);
             let Status::Complete(head) = request.parse(bytes)? else { return Ok(None) };
             Ok(Some((request.path.unwrap_or_default().to_owned(), head, content_length(request.headers)?)))
@@ -51,7 +51,7 @@ impl Wire {
         );
         self.write(message.as_bytes()).await?;
         self.read(|bytes| {
-            let mut headers = [EMPTY_HEADER; MOST_HEADERS];
+            let mut headers = [EMPTY_HEADER; MAX_HEADERS];
             let mut response = Response::new(&mut headers);
             let Status::Complete(head) = response.parse(bytes)? else { return Ok(None) };
             Ok(Some((response.code.unwrap_or_default(), head, content_length(response.headers)?)))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use punctual_shared::notification::{DestinationId, Invalid, Moment, Notification, SigningSecret};
+use punctual_shared::domain::{DestinationId, Invalid, Moment, Notification, SigningSecret};
 use serde_json::value::RawValue;
 
 use crate::{SendError, numbers::without_spaces};

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use anyhow::{Context, Result, anyhow, bail};
-use punctual_shared::notification::{Limits, nearest_name};
+use punctual_shared::domain::{Limits, nearest_name};
 use toml::{Table, Value};
 use url::Url;
 

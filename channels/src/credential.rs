@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use http::HeaderValue;
 use jsonwebtoken::{EncodingKey, Header};
-use punctual_shared::notification::Moment;
+use punctual_shared::domain::Moment;
 use serde_json::Value;
 use tokio::{sync::Mutex, time::Instant};
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use punctual_shared::notification::{Failure, Invalid, Outcome};
+use punctual_shared::domain::{Failure, Invalid, Outcome};
 
 /// The longest that a receiver may put off the next attempt.
-const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
+const MAX_PAUSE: Duration = Duration::from_secs(3600);
 
 /// The recipient is gone for good, and the app should forget its address.
 pub(crate) const DEAD_TOKEN: &str = "dead_token";
@@ -61,7 +61,7 @@ impl SendError {
     }
 
     pub(crate) fn after(self, pause: Option<Duration>) -> Self {
-        Self { retry_after: pause.map(|pause| pause.min(LONGEST_PAUSE)).or(self.retry_after), ..self }
+        Self { retry_after: pause.map(|pause| pause.min(MAX_PAUSE)).or(self.retry_after), ..self }
     }
 
     /// Receivers echo what they were sent, and their words are stored and logged.

@@ -3,6 +3,7 @@
 //! [`Channels`] is the entry: the producer asks it to route a message, and the consumer to send one.
 //! Each way to send is one file in `kinds/`.
 
+mod basic_auth;
 mod channel;
 mod chat;
 mod config;

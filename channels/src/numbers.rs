@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use minijinja::{Value, value::Object};
-use punctual_shared::notification::{Invalid, JsonPiece, long_numbers, split_json};
+use punctual_shared::domain::{Invalid, JsonPiece, long_numbers, split_json};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 

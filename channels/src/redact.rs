@@ -3,12 +3,12 @@
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-use crate::net;
+use crate::basic_auth::basic_login;
 
 const HIDDEN: &str = "…";
 /// Anything shorter protects nothing, and hiding it would garble ordinary words.
-const SHORTEST_SECRET: usize = 4;
-const LONGEST_RECIPIENT: usize = 256;
+const MIN_SECRET: usize = 4;
+const MAX_RECIPIENT: usize = 256;
 
 /// A recipient without the parts that may be secret.
 ///
@@ -23,7 +23,7 @@ pub fn public_recipient(to: &str) -> String {
             origin(&url) + &path.collect::<Vec<_>>().join("/")
         }
         _ if to.contains("://") => HIDDEN.into(),
-        _ => to.chars().filter(|c| !c.is_control()).take(LONGEST_RECIPIENT).collect(),
+        _ => to.chars().filter(|c| !c.is_control()).take(MAX_RECIPIENT).collect(),
     }
 }
 
@@ -55,11 +55,11 @@ pub(crate) fn secrets_in(url: &Url) -> Vec<String> {
     let login = url.password().unwrap_or(url.username());
     let parts = path.chain(query).chain([login]);
     let forms = parts.flat_map(|part| [part.to_owned(), percent_decode_str(part).decode_utf8_lossy().into_owned()]);
-    forms.chain(net::basic_login(url)).collect()
+    forms.chain(basic_login(url)).collect()
 }
 
 pub(crate) fn without(text: String, secrets: &[String]) -> String {
-    let mut secrets: Vec<_> = secrets.iter().filter(|secret| secret.len() >= SHORTEST_SECRET).collect();
+    let mut secrets: Vec<_> = secrets.iter().filter(|secret| secret.len() >= MIN_SECRET).collect();
     // One secret may hold another.
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets.into_iter().fold(text, |text, secret| text.replace(secret, HIDDEN))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, bail, ensure};
-use punctual_shared::notification::{DestinationId, Invalid, Limits};
+use punctual_shared::domain::{DestinationId, Invalid, Limits};
 
 use crate::{
     Advice, Message, Outgoing, SendError,
@@ -16,7 +16,7 @@ use crate::{
 /// The built-in channel that only writes to the log.
 pub const LOG: &str = "log";
 const WEBHOOK: &str = "webhook";
-const LONGEST_NAME: usize = 64;
+const MAX_NAME: usize = 64;
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -119,7 +119,7 @@ impl Channels {
     }
 
     fn not_configured(&self, name: &str) -> String {
-        let shown: String = name.chars().take(LONGEST_NAME).collect();
+        let shown: String = name.chars().take(MAX_NAME).collect();
         format!("no channel named {shown:?} is configured; {}", suggest(name, &self.names()))
     }
 
@@ -131,8 +131,8 @@ impl Channels {
 impl Entry {
     fn new(name: &str, table: &toml::Value, network: &Network) -> anyhow::Result<Self> {
         ensure!(
-            (1..=LONGEST_NAME).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)),
-            "a channel's name is up to {LONGEST_NAME} letters, digits, - and _"
+            (1..=MAX_NAME).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)),
+            "a channel's name is up to {MAX_NAME} letters, digits, - and _"
         );
         let mut config = Config::new(table.as_table().context("must be a table with a `kind`")?);
         let kinds: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();

@@ -8,7 +8,7 @@ use minijinja::{
     value::{Kwargs, Serde},
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use punctual_shared::notification::{Invalid, NotificationId};
+use punctual_shared::domain::{Invalid, NotificationId};
 
 use crate::{Message, config::suggest, numbers::Spellings};
 

@@ -1,7 +1,7 @@
 //! Reading `[channels.NAME]` tables, and routing by them.
 
 use punctual_channels::{Advice, Channels, Message, Outgoing, Settings};
-use punctual_shared::notification::{DestinationId, Moment, Notification};
+use punctual_shared::domain::{DestinationId, Moment, Notification};
 
 fn channels(config: &str) -> anyhow::Result<Channels> {
     Channels::new(Settings { webhook_allow: vec![], channels: config.parse().unwrap() })

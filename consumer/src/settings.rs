@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Duration};
 
 use anyhow::Context;
 use punctual_channels::{Channels, Message, Route};
-use punctual_shared::notification::{DestinationId, Limits};
+use punctual_shared::domain::{DestinationId, Limits};
 
 pub struct Settings {
     pub lease: Duration,

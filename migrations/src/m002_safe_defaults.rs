@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use sea_orm_migration::{
     MigrationTrait, SchemaManager, async_trait,
-    sea_orm::{ConnectionTrait, DbErr, DeriveMigrationName, Statement},
+    sea_orm::{ConnectionTrait, DbBackend, DbErr, DeriveMigrationName, Statement},
 };
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -21,6 +21,7 @@ pub(crate) struct Migration;
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().to_string();
+        drop_unfinished_batches(manager).await?;
         dialect::execute(manager, &include_str!("m002_safe_defaults.sql").replace("{now}", &now)).await?;
         let mut after = Uuid::nil();
         while let Some(last) = upgrade_schedules(manager, after).await? {
@@ -28,6 +29,17 @@ impl MigrationTrait for Migration {
         }
         Ok(())
     }
+}
+
+/// The first schema committed a large batch in two steps, on PostgreSQL. Notifications that never had the second were
+/// never acknowledged to their caller.
+async fn drop_unfinished_batches(manager: &SchemaManager<'_>) -> Result<(), DbErr> {
+    const DELETE: &str = "DELETE FROM notification
+        WHERE id = ANY(ARRAY(SELECT json_array_elements_text(ids::json)::uuid FROM unfinished_batch))";
+    if manager.get_database_backend() == DbBackend::Postgres {
+        dialect::execute(manager, DELETE).await?;
+    }
+    dialect::execute(manager, "DROP TABLE unfinished_batch").await
 }
 
 /// Upgrades the page of schedules that follows the id `after`, and returns its last id.

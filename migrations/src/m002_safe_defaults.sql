@@ -8,6 +8,9 @@ ALTER TABLE notification ADD COLUMN edited BOOLEAN NOT NULL DEFAULT FALSE;
 -- When a PUT last replaced it, which tells a retry of the PUT from a new request.
 ALTER TABLE notification ADD COLUMN replace_time BIGINT;
 
+-- `attempts` at the last edit. A late result of one of those attempts is about the fields before the edit.
+ALTER TABLE delivery ADD COLUMN edited_at_attempt INTEGER NOT NULL DEFAULT 0;
+
 -- A copy from `definition`, so that a change of a group can name the schedules that feed it.
 ALTER TABLE schedule ADD COLUMN group_name {name};
 CREATE INDEX schedule_by_group ON schedule (group_name, app, owner) WHERE group_name IS NOT NULL;

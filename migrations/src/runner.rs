@@ -2,7 +2,7 @@
 //!
 //! SeaORM's own runner takes no lock. This one lets many processes start together.
 
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use sea_orm_migration::{
     MigrationTrait, MigratorTrait, SchemaManager,
@@ -18,8 +18,11 @@ use crate::Migrator;
 /// The two-key form shares no lock with the one-key form, which destinations use.
 const TAKE_LOCK: &str = "SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('punctual'), 1)";
 
-/// Applies every missing migration in one transaction, and returns their names.
-pub async fn apply(db: &DatabaseConnection) -> Result<Vec<String>, DbErr> {
+const REPORT_EVERY: Duration = Duration::from_secs(2);
+
+/// Applies every missing migration in one transaction, and returns their names. So one that is killed changes nothing,
+/// and can be run again. `report` is told now and then of one that takes long.
+pub async fn apply(db: &DatabaseConnection, report: &(dyn Fn(String) + Sync)) -> Result<Vec<String>, DbErr> {
     let immediate = Some(SqliteTransactionMode::Immediate);
     let tx =
         db.begin_with_options(TransactionOptions { sqlite_transaction_mode: immediate, ..Default::default() }).await?;
@@ -29,7 +32,14 @@ pub async fn apply(db: &DatabaseConnection) -> Result<Vec<String>, DbErr> {
     Migrator::install(&tx).await?;
     let mut applied = Vec::new();
     for migration in missing(&tx).await? {
-        migration.up(&SchemaManager::new(&tx)).await?;
+        let (manager, started) = (SchemaManager::new(&tx), Instant::now());
+        let mut running = migration.up(&manager);
+        loop {
+            match tokio::time::timeout(REPORT_EVERY, &mut running).await {
+                Ok(result) => break result?,
+                Err(_) => report(format!("applying {}: {} s so far", migration.name(), started.elapsed().as_secs())),
+            }
+        }
         let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs().cast_signed();
         let entry = seaql_migrations::ActiveModel { version: Set(migration.name().into()), applied_at: Set(seconds) };
         seaql_migrations::Entity::insert(entry).exec_without_returning(&tx).await?;

@@ -6,10 +6,11 @@ use std::sync::{
 };
 
 use actix_web::{HttpResponse, web};
+use punctual_service::{Error, ErrorKind};
 use punctual_shared::{metrics::Metrics, store::Store};
 use serde_json::json;
 
-use crate::{dispatch::wrong_method, problem::Problem};
+use crate::problem::{Result, wrong_method};
 
 pub struct Health {
     store: Store,
@@ -24,12 +25,18 @@ impl Health {
     }
 
     /// The broker has no say: without it, nothing is lost and sends go on.
-    async fn check(&self) -> Result<(), Problem> {
-        let away = |_| Problem::unavailable("database_unavailable", "the database does not answer; the log says why");
+    async fn check(&self) -> Result<(), Error> {
+        let away = |_| {
+            Error::new(ErrorKind::Unavailable, "database_unavailable", "the database does not answer; the log says why")
+        };
         self.store.ping().await.map_err(away)?;
         if !self.migrated.load(Ordering::Relaxed) {
             if !self.store.pending_migrations().await.map_err(away)?.is_empty() {
-                return Err(Problem::unavailable("not_migrated", "the database's schema is not up to date yet"));
+                return Err(Error::new(
+                    ErrorKind::Unavailable,
+                    "not_migrated",
+                    "the database's schema is not up to date yet",
+                ));
             }
             self.migrated.store(true, Ordering::Relaxed);
         }
@@ -38,7 +45,7 @@ impl Health {
 }
 
 pub fn register(config: &mut web::ServiceConfig) {
-    let resource = |path| web::resource(path).default_service(web::to(async || wrong_method(&["GET", "HEAD"])));
+    let resource = |path| web::resource(path).default_service(web::to(async || wrong_method("GET, HEAD")));
     config.service(resource("/healthz").get(alive).head(alive));
     config.service(resource("/readyz").get(ready).head(ready));
     config.service(resource("/metrics").get(metrics).head(metrics));
@@ -48,8 +55,9 @@ async fn alive() -> HttpResponse {
     HttpResponse::Ok().json(json!({"status": "alive"}))
 }
 
-async fn ready(health: web::Data<Health>) -> HttpResponse {
-    health.check().await.map_or_else(Problem::into_response, |()| HttpResponse::Ok().json(json!({"status": "ready"})))
+async fn ready(health: web::Data<Health>) -> Result<HttpResponse> {
+    health.check().await?;
+    Ok(HttpResponse::Ok().json(json!({"status": "ready"})))
 }
 
 async fn metrics(health: web::Data<Health>) -> HttpResponse {

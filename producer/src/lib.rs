@@ -1,31 +1,17 @@
-//! The HTTP API and the web console of punctual.
+//! The HTTP API and the web console of punctual. It knows HTTP only: the rules are in `punctual_service`.
 //!
-//! A request passes through `server` and `dispatch` (which asks `access` who is calling) to a handler in `routes`.
-//! Handlers read their input with `request`, and a notification's fields with `draft`.
+//! A request passes through `middleware`, which asks `access` who is calling, to a handler in `routes`. The handler takes
+//! its input from the extractors in `extract`, and calls one function of the service.
 
 mod access;
-mod api;
-mod bulk;
-mod calendar;
-mod cipher;
-mod console;
-mod dispatch;
-mod draft;
-mod group_commit;
+mod extract;
 mod health;
-mod idempotency;
-mod insight;
-mod limits;
+mod middleware;
 mod openapi;
-mod parallel;
 mod problem;
-mod request;
-mod route;
 mod routes;
 mod server;
-mod spreadsheet;
-mod turns;
-mod view;
+mod settings;
 
-pub use api::{Producer, Settings};
-pub use server::serve;
+pub use server::{Producer, serve};
+pub use settings::Settings;

@@ -1,26 +1,38 @@
 //! Runs the HTTP server.
 
-use std::{future::pending, net::TcpListener, num::NonZeroUsize, sync::Arc, thread, time::Duration};
+use std::{net::TcpListener, num::NonZeroUsize, sync::Arc, thread, time::Duration};
 
-use actix_web::{App, HttpServer, web};
+use actix_web::{
+    App, HttpResponse, HttpServer,
+    http::header,
+    middleware::{DefaultHeaders, from_fn},
+    web::{self, Data},
+};
 use anyhow::{Context, ensure};
+use punctual_service::{Error, Service};
 use punctual_shared::{metrics::Metrics, store::Store};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    access::Gatekeeper,
-    api::{Api, Producer},
-    dispatch,
-    group_commit::{Committer, GroupCommit},
+    access::Access,
     health::{self, Health},
+    middleware,
+    openapi::Document,
     problem::Problem,
+    routes,
+    settings::Settings,
 };
 
 /// The database is the limit long before this many threads are.
-const MOST_WORKERS: usize = 8;
+const MAX_WORKERS: usize = 8;
 /// Longer than the minute for which load balancers keep an idle connection, so that they are the ones to close it.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
 const SHUTDOWN_SECONDS: u64 = 10;
+
+pub struct Producer {
+    pub service: Service,
+    pub settings: Settings,
+}
 
 /// Serves `/healthz`, `/readyz` and `/metrics` and, when `producer` is given, the API. On `shutdown` it finishes the
 /// requests under way and returns. Refuses a non-loopback API without an admin key.
@@ -37,20 +49,17 @@ pub async fn serve(
         "listening on {address} would open the API to the network without a key; \
          set PUNCTUAL_ADMIN_KEY (make one with: openssl rand -hex 32), or listen on 127.0.0.1"
     );
-    let (api, committer) = producer.map(|producer| assemble(producer, metrics.clone())).transpose()?.unzip();
+    let api = producer.map(Api::new).transpose()?;
     let workers = if api.is_some() { thread::available_parallelism().map_or(1, NonZeroUsize::get) } else { 1 };
-    let health = web::Data::new(Health::new(store, metrics));
-    let served_api = api.clone();
+    let health = Data::new(Health::new(store, metrics));
     let server = HttpServer::new(move || {
-        App::new().app_data(health.clone()).configure(health::register).configure(|config| match &served_api {
-            Some(api) => dispatch::register(config, api),
-            None => {
-                let detail = "a consumer serves only /healthz, /readyz and /metrics; the API is on a producer";
-                config.default_service(web::to(move || async move { Problem::not_found(detail).into_response() }));
-            }
+        let app = App::new().app_data(health.clone()).configure(health::register);
+        app.configure(|config| match &api {
+            Some(api) => api.register(config),
+            None => _ = config.default_service(web::to(no_api)),
         })
     })
-    .workers(workers.min(MOST_WORKERS))
+    .workers(workers.min(MAX_WORKERS))
     .tcp_nodelay(true)
     .keep_alive(KEEP_ALIVE)
     .disable_signals()
@@ -59,22 +68,49 @@ pub async fn serve(
     .listen(listener)
     .with_context(|| format!("cannot listen on {address}"))?
     .run();
+    server.await.context("the HTTP server failed")
+}
 
-    let commit = async {
-        if let Some((committer, api)) = committer.zip(api) {
-            committer.run(&api).await;
-        }
-        pending().await
-    };
-    tokio::select! {
-        ended = server => ended.context("the HTTP server failed"),
-        never = commit => never,
+/// What the workers share.
+#[derive(Clone)]
+struct Api {
+    service: Data<Service>,
+    access: Data<Access>,
+    document: Data<Document>,
+    settings: Data<Settings>,
+}
+
+impl Api {
+    fn new(Producer { service, settings }: Producer) -> anyhow::Result<Self> {
+        let (access, document) = (Access::new(&settings, service.store.clone())?, Document::new(routes::register));
+        Ok(Self {
+            service: Data::new(service),
+            access: Data::new(access),
+            document: Data::new(document),
+            settings: Data::new(settings),
+        })
+    }
+
+    /// A request meets the middleware from the last to the first.
+    fn register(&self, config: &mut web::ServiceConfig) {
+        let Self { service, access, document, settings } = self.clone();
+        let headers = [
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            (header::CACHE_CONTROL, "no-store"),
+            (header::VARY, "Origin"),
+        ];
+        let scope = web::scope("")
+            .configure(|config| routes::register(&mut utoipa_actix_web::service_config::ServiceConfig::new(config)))
+            .wrap(from_fn(middleware::answer_once))
+            .wrap(from_fn(middleware::finish_write))
+            .wrap(from_fn(middleware::authorize))
+            .wrap(access.origins.cors())
+            .wrap(from_fn(middleware::check_origin))
+            .wrap(headers.into_iter().fold(DefaultHeaders::new(), DefaultHeaders::add));
+        config.app_data(service).app_data(access).app_data(document).app_data(settings).service(scope);
     }
 }
 
-fn assemble(producer: Producer, metrics: Arc<Metrics>) -> anyhow::Result<(Arc<Api>, Committer)> {
-    let Producer { store, timer, channels, settings } = producer;
-    let gatekeeper = Gatekeeper::new(&settings, store.clone())?;
-    let (singles, committer) = GroupCommit::new();
-    Ok((Arc::new(Api { store, timer, channels, settings, metrics, gatekeeper, singles }), committer))
+async fn no_api() -> Result<HttpResponse, Problem> {
+    Err(Error::not_found("a consumer serves only /healthz, /readyz and /metrics; the API is on a producer").into())
 }

@@ -1,8 +1,6 @@
-//! The rules, store and timers that punctual's producer and consumer share.
+//! What every part of punctual shares: the domain's rules, the store and the timers.
 
-pub mod calendar;
+pub mod domain;
 pub mod metrics;
-pub mod notification;
-pub mod rules;
 pub mod store;
 pub mod timer;

@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use clap::{Args, Subcommand};
 use punctual_channels::{Advice, Channels, Message, Outgoing, SendError, generate_vapid_keys};
 use punctual_shared::{
-    notification::{DEFAULT_APP, Failure, Moment, Notification, NotificationId, Outcome, SigningSecret},
+    domain::{DEFAULT_APP, Failure, Moment, Notification, NotificationId, Outcome, SigningSecret},
     store::Store,
 };
 use serde_json::{Value, json};
@@ -121,8 +121,8 @@ async fn signing_secret(settings: &Settings) -> SigningSecret {
     if let Some(secret) = &settings.webhook_secret {
         return secret.clone();
     }
-    let apps = Store::new(settings.database_url.clone()).apps().await.unwrap_or_default();
-    apps.iter().find(|app| app.name == DEFAULT_APP).map(|app| app.secret().clone()).unwrap_or_else(|| {
+    let app = Store::new(settings.database_url.clone()).reader().find_app(DEFAULT_APP).await;
+    app.ok().flatten().map(|app| app.secret().clone()).unwrap_or_else(|| {
         output::aside(&format!(
             "No signing secret was found in {}, so the signature will not verify.",
             settings.database_url

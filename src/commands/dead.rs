@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::{ArgGroup, Subcommand};
-use punctual_shared::timer::{Broker, DEAD_QUEUE};
+use punctual_shared::timer::rabbitmq::DEAD_QUEUE;
 use reqwest::Method;
 use serde_json::json;
 use tokio::time::timeout;
@@ -113,11 +113,8 @@ async fn list(settings: &Settings, scope: &Scope, output: Output) -> anyhow::Res
 }
 
 async fn purge(settings: &Settings, is_confirmed: bool) -> anyhow::Result<u32> {
-    let urls =
-        settings.amqp_url.clone().context("dead letters are in RabbitMQ; set PUNCTUAL_AMQP_URL or --amqp-url")?;
-    let broker = Broker::new(urls)?;
+    let broker = settings.broker().context("dead letters are in RabbitMQ; set PUNCTUAL_AMQP_URL or --amqp-url")?;
     let letters = counted(&broker.count_dead_letters().await?.into(), "letter");
     ensure!(is_confirmed, "{DEAD_QUEUE} holds {letters}; add --yes to purge it");
-    let connection = broker.connect().await?;
-    Ok(connection.create_channel().await?.queue_purge(DEAD_QUEUE.into(), Default::default()).await?)
+    broker.purge_dead_letters().await
 }

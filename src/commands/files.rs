@@ -5,7 +5,7 @@ use std::{io::IsTerminal, path::PathBuf, time::Duration};
 use anyhow::{Context, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use punctual_shared::rules::Zone;
+use punctual_shared::domain::Zone;
 use reqwest::{Body, Method, header};
 use serde_json::Value;
 use tokio::{fs::File, io::AsyncRead};

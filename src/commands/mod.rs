@@ -16,10 +16,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
 use self::output::Output;
-use crate::{
-    service::{self, Role},
-    settings::Settings,
-};
+use crate::{role::Role, settings::Settings, wiring};
 
 #[derive(Parser)]
 #[command(version, about, after_help = "With no command it serves. `punctual serve --help` lists the settings.")]
@@ -80,7 +77,7 @@ enum Tool {
 pub fn run() -> anyhow::Result<()> {
     let matches = command_line().get_matches();
     let command = Cli::from_arg_matches(&matches)?.command.unwrap_or(Command::Serve);
-    let runtime = service::lasting(&mut tokio::runtime::Builder::new_current_thread())?;
+    let runtime = wiring::lasting(&mut tokio::runtime::Builder::new_current_thread())?;
     runtime.block_on(async {
         let role = match command {
             Command::Serve => Role::Serve,
@@ -88,7 +85,7 @@ pub fn run() -> anyhow::Result<()> {
             Command::Consumer => Role::Consumer,
             Command::Tool(tool) => return use_tool(*tool, &matches).await.or_else(output::exit_with),
         };
-        service::run(role, Settings::read(&matches)?).await
+        wiring::run(role, Settings::read(&matches)?).await
     })
 }
 

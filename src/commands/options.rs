@@ -1,7 +1,7 @@
 //! Flags that several commands share. Their values go to the API as text, so that it alone judges them.
 
 use clap::{Args, builder::NonEmptyStringValueParser};
-use punctual_shared::rules::{TriggerTime, Zone};
+use punctual_shared::domain::{TriggerTime, Zone};
 
 use crate::settings::Settings;
 

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::Context;
 use comfy_table::{Table, presets::NOTHING};
 use punctual_channels::public_recipient;
-use punctual_shared::rules::Zone;
+use punctual_shared::domain::Zone;
 use serde::Deserialize;
 use serde_json::Value;
 

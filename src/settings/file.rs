@@ -3,11 +3,11 @@
 use std::{collections::HashMap, io::ErrorKind};
 
 use anyhow::{Context, anyhow, bail, ensure};
-use punctual_shared::notification::{DestinationId, Limits, nearest_name};
+use punctual_shared::domain::{DestinationId, Limits, nearest_name};
 use toml::{Table, Value};
 use url::Url;
 
-use super::{DEFINITIONS, sources::advice};
+use super::DEFINITIONS;
 
 const DEFAULT_PATH: &str = "punctual.toml";
 
@@ -76,6 +76,11 @@ impl ConfigFile {
         }
         Ok(file)
     }
+}
+
+/// For a name that is not a setting.
+pub fn advice(nearest: Option<String>) -> String {
+    nearest.map_or("`punctual serve --help` lists them".into(), |name| format!("did you mean {name}?"))
 }
 
 /// Text that is copied from a page or a word processor can look right, and not be.

@@ -13,10 +13,10 @@ use anyhow::ensure;
 use clap::{Arg, ArgMatches};
 use file::Tables;
 use punctual_shared::{
-    notification::{Rate, SigningSecret},
-    rules::Zone,
+    domain::Zone,
+    domain::{Rate, SigningSecret},
     store::Database,
-    timer::{BrokerUrls, TimerChoice},
+    timer::{TimerChoice, rabbitmq::BrokerUrls},
 };
 use sources::Sources;
 use url::Url;

@@ -2,16 +2,20 @@
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
     time::Duration,
 };
 
 use anyhow::anyhow;
 use punctual_consumer::Alerts;
-use punctual_shared::{rules::Zone, timer::TimerSettings};
+use punctual_shared::{
+    domain::Zone,
+    timer::{Broker, TimerSettings, rabbitmq::RabbitMq},
+};
 use url::Url;
 
 use super::Settings;
-use crate::service::{Role, reachable};
+use crate::role::{Role, reachable};
 
 const DEFAULT_LEASE: Duration = Duration::from_secs(30);
 const DEFAULT_SEND_TIMEOUT: Duration = Duration::from_secs(10);
@@ -45,8 +49,12 @@ impl Settings {
         self.url.clone().map_or_else(|| format!("http://{}", reachable(self.listen_for(Role::Serve))).parse(), Ok)
     }
 
+    pub fn broker(&self) -> Option<Arc<dyn Broker>> {
+        Some(Arc::new(RabbitMq::new(self.amqp_url.clone()?)))
+    }
+
     pub fn for_timer(&self) -> TimerSettings {
-        TimerSettings { choice: self.timer, broker: self.amqp_url.clone(), horizon: self.horizon }
+        TimerSettings { choice: self.timer, broker: self.broker(), horizon: self.horizon }
     }
 
     pub fn for_channels(&self) -> punctual_channels::Settings {

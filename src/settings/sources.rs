@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use anyhow::{anyhow, bail};
 use clap::{Arg, ArgMatches};
-use punctual_shared::notification::nearest_name;
+use punctual_shared::domain::nearest_name;
 
 use super::{
     DEFINITIONS, Definition,
-    file::{ConfigFile, Tables},
+    file::{ConfigFile, Tables, advice},
 };
 
 const PREFIX: &str = "PUNCTUAL_";
@@ -95,10 +95,6 @@ impl Sources {
     pub fn into_tables(self) -> Tables {
         self.tables
     }
-}
-
-pub fn advice(nearest: Option<String>) -> String {
-    nearest.map_or("`punctual serve --help` lists them".into(), |name| format!("did you mean {name}?"))
 }
 
 /// Kubernetes describes a Service named `punctual` or `punctual-…` to every pod, in variables with our prefix.

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use punctual_shared::rules::Period;
+use punctual_shared::domain::Period;
 use url::Url;
 
 pub fn parsed<T: FromStr<Err: Display>>(text: &str) -> Result<T, String> {

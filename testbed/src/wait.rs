@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
-const LONGEST_PAUSE: Duration = Duration::from_millis(200);
+const MAX_PAUSE: Duration = Duration::from_millis(200);
 
 /// Waits until `check` is true: `eventually("the queue is empty", async || broker.depth(queue).await == 0).await`.
 pub async fn eventually(what: &str, mut check: impl AsyncFnMut() -> bool) {
@@ -29,7 +29,7 @@ pub async fn eventually_within<T>(limit: Duration, what: &str, mut check: impl A
                 return value;
             }
             sleep(pause).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
+            pause = (pause * 2).min(MAX_PAUSE);
         }
     };
     timeout(limit, polling).await.unwrap_or_else(|_| panic!("waited {limit:?} in vain until {what}"))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use lapin::options::{BasicAckOptions, BasicGetOptions};
 use lapin::{Connection, ConnectionProperties};
-use punctual_shared::timer::DEAD_QUEUE;
+use punctual_shared::timer::rabbitmq::DEAD_QUEUE;
 use serde_json::Value;
 use testbed::promises::{Letter, Millis, Span};
 use testbed::{Broker, eventually};

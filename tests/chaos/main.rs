@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use std::thread;
 
 use options::Options;
-use punctual_shared::notification::Moment;
+use punctual_shared::domain::Moment;
 use testbed::Timer;
 use testbed::promises::Millis;
 use tokio::task::LocalSet;

@@ -11,7 +11,7 @@ use crate::{now, pause};
 
 const LOOK_EVERY: Millis = 200;
 /// A look that takes longer than this is a stall.
-const LONGEST_LOOK: Millis = 350;
+const MAX_LOOK: Millis = 350;
 /// As many round trips as a record takes, and a wait for the disk, but no lock that punctual could hold.
 const LIKE_A_RECORD: [&str; 6] =
     ["BEGIN", "SELECT 1", "SELECT 2", "SELECT 3", "SELECT pg_logical_emit_message(true, 'chaos', '')", "COMMIT"];
@@ -48,7 +48,7 @@ impl Stalls {
     pub fn finish(self, injected: &[Fault]) -> Vec<Fault> {
         let mut spans = self.seen.lock().unwrap().clone();
         let is_injected = |stall: &Span| {
-            let covers = |span: Span| span.start <= stall.start + LONGEST_LOOK && stall.end <= span.end + LONGEST_LOOK;
+            let covers = |span: Span| span.start <= stall.start + MAX_LOOK && stall.end <= span.end + MAX_LOOK;
             injected.iter().any(|fault| fault.harm == Harm::DatabaseAway && covers(fault.span))
         };
         spans.retain(|stall| !is_injected(stall));
@@ -75,7 +75,7 @@ async fn time<T>(notes: &Mutex<Vec<Span>>, look: impl Future<Output = T>) -> T {
     let start = now() + LOOK_EVERY;
     pause(LOOK_EVERY).await;
     let outcome = look.await;
-    if now() - start > LONGEST_LOOK {
+    if now() - start > MAX_LOOK {
         notes.lock().unwrap().push(Span { start, end: now() });
     }
     outcome

@@ -11,3 +11,4 @@ mod example;
 mod faults;
 mod import;
 mod readme;
+mod store;

@@ -6,7 +6,7 @@ use anyhow::Context;
 use async_trait::async_trait;
 use http::{HeaderValue, header::AUTHORIZATION};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use punctual_shared::notification::{DestinationId, Invalid};
+use punctual_shared::domain::{DestinationId, Invalid};
 use serde_json::{Map, json};
 use url::Url;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use punctual_shared::notification::{DestinationId, Invalid, NotificationId};
+use punctual_shared::domain::{DestinationId, Invalid, NotificationId};
 use serde_json::{Value, json};
 use url::Url;
 

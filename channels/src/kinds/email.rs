@@ -15,7 +15,7 @@ use lettre::{
         header::{HeaderName, HeaderValue},
     },
 };
-use punctual_shared::notification::{DestinationId, Invalid, NotificationId};
+use punctual_shared::domain::{DestinationId, Invalid, NotificationId};
 use serde_json::Value;
 
 use super::Kind;
@@ -33,7 +33,7 @@ pub(super) const KIND: Kind =
     Kind::new("email", &["url", "username", "password", "from", "reply_to", "html"], build).concurrency(10);
 
 const ADDRESS: &str = "one e-mail address, like \"ann@example.com\" or \"Ann <ann@example.com>\"";
-const LONGEST_MAILBOX: usize = 512;
+const MAX_MAILBOX: usize = 512;
 /// How much of the content stands in for a missing title.
 const SUBJECT_FROM_CONTENT: usize = 70;
 
@@ -56,7 +56,7 @@ fn build(config: &mut Config<'_>, _: &Network) -> anyhow::Result<Box<dyn Channel
 }
 
 fn mailbox(text: &str) -> Option<Mailbox> {
-    (text.len() <= LONGEST_MAILBOX && !text.contains(char::is_control)).then(|| text.parse().ok())?
+    (text.len() <= MAX_MAILBOX && !text.contains(char::is_control)).then(|| text.parse().ok())?
 }
 
 fn recipient(message: &Message<'_>) -> Result<Mailbox, Invalid> {

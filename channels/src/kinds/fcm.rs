@@ -6,7 +6,7 @@ use anyhow::{Context, anyhow};
 use async_trait::async_trait;
 use http::{HeaderValue, StatusCode, header::AUTHORIZATION};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use punctual_shared::notification::{DestinationId, Invalid, Moment, Outcome};
+use punctual_shared::domain::{DestinationId, Invalid, Moment, Outcome};
 use serde_json::{Map, Value, json};
 use url::Url;
 

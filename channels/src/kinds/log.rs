@@ -1,7 +1,7 @@
 //! Writes the notification to the service's own log.
 
 use async_trait::async_trait;
-use punctual_shared::notification::{DestinationId, Invalid};
+use punctual_shared::domain::{DestinationId, Invalid};
 
 use super::Kind;
 use crate::{Message, Outgoing, SendError, channel::Channel, public_recipient};

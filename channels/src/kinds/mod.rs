@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
-use punctual_shared::notification::{Limits, Rate};
+use punctual_shared::domain::{Limits, Rate};
 pub use webpush::{VapidKeys, generate_vapid_keys};
 
 use crate::{channel::Channel, config::Config, net::Network};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use punctual_shared::notification::{DestinationId, Invalid};
+use punctual_shared::domain::{DestinationId, Invalid};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -19,7 +19,7 @@ use crate::{
 pub(super) const KIND: Kind = Kind::new("slack", &["url"], build).rate(1, Duration::from_secs(1));
 
 /// Slack cuts a longer text short without saying so.
-const LONGEST_TEXT: usize = 40_000;
+const MAX_TEXT: usize = 40_000;
 
 struct Slack {
     url: Url,
@@ -35,7 +35,7 @@ fn payload(message: &Message<'_>) -> Result<Value, Invalid> {
     message.refuse_to()?;
     // Mentions and disguised links need `<`; the rest of the markup is turned off.
     let text = chat::text(message).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    within(text.chars().count(), LONGEST_TEXT, "characters")?;
+    within(text.chars().count(), MAX_TEXT, "characters")?;
     Ok(json!({ "text": text, "mrkdwn": false }))
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use async_trait::async_trait;
-use punctual_shared::notification::{DestinationId, Invalid};
+use punctual_shared::domain::{DestinationId, Invalid};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -20,7 +20,7 @@ use crate::{
 
 pub(super) const KIND: Kind = Kind::new("telegram", &["token", "endpoint"], build).rate(30, Duration::from_secs(1));
 
-const LONGEST_TEXT: usize = 4096;
+const MAX_TEXT: usize = 4096;
 const CHAT: &str = "a chat's id like \"-1001234567890\", or a public channel's name like \"@news_feed\"";
 /// What a 403 says of a chat that the bot will not reach again.
 const GONE: [&str; 3] = ["blocked", "deactivated", "kicked"];
@@ -56,7 +56,7 @@ fn payload(message: &Message<'_>) -> Result<Value, Invalid> {
         Err(_) => return Err(Invalid::new("to", format!("must be {CHAT}"))),
     };
     let text = without_mentions(&chat::text(message));
-    within(text.chars().count(), LONGEST_TEXT, "characters")?;
+    within(text.chars().count(), MAX_TEXT, "characters")?;
     // With no `parse_mode` there is no markup.
     Ok(json!({ "chat_id": chat_id, "text": text }))
 }

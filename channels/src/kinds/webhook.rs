@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use http::{HeaderName, HeaderValue};
-use punctual_shared::notification::{DestinationId, Invalid, Moment};
+use punctual_shared::domain::{DestinationId, Invalid, Moment};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use url::Url;

@@ -15,7 +15,7 @@ use http::{
 };
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use parking_lot::Mutex;
-use punctual_shared::notification::{DestinationId, Invalid, Moment, NotificationId};
+use punctual_shared::domain::{DestinationId, Invalid, Moment, NotificationId};
 use serde_json::{Value, json};
 use url::Url;
 use web_push_native::{
@@ -46,7 +46,7 @@ const LARGEST_TEXT: usize = 3993;
 /// A token may last a day at most, and Apple asks that it be renewed at most hourly.
 const TOKEN_LIFE: Duration = Duration::from_hours(12);
 /// There are only a few push services, but callers name them.
-const MOST_TOKENS: usize = 64;
+const MAX_TOKENS: usize = 64;
 const ADDRESS: &str = r#"a browser's subscription, {"endpoint": "https://…", "keys": {"p256dh": "…", "auth": "…"}}"#;
 
 /// A key pair in base64url, as browsers and other Web Push libraries write them.
@@ -153,7 +153,7 @@ impl WebPush {
         let claims = json!({ "aud": service, "exp": (now + TOKEN_LIFE).0 / 1000, "sub": self.subject });
         let token = jwt(&Header::new(Algorithm::ES256), &claims, &self.key)?;
         let header = net::header(&format!("vapid t={token}, k={}", self.public_key))?;
-        if tokens.len() >= MOST_TOKENS {
+        if tokens.len() >= MAX_TOKENS {
             tokens.clear();
         }
         tokens.insert(service, (header.clone(), now + TOKEN_LIFE / 2));

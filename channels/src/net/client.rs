@@ -1,43 +1,66 @@
 //! Sends a request over a pooled connection, in whichever version of HTTP its channel needs.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    error::Error,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use futures_util::{FutureExt, TryFutureExt};
+use bytes::Bytes;
+use http::{HeaderValue, header::CONNECTION};
+use http_body_util::{BodyExt, Full};
+use hyper_util::{
+    client::legacy,
+    rt::{TokioExecutor, TokioTimer},
+};
+use parking_lot::Mutex;
 use url::Url;
 
 use super::{
-    connect::{Connector, Protocol},
+    connect::{Connector, Protocol, not_connected},
     guard::{Forbidden, Guard},
-    http1::Http1,
-    http2::Http2,
-    reply::{Patience, Reply},
+    pooled_origins::PooledOrigins,
+    reply::Reply,
     request::{self, Request},
 };
-use crate::SendError;
+use crate::error::{Advice, SendError, with_causes};
 
+/// Enough for any provider's answer; a receiver that says more loses its connection.
+const MAX_BODY: usize = 32 * 1024;
 /// How long to wait for a body that gives the verdict or its reason.
-const PATIENCE_FOR_REASON: Duration = Duration::from_secs(3);
+const WAIT_FOR_REASON: Duration = Duration::from_secs(3);
 /// How long to wait for a body that is read only so that its connection can be used again.
-const PATIENCE_FOR_REUSE: Duration = Duration::from_millis(100);
+const WAIT_FOR_REUSE: Duration = Duration::from_millis(100);
+/// Below the 60 s after which most proxies close an idle connection.
+const HTTP1_IDLE_LIMIT: Duration = Duration::from_secs(50);
+/// Apple asks that a connection be kept; this is still below the time after which a NAT forgets one.
+const HTTP2_IDLE_LIMIT: Duration = Duration::from_secs(240);
+/// A silent HTTP/2 connection would hold up every send, so it must be found out.
+const PING_EVERY: Duration = Duration::from_secs(5);
 
 pub(crate) struct Client {
     connector: Connector,
-    transport: Transport,
-}
-
-enum Transport {
-    Http1(Http1),
-    Http2(Box<Http2>),
+    http: legacy::Client<Connector, Full<Bytes>>,
+    pooled: Mutex<PooledOrigins>,
 }
 
 impl Client {
     pub(super) fn new(guard: Option<Arc<Guard>>, protocol: Protocol) -> Self {
-        let connector = Connector { guard, protocol };
-        let transport = match protocol {
-            Protocol::Http2 => Transport::Http2(Http2::new(connector.clone()).into()),
-            _ => Transport::Http1(Http1::default()),
-        };
-        Self { connector, transport }
+        let (connector, is_http2) = (Connector { guard, protocol }, protocol == Protocol::Http2);
+        let idle_limit = if is_http2 { HTTP2_IDLE_LIMIT } else { HTTP1_IDLE_LIMIT };
+        let http = legacy::Client::builder(TokioExecutor::new())
+            .timer(TokioTimer::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(idle_limit)
+            // A receiver has acted by the time that it answers, so a flaw in a header must not cause a second send.
+            .http1_allow_obsolete_multiline_headers_in_responses(true)
+            .http1_allow_spaces_after_header_name_in_responses(true)
+            .http1_ignore_invalid_headers_in_responses(true)
+            .http2_only(is_http2)
+            .http2_keep_alive_interval(PING_EVERY)
+            .http2_keep_alive_timeout(PING_EVERY)
+            .build(connector.clone());
+        Self { connector, http, pooled: Mutex::new(PooledOrigins::new(idle_limit)) }
     }
 
     /// Refuses a URL that the guard would surely stop at connection.
@@ -49,14 +72,13 @@ impl Client {
     }
 
     /// For a receiver whose 2xx is all that matters: gives the reply only if it is a refusal.
-    pub fn deliver(&self, request: Request) -> impl Future<Output = Result<Option<Reply>, SendError>> {
-        let patience: Patience = |status| if status.is_success() { PATIENCE_FOR_REUSE } else { PATIENCE_FOR_REASON };
-        self.send(request, patience).map_ok(|reply| (!reply.status.is_success()).then_some(reply))
+    pub async fn deliver(&self, request: Request) -> Result<Option<Reply>, SendError> {
+        Ok(Some(self.send(request, WAIT_FOR_REUSE).await?).filter(|reply| !reply.status.is_success()))
     }
 
     /// For a provider whose verdict is in the body.
     pub async fn ask(&self, request: Request) -> Result<Reply, SendError> {
-        self.send(request, |_| PATIENCE_FOR_REASON).await
+        self.send(request, WAIT_FOR_REASON).await
     }
 
     /// Connects, with TLS if the URL asks for it, and sends nothing.
@@ -64,11 +86,33 @@ impl Client {
         self.connector.clone().reach(request::uri(url)?).await.map(drop)
     }
 
-    /// Not `async`, so that `request` is no part of the future. A burst's speed is that of the processor's cache.
-    fn send(&self, request: Request, patience: Patience) -> impl Future<Output = Result<Reply, SendError>> {
-        match &self.transport {
-            Transport::Http1(http1) => http1.send(&self.connector, request.into(), patience).left_future(),
-            Transport::Http2(http2) => Box::pin(http2.send(request, patience)).right_future(),
+    /// Of a body that takes too long, what has come is kept, since a status is an answer by itself.
+    async fn send(&self, mut request: Request, wait_after_success: Duration) -> Result<Reply, SendError> {
+        if !request.uri().authority().is_some_and(|origin| self.pooled.lock().admit(origin, Instant::now())) {
+            request.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
+        let mut response = self.http.request(request.map(Full::new)).await.map_err(|error| explain(&error))?;
+        let mut reply = Reply::new(&response);
+        let wait = if reply.status.is_success() { wait_after_success } else { WAIT_FOR_REASON };
+        let reading = async {
+            while reply.body.len() < MAX_BODY
+                && let Some(Ok(frame)) = response.frame().await
+            {
+                reply.body.extend(frame.data_ref().into_iter().flatten().take(MAX_BODY - reply.body.len()));
+            }
+        };
+        let _ = tokio::time::timeout(wait, reading).await;
+        Ok(reply)
+    }
+}
+
+fn explain(error: &legacy::Error) -> SendError {
+    let cause = error.source().unwrap_or(error);
+    if error.is_connect() {
+        not_connected(cause)
+    } else if cause.downcast_ref().is_some_and(hyper::Error::is_parse) {
+        SendError::unknown(Advice::Retry, "bad_answer", format!("the answer is not HTTP: {cause}"))
+    } else {
+        SendError::unknown(Advice::Unreachable, "connection_lost", with_causes(cause))
     }
 }

@@ -13,17 +13,15 @@ use std::{
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::connect::BoxError;
-
 type Answer = Result<Vec<SocketAddr>, Arc<io::Error>>;
 
 /// Only lookups under way: how long an answer may be kept is for the system's resolver to say.
 static UNDER_WAY: Mutex<BTreeMap<String, watch::Receiver<Option<Answer>>>> = Mutex::new(BTreeMap::new());
 
-pub(super) async fn addresses(name: &str) -> Result<Vec<SocketAddr>, BoxError> {
+pub(super) async fn addresses(name: &str) -> Answer {
     let mut lookup = join(name);
-    let answer = lookup.wait_for(Option::is_some).await?.clone();
-    Ok(answer.transpose()?.unwrap_or_default())
+    let answer = lookup.wait_for(Option::is_some).await.map_err(io::Error::other)?.clone();
+    answer.unwrap_or(Ok(Vec::new()))
 }
 
 fn join(name: &str) -> watch::Receiver<Option<Answer>> {

@@ -3,9 +3,8 @@
 mod client;
 mod connect;
 mod guard;
-mod http1;
-mod http2;
 mod lookup;
+mod pooled_origins;
 mod reply;
 mod request;
 
@@ -14,7 +13,7 @@ use std::sync::Arc;
 pub(crate) use client::Client;
 pub(crate) use connect::{CONNECT_LIMIT, Stream, open};
 pub(crate) use reply::Reply;
-pub(crate) use request::{FORM, JSON, Request, basic_login, header, http_url, post};
+pub(crate) use request::{FORM, JSON, Request, header, http_url, post};
 
 use self::{connect::Protocol, guard::Guard};
 

@@ -1,10 +1,6 @@
 //! The start of an HTTP answer, and what its status means.
 
-use std::{
-    error::Error,
-    fmt::Display,
-    time::{Duration, SystemTime},
-};
+use std::time::{Duration, SystemTime};
 
 use http::{
     HeaderMap, Response, StatusCode,
@@ -12,13 +8,7 @@ use http::{
 };
 use serde_json::Value;
 
-use crate::{Advice, SendError, error::with_causes};
-
-/// Enough for any provider's answer; a receiver that says more loses its connection.
-pub(super) const LONGEST_BODY: usize = 32 * 1024;
-
-/// How long to wait for the body that follows a status. What has come by then is kept: a status is an answer by itself.
-pub(super) type Patience = fn(StatusCode) -> Duration;
+use crate::{Advice, SendError};
 
 pub(crate) struct Reply {
     pub status: StatusCode,
@@ -74,14 +64,6 @@ impl Reply {
         };
         error.after(self.retry_after)
     }
-}
-
-pub(super) fn lost(cause: &(dyn Error + 'static)) -> SendError {
-    SendError::unknown(Advice::Unreachable, "connection_lost", with_causes(cause))
-}
-
-pub(super) fn not_http(cause: &dyn Display) -> SendError {
-    SendError::unknown(Advice::Retry, "bad_answer", format!("the answer is not HTTP: {cause}"))
 }
 
 /// Seconds, or a date, which is measured by the receiver's own clock when it shows that.

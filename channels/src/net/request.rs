@@ -1,15 +1,16 @@
 //! Builds an HTTP request.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
 use bytes::Bytes;
 use http::{
     HeaderMap, HeaderValue, Method, Uri,
-    header::{AUTHORIZATION, CONTENT_TYPE, HOST, USER_AGENT},
+    header::{AUTHORIZATION, CONTENT_TYPE, USER_AGENT},
 };
-use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-use crate::{Advice, SendError};
+use crate::{
+    Advice, SendError,
+    basic_auth::{basic_login, has_login},
+};
 
 pub(crate) type Request = http::Request<Bytes>;
 
@@ -17,14 +18,14 @@ pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json"
 pub(crate) const FORM: HeaderValue = HeaderValue::from_static("application/x-www-form-urlencoded");
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("punctual/", env!("CARGO_PKG_VERSION")));
 /// What common servers accept as a request line.
-const LONGEST_URL: usize = 8000;
+const MAX_URL: usize = 8000;
 
 /// Reads an http or https URL. The error completes a sentence about the field, and never quotes it.
 pub(crate) fn http_url(text: &str) -> Result<Url, String> {
     let refuse = |cause: &str| Err(format!("{cause}; write a URL like https://example.com/hook"));
     match Url::parse(text) {
         Ok(url) if !matches!(url.scheme(), "http" | "https") => refuse("must start with https:// or http://"),
-        Ok(url) if url.as_str().len() > LONGEST_URL => refuse(&format!("is longer than {LONGEST_URL} bytes")),
+        Ok(url) if url.as_str().len() > MAX_URL => refuse(&format!("is longer than {MAX_URL} bytes")),
         Ok(url) if url.domain().is_some_and(|name| name.contains(['"', '`', '{', '}'])) => refuse("has a bad host"),
         Ok(url) => Ok(url),
         Err(error) => refuse(&format!("is not a URL ({error})")),
@@ -34,7 +35,6 @@ pub(crate) fn http_url(text: &str) -> Result<Url, String> {
 /// Credentials in the URL become basic authentication.
 pub(crate) fn post(url: &Url, content_type: HeaderValue, body: impl Into<Bytes>) -> Result<Request, SendError> {
     let mut headers = HeaderMap::with_capacity(10);
-    headers.insert(HOST, header(&url[Position::BeforeHost..Position::AfterPort])?);
     headers.insert(USER_AGENT, AGENT);
     headers.insert(CONTENT_TYPE, content_type);
     if let Some(login) = basic_login(url) {
@@ -58,16 +58,6 @@ pub(super) fn uri(url: &Url) -> Result<Uri, SendError> {
         Uri::try_from(&url[..Position::AfterQuery])
     };
     uri.map_err(unsendable)
-}
-
-/// A URL's credentials as basic authentication writes them.
-pub(crate) fn basic_login(url: &Url) -> Option<String> {
-    let login = has_login(url).then(|| format!("{}:{}", url.username(), url.password().unwrap_or_default()))?;
-    Some(STANDARD.encode(percent_decode_str(&login).collect::<Vec<_>>()))
-}
-
-fn has_login(url: &Url) -> bool {
-    !url.username().is_empty() || url.password().is_some()
 }
 
 fn unsendable(error: impl std::fmt::Display) -> SendError {

@@ -11,7 +11,7 @@ pub(crate) use server::Server;
 
 use crate::{Advice, SendError, error::with_causes, net::CONNECT_LIMIT};
 
-const MOST_IDLE: usize = 64;
+const MAX_IDLE: usize = 64;
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
 
 /// lettre's own pool takes back a connection whose send was dropped half-way, and the next send then reads that
@@ -30,7 +30,7 @@ impl Pool {
         let mut connection = self.connection().await?;
         connection.send(mail.envelope(), &mail.formatted()).await.map_err(|error| not_accepted(&error))?;
         let mut idle = self.idle.lock();
-        if idle.len() < MOST_IDLE {
+        if idle.len() < MAX_IDLE {
             idle.push((connection, Instant::now()));
         }
         Ok(())

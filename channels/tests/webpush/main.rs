@@ -4,7 +4,7 @@ mod primitives;
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use punctual_channels::{Channels, Outgoing, Settings, generate_vapid_keys};
-use punctual_shared::notification::{Moment, Notification, NotificationId};
+use punctual_shared::domain::{Moment, Notification, NotificationId};
 use serde_json::{Value, json};
 use testbed::Receiver;
 

@@ -1,20 +1,20 @@
 //! Claims from the lanes that are in line, and decides what is left of each backlog.
 //!
 //! A claim that comes back full is followed by another. One that comes short is followed by a survey, because a
-//! row may have been locked, a moment early or behind a gate. Only a survey that finds nothing ends a backlog.
+//! row may have been locked, a moment early or held back by a limit or a pause. Only a survey that finds nothing ends a backlog.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use punctual_shared::{
-    notification::{Lane, Moment, Terms},
-    store::{Admitted, Ask, Claimed, Remainder, StoreError},
-    timer::Receipt,
+    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Priority},
+    store::{ClaimRequest, LimitedClaim, NextPending, StoreError},
+    timer::AckGuard,
 };
 use tracing::{debug, error};
 
 use super::{
     Dispatcher, Event,
-    lanes::{Backlog, Rest},
+    lanes::{Backlog, NextStep},
     sends::Job,
 };
 
@@ -25,40 +25,40 @@ const TRY_AGAIN_AFTER: Duration = Duration::from_millis(250);
 
 /// A lane that is being claimed from.
 struct Part {
-    ask: Ask,
+    request: ClaimRequest,
     backlog: Backlog,
     was_fruitful: bool,
-    /// Set if its gate held rows back.
-    shut_until: Option<Moment>,
+    /// Set if its destination's limits or pause held rows back.
+    held_until: Option<Moment>,
 }
 
 pub(super) struct Claim {
-    bulk: bool,
+    priority: Priority,
     parts: Vec<Part>,
     /// Every alarm in the parts' backlogs is due by this time.
     started: Moment,
-    result: Result<Admitted, StoreError>,
+    result: Result<LimitedClaim, StoreError>,
 }
 
 pub(super) struct Survey {
     parts: Vec<Part>,
-    result: Result<Vec<Remainder>, StoreError>,
+    result: Result<Vec<NextPending>, StoreError>,
 }
 
 impl Dispatcher {
-    /// Lanes without a gate share a statement.
-    pub(super) fn start_claims(&mut self, bulk: bool, now: Moment) {
+    /// Lanes whose destinations are neither limited nor paused share a statement.
+    pub(super) fn start_claims(&mut self, priority: Priority, now: Moment) {
         let (mut plain, mut rows) = (Vec::new(), 0);
-        while self.claims[usize::from(bulk)] < CLAIMS_AT_ONCE
-            && !self.load.is_full(bulk)
-            && let Some((lane, backlog)) = self.lanes.take(bulk)
+        while self.claims[priority] < CLAIMS_AT_ONCE
+            && !self.load.is_full(priority)
+            && let Some((lane, backlog)) = self.lanes.take(priority)
         {
             let Some(part) = self.plan(lane, backlog, now) else { continue };
-            if let Some(terms) = self.terms(&part.backlog, lane) {
-                self.spawn_claim(vec![part], Some(terms), now);
+            if let Some(policy) = self.policy(&part.backlog, lane) {
+                self.spawn_claim(vec![part], Some(policy), now);
                 continue;
             }
-            rows += part.ask.count;
+            rows += part.request.count;
             plain.push(part);
             if rows >= ROWS_PER_CLAIM {
                 rows = 0;
@@ -70,80 +70,96 @@ impl Dispatcher {
 
     /// Sizes a lane's claim, or puts the lane aside if it cannot have one.
     fn plan(&mut self, lane: Lane, mut backlog: Backlog, now: Moment) -> Option<Part> {
-        if let Some(until) = self.health.paused_until(lane.destination, now) {
-            backlog.receipts.clear();
-            self.lanes.settle(lane, Rest::At(backlog, until));
+        if let Some(until) = self.breaker.paused_until(lane.destination, now) {
+            backlog.acks.clear();
+            self.lanes.settle(lane, NextStep::At(backlog, until));
             return None;
         }
         // One more than is expected, so that a claim which gets them all comes short.
         let wanted = backlog.count.min(ROWS_PER_CLAIM - 1) + 1;
-        let count = self.load.reserve(lane, wanted, self.terms(&backlog, lane).is_some(), now);
+        let count = self.load.reserve(lane, wanted, self.policy(&backlog, lane).is_some(), now);
         if count == 0 {
-            self.lanes.settle(lane, Rest::WhenUnblocked(backlog));
+            self.lanes.settle(lane, NextStep::WhenUnblocked(backlog));
             return None;
         }
-        Some(Part { ask: Ask { lane, from: backlog.from, count }, backlog, was_fruitful: false, shut_until: None })
+        Some(Part {
+            request: ClaimRequest { lane, from: backlog.from, count },
+            backlog,
+            was_fruitful: false,
+            held_until: None,
+        })
     }
 
-    /// Present if the lane must be claimed through its destination's gate.
-    fn terms(&self, backlog: &Backlog, lane: Lane) -> Option<Terms> {
+    /// Present if the lane's destination is limited or paused, so that a claim must heed its state.
+    fn policy(&self, backlog: &Backlog, lane: Lane) -> Option<DestinationPolicy> {
         let settings = &self.consumer.settings;
-        let limits = settings.limits.get(&lane.destination).copied().or(backlog.gated.then(Default::default))?;
-        Some(Terms { limits, patience: settings.outage_patience })
+        let limits = settings.limits.get(&lane.destination).copied().or(backlog.is_paused.then(Default::default))?;
+        Some(DestinationPolicy { limits, max_outage: settings.outage_patience })
     }
 
-    /// With `terms`, there is one part.
-    fn spawn_claim(&mut self, parts: Vec<Part>, terms: Option<Terms>, started: Moment) {
-        let Some(bulk) = parts.first().map(|part| part.ask.lane.bulk) else { return };
-        self.claims[usize::from(bulk)] += 1;
+    /// With a `policy`, there is one part.
+    fn spawn_claim(&mut self, parts: Vec<Part>, policy: Option<DestinationPolicy>, started: Moment) {
+        let Some(priority) = parts.first().map(|part| part.request.lane.priority) else { return };
+        self.claims[priority] += 1;
         let consumer = self.consumer.clone();
         self.tasks.spawn(async move {
-            let (store, lease) = (&consumer.store, consumer.settings.lease);
-            let asks: Vec<Ask> = parts.iter().map(|part| part.ask).collect();
-            let result = match terms {
-                Some(terms) => store.claim_at_gate(asks[0], terms, lease).await,
-                None => store.claim(&asks, lease).await.map(|claimed| Admitted { claimed, ..Admitted::default() }),
+            let (store, lease) = (&consumer.service.store, consumer.settings.lease);
+            let requests: Vec<ClaimRequest> = parts.iter().map(|part| part.request).collect();
+            let result = match policy {
+                Some(policy) => store.claim_within_limits(requests[0], policy, lease).await,
+                None => store
+                    .writer()
+                    .claim(&requests, lease)
+                    .await
+                    .map(|claimed| LimitedClaim { claimed, ..LimitedClaim::default() }),
             };
-            Event::Claimed(Box::new(Claim { bulk, parts, started, result }))
+            Event::Claimed(Box::new(Claim { priority, parts, started, result }))
         });
     }
 
-    pub(super) fn on_claimed(&mut self, Claim { bulk, parts, started, result }: Claim, now: Moment) {
-        self.claims[usize::from(bulk)] -= 1;
-        parts.iter().for_each(|part| self.load.unreserve(part.ask.lane, part.ask.count));
-        let Admitted { claimed, shut_until, down, gated } = match result {
-            Ok(admitted) => admitted,
+    pub(super) fn on_claimed(&mut self, Claim { priority, parts, started, result }: Claim, now: Moment) {
+        self.claims[priority] -= 1;
+        parts.iter().for_each(|part| self.load.unreserve(part.request.lane, part.request.count));
+        let LimitedClaim { claimed, held_until, is_down, is_paused } = match result {
+            Ok(claim) => claim,
             Err(error) => return self.hold_back(parts, &error, now),
         };
-        let mut by_lane: HashMap<Lane, Vec<Claimed>> = HashMap::new();
-        claimed.into_iter().for_each(|row| by_lane.entry(row.lane).or_default().push(row));
+        let mut by_lane: HashMap<Lane, Vec<ClaimedNotification>> = HashMap::new();
+        claimed.into_iter().for_each(|row| by_lane.entry(row.notification.lane).or_default().push(row));
 
         let mut short = Vec::new();
         for mut part in parts {
-            let (lane, backlog) = (part.ask.lane, &mut part.backlog);
+            let (lane, backlog) = (part.request.lane, &mut part.backlog);
             let rows = by_lane.remove(&lane).unwrap_or_default();
             let count = rows.len();
-            backlog.gated = gated;
+            backlog.is_paused = is_paused;
             backlog.from = rows.iter().map(|row| row.position().next()).fold(backlog.from, Ord::max);
             backlog.count = backlog.count.saturating_sub(count).max(count * 2);
-            self.accept(lane, rows, std::mem::take(&mut backlog.receipts), down, now);
-            if count == part.ask.count {
-                self.lanes.settle(lane, Rest::Now(part.backlog));
+            self.accept(lane, rows, std::mem::take(&mut backlog.acks), is_down, now);
+            if count == part.request.count {
+                self.lanes.settle(lane, NextStep::Now(part.backlog));
             } else {
-                short.push(Part { was_fruitful: count > 0, shut_until, ..part });
+                short.push(Part { was_fruitful: count > 0, held_until, ..part });
             }
         }
         for (lane, singles_let_in_first) in by_lane {
-            self.accept(lane, singles_let_in_first, Vec::new(), down, now);
+            self.accept(lane, singles_let_in_first, Vec::new(), is_down, now);
         }
         self.spawn_survey(short, started);
     }
 
-    fn accept(&mut self, lane: Lane, mut rows: Vec<Claimed>, mut receipts: Vec<Receipt>, probing: bool, now: Moment) {
-        receipts.iter_mut().for_each(Receipt::claimed);
-        let receipts: Arc<[Receipt]> = receipts.into();
-        rows.sort_by_key(Claimed::position);
-        self.load.add(lane, rows.into_iter().map(|row| Job { row, receipts: receipts.clone(), probing, claimed: now }));
+    fn accept(
+        &mut self,
+        lane: Lane,
+        mut rows: Vec<ClaimedNotification>,
+        mut acks: Vec<AckGuard>,
+        probing: bool,
+        now: Moment,
+    ) {
+        acks.iter_mut().for_each(AckGuard::claimed);
+        let acks: Arc<[AckGuard]> = acks.into();
+        rows.sort_by_key(ClaimedNotification::position);
+        self.load.add(lane, rows.into_iter().map(|row| Job { row, acks: acks.clone(), probing, claimed: now }));
         self.start_sends(lane.destination, now);
     }
 
@@ -155,24 +171,26 @@ impl Dispatcher {
         self.tasks.spawn(async move {
             // The sends that were just started go first.
             tokio::task::yield_now().await;
-            let asks: Vec<Ask> = parts.iter().map(|part| Ask { from: part.backlog.floor, ..part.ask }).collect();
-            let result = consumer.store.remainders(&asks, until).await;
+            let requests: Vec<ClaimRequest> =
+                parts.iter().map(|part| ClaimRequest { from: part.backlog.floor, ..part.request }).collect();
+            let result = consumer.service.store.reader().next_pending(&requests, until).await;
             Event::Surveyed(Box::new(Survey { parts, result }))
         });
     }
 
     pub(super) fn on_surveyed(&mut self, Survey { parts, result }: Survey, now: Moment) {
-        let mut remainders: HashMap<Lane, Remainder> = match result {
-            Ok(remainders) => remainders.into_iter().map(|remainder| (remainder.first.lane, remainder)).collect(),
+        let mut next_pending: HashMap<Lane, NextPending> = match result {
+            Ok(next_pending) => next_pending.into_iter().map(|next| (next.first.lane, next)).collect(),
             Err(error) => return self.hold_back(parts, &error, now),
         };
-        for Part { ask, mut backlog, was_fruitful, shut_until } in parts {
-            let rest = remainders.remove(&ask.lane).map_or(Rest::Nothing, |Remainder { first, gated }| {
-                (backlog.floor, backlog.from, backlog.gated) = (first.at, first.at, gated);
-                let until = backlog.next_look(now, was_fruitful).max(shut_until.unwrap_or_default());
-                Rest::At(backlog, until)
-            });
-            self.lanes.settle(ask.lane, rest);
+        for Part { request, mut backlog, was_fruitful, held_until } in parts {
+            let next =
+                next_pending.remove(&request.lane).map_or(NextStep::Nothing, |NextPending { first, is_paused }| {
+                    (backlog.floor, backlog.from, backlog.is_paused) = (first.at, first.at, is_paused);
+                    let until = backlog.next_look(now, was_fruitful).max(held_until.unwrap_or_default());
+                    NextStep::At(backlog, until)
+                });
+            self.lanes.settle(request.lane, next);
         }
     }
 
@@ -182,8 +200,8 @@ impl Dispatcher {
             StoreError::Refused(_) => error!(%error, "cannot claim"),
             _ => debug!(%error, "holding due rows until they can be claimed"),
         }
-        for Part { ask, backlog, .. } in parts {
-            self.lanes.settle(ask.lane, Rest::At(backlog, now + TRY_AGAIN_AFTER));
+        for Part { request, backlog, .. } in parts {
+            self.lanes.settle(request.lane, NextStep::At(backlog, now + TRY_AGAIN_AFTER));
         }
     }
 }

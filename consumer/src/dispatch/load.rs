@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use punctual_shared::notification::{DestinationId, Lane, Moment, OriginId, share};
+use punctual_shared::domain::{DestinationId, Lane, Moment, OriginId, PerPriority, Priority};
 
 /// In destinations' caps.
 const ORIGIN_CAP: usize = 4;
@@ -14,7 +14,7 @@ const PROCESS_CAP: usize = 16;
 const CAP_UNDER_PRESSURE: usize = 8;
 /// A destination is claimed ahead by as many rows as it has finished in this time.
 const PACE_SPAN_MS: i64 = 80;
-const MOST_AHEAD: usize = 2000;
+const MAX_AHEAD: usize = 2000;
 
 pub(super) struct Load<Job> {
     cap: usize,
@@ -27,8 +27,7 @@ pub(super) struct Load<Job> {
 }
 
 struct Destination<Job> {
-    /// Single, then bulk.
-    lanes: [LaneLoad<Job>; 2],
+    lanes: PerPriority<LaneLoad<Job>>,
     pace: Pace,
 }
 
@@ -43,7 +42,7 @@ struct LaneLoad<Job> {
 #[derive(Default)]
 struct Origin {
     slots: usize,
-    blocked: [VecDeque<Lane>; 2],
+    blocked: PerPriority<VecDeque<Lane>>,
 }
 
 /// Finishes in this span of time and in the one before.
@@ -69,23 +68,23 @@ impl Pace {
 
     fn ahead(&self, now: Moment) -> usize {
         let [current, previous] = self.counts_at(now);
-        current.max(previous).min(MOST_AHEAD)
+        current.max(previous).min(MAX_AHEAD)
     }
 }
 
 impl<Job> Destination<Job> {
     fn new() -> Self {
-        let lane = |_| LaneLoad { held: 0, in_flight: 0, waiting: VecDeque::new(), blocked: false };
-        Self { lanes: std::array::from_fn(lane), pace: Pace::default() }
+        let lane = || LaneLoad { held: 0, in_flight: 0, waiting: VecDeque::new(), blocked: false };
+        Self { lanes: PerPriority { single: lane(), bulk: lane() }, pace: Pace::default() }
     }
 
     fn held(&self) -> usize {
-        self.lanes[0].held + self.lanes[1].held
+        self.lanes.single.held + self.lanes.bulk.held
     }
 
     /// Zero until it is worth a claim: one that only tops up the rows ahead should bring a good part of them.
-    fn room(&self, cap: usize, bulk: bool, ahead: usize) -> usize {
-        let room = (share(cap, bulk) + ahead).saturating_sub(self.lanes[usize::from(bulk)].held);
+    fn room(&self, cap: usize, priority: Priority, ahead: usize) -> usize {
+        let room = (priority.share_of(cap) + ahead).saturating_sub(self.lanes[priority].held);
         if room >= ahead / 2 { room } else { 0 }
     }
 }
@@ -106,28 +105,28 @@ impl<Job> Load<Job> {
         self.in_flight
     }
 
-    pub fn is_full(&self, bulk: bool) -> bool {
-        self.slots >= share(self.cap * PROCESS_CAP, bulk)
+    pub fn is_full(&self, priority: Priority) -> bool {
+        self.slots >= priority.share_of(self.cap * PROCESS_CAP)
     }
 
     /// Sets aside room for up to `wanted` rows, and says for how many. If for none, the lane is blocked until
-    /// [`Load::take_unblocked`] names it. A lane whose sends are `paced` by a gate is not claimed ahead.
+    /// [`Load::take_unblocked`] names it. A lane whose sends are `paced` by a limit or a pause is not claimed ahead.
     pub fn reserve(&mut self, lane: Lane, wanted: usize, paced: bool, now: Moment) -> usize {
-        let (cap, fair_cap, index) = (self.cap, self.fair_cap(), usize::from(lane.bulk));
+        let (cap, fair_cap, priority) = (self.cap, self.fair_cap(), lane.priority);
         let destination = self.destinations.entry(lane.destination).or_insert_with(Destination::new);
         let origin = self.origins.entry(lane.destination.origin()).or_default();
-        let in_destination = fair_cap.saturating_sub(destination.lanes[index].held);
-        let in_origin = share(fair_cap * ORIGIN_CAP, lane.bulk).saturating_sub(origin.slots);
-        let in_process = share(cap * PROCESS_CAP, lane.bulk).saturating_sub(self.slots);
+        let in_destination = fair_cap.saturating_sub(destination.lanes[priority].held);
+        let in_origin = priority.share_of(fair_cap * ORIGIN_CAP).saturating_sub(origin.slots);
+        let in_process = priority.share_of(cap * PROCESS_CAP).saturating_sub(self.slots);
         let free = in_origin.min(in_process).min(if fair_cap < cap { in_destination } else { usize::MAX });
         let needs_no_more_slots = cap.saturating_sub(destination.held()) <= free;
-        let room = destination.room(cap, lane.bulk, if paced { 0 } else { destination.pace.ahead(now) });
+        let room = destination.room(cap, priority, if paced { 0 } else { destination.pace.ahead(now) });
         let granted = wanted.min(room).min(if needs_no_more_slots { usize::MAX } else { free });
 
-        if granted == 0 && destination.lanes[index].held > 0 {
-            destination.lanes[index].blocked = true;
+        if granted == 0 && destination.lanes[priority].held > 0 {
+            destination.lanes[priority].blocked = true;
         } else if granted == 0 {
-            origin.blocked[index].push_back(lane);
+            origin.blocked[priority].push_back(lane);
         }
         self.hold(lane, granted as isize);
         granted
@@ -141,17 +140,17 @@ impl<Job> Load<Job> {
     pub fn add(&mut self, lane: Lane, jobs: impl ExactSizeIterator<Item = Job>) {
         self.hold(lane, jobs.len() as isize);
         if let Some(destination) = self.destinations.get_mut(&lane.destination) {
-            destination.lanes[usize::from(lane.bulk)].waiting.extend(jobs);
+            destination.lanes[lane.priority].waiting.extend(jobs);
         }
     }
 
     /// The destination's next job, if one may start. It must come back through [`Load::finish`].
     pub fn start(&mut self, id: DestinationId) -> Option<Job> {
-        let [singles, bulk] = &mut self.destinations.get_mut(&id)?.lanes;
+        let PerPriority { single: singles, bulk } = &mut self.destinations.get_mut(&id)?.lanes;
         let has_room = singles.in_flight + bulk.in_flight < self.cap;
         let lane = match singles.waiting.is_empty() {
             false if has_room => singles,
-            true if has_room && bulk.in_flight < share(self.cap, true) => bulk,
+            true if has_room && bulk.in_flight < Priority::Bulk.share_of(self.cap) => bulk,
             _ => return None,
         };
         let job = lane.waiting.pop_front()?;
@@ -162,7 +161,7 @@ impl<Job> Load<Job> {
 
     pub fn finish(&mut self, lane: Lane, now: Moment) {
         if let Some(destination) = self.destinations.get_mut(&lane.destination) {
-            destination.lanes[usize::from(lane.bulk)].in_flight -= 1;
+            destination.lanes[lane.priority].in_flight -= 1;
             destination.pace.note(now);
         }
         self.in_flight -= 1;
@@ -173,10 +172,11 @@ impl<Job> Load<Job> {
     pub fn withdraw(&mut self, unwanted: impl Fn(&Job) -> bool) -> Vec<Job> {
         let (mut jobs, mut counts) = (Vec::new(), Vec::new());
         for (&id, destination) in &mut self.destinations {
-            for (load, bulk) in destination.lanes.iter_mut().zip([false, true]) {
+            for priority in Priority::ALL {
+                let load = &mut destination.lanes[priority];
                 let count = load.waiting.iter().take_while(|job| unwanted(job)).count();
                 jobs.extend(load.waiting.drain(..count));
-                counts.extend((count > 0).then_some((Lane { destination: id, bulk }, count)));
+                counts.extend((count > 0).then_some((Lane { destination: id, priority }, count)));
             }
         }
         counts.into_iter().for_each(|(lane, count)| self.unreserve(lane, count));
@@ -189,10 +189,10 @@ impl<Job> Load<Job> {
         for id in self.relieved.drain() {
             origins.insert(id.origin());
             let Some(destination) = self.destinations.get_mut(&id) else { continue };
-            for bulk in [false, true] {
-                let has_room = destination.room(cap, bulk, destination.pace.ahead(now)) > 0;
-                if has_room && std::mem::take(&mut destination.lanes[usize::from(bulk)].blocked) {
-                    lanes.push(Lane { destination: id, bulk });
+            for priority in Priority::ALL {
+                let has_room = destination.room(cap, priority, destination.pace.ahead(now)) > 0;
+                if has_room && std::mem::take(&mut destination.lanes[priority].blocked) {
+                    lanes.push(Lane { destination: id, priority });
                 }
             }
             if destination.held() == 0 {
@@ -201,11 +201,12 @@ impl<Job> Load<Job> {
         }
         for id in origins {
             let Some(origin) = self.origins.get_mut(&id) else { continue };
-            for (blocked, bulk) in origin.blocked.iter_mut().zip([false, true]) {
-                let free = share(fair_cap * ORIGIN_CAP, bulk).saturating_sub(origin.slots);
+            for priority in Priority::ALL {
+                let free = priority.share_of(fair_cap * ORIGIN_CAP).saturating_sub(origin.slots);
+                let blocked = &mut origin.blocked[priority];
                 lanes.extend(blocked.drain(..free.min(blocked.len())));
             }
-            if origin.slots == 0 && origin.blocked.iter().all(VecDeque::is_empty) {
+            if origin.slots == 0 && origin.blocked.single.is_empty() && origin.blocked.bulk.is_empty() {
                 self.origins.remove(&id);
             }
         }
@@ -219,7 +220,7 @@ impl<Job> Load<Job> {
     fn hold(&mut self, lane: Lane, change: isize) {
         let destination = self.destinations.entry(lane.destination).or_insert_with(Destination::new);
         let before = destination.held().min(self.cap);
-        let held = &mut destination.lanes[usize::from(lane.bulk)].held;
+        let held = &mut destination.lanes[lane.priority].held;
         *held = held.strict_add_signed(change);
         let after = destination.held().min(self.cap);
         if after != before {

@@ -4,30 +4,30 @@
 //! table as fast as the destination has room. So a reminder, a campaign and an hour's backlog take one path, and
 //! what waits costs neither memory nor writes.
 //!
-//! [`Lanes`], [`Load`] and [`Health`] are plain state. All I/O runs in tasks, which report back as [`Event`]s.
+//! [`Lanes`], [`Load`] and [`CircuitBreaker`] are plain state. All I/O runs in tasks, which report back as [`Event`]s.
 
-mod chime;
+mod circuit_breaker;
 mod claims;
-mod health;
 mod lanes;
 mod load;
+mod precise_sleep;
 mod sends;
 
 use std::{sync::Arc, time::Duration};
 
-use chime::Chime;
+use circuit_breaker::CircuitBreaker;
 use claims::{Claim, Survey};
-use health::Health;
 use lanes::Lanes;
 use load::Load;
+use precise_sleep::PreciseSleep;
 use punctual_shared::{
-    notification::{DestinationId, Moment},
-    timer::Ring,
+    domain::{DestinationId, Moment, PerPriority, Priority},
+    timer::AlarmBatch,
 };
 use sends::{Finished, Job};
 use tokio::{sync::mpsc, task::JoinSet};
 
-use crate::{Consumer, recorder::Recorder};
+use crate::{Consumer, pipeline::Recorder};
 
 /// How often rows that were claimed ahead are checked for having waited too long.
 const SWEEP_EVERY: Duration = Duration::from_millis(500);
@@ -36,8 +36,8 @@ enum Event {
     Claimed(Box<Claim>),
     Surveyed(Box<Survey>),
     Finished(Finished),
-    /// A destination's gate was changed in the database.
-    GateChanged(DestinationId),
+    /// A destination was paused or resumed in the database.
+    DestinationChanged(DestinationId),
 }
 
 struct Dispatcher {
@@ -45,54 +45,54 @@ struct Dispatcher {
     recorder: Recorder,
     lanes: Lanes,
     load: Load<Job>,
-    health: Health,
+    breaker: CircuitBreaker,
     tasks: JoinSet<Event>,
-    /// Claims under way, for single and for bulk lanes.
-    claims: [usize; 2],
+    /// The claims that are under way.
+    claims: PerPriority<usize>,
     next_sweep: Moment,
     stopping: bool,
 }
 
-/// Dispatches until `rings` ends. It then lets the sends under way finish, and passes the rest on to the pool.
-pub(crate) async fn run(consumer: Arc<Consumer>, mut rings: mpsc::Receiver<Ring>, recorder: Recorder) {
+/// Dispatches until `batches` ends. It then lets the sends under way finish, and passes the rest on to the pool.
+pub(crate) async fn run(consumer: Arc<Consumer>, mut batches: mpsc::Receiver<AlarmBatch>, recorder: Recorder) {
     let mut dispatcher = Dispatcher {
         load: Load::new(consumer.settings.concurrency),
         consumer: consumer.clone(),
         recorder,
         lanes: Lanes::default(),
-        health: Health::default(),
+        breaker: CircuitBreaker::default(),
         tasks: JoinSet::new(),
-        claims: [0; 2],
+        claims: PerPriority::default(),
         next_sweep: Moment(0),
         stopping: false,
     };
-    let (clock, mut chime) = (consumer.store.clock(), Chime::default());
+    let (clock, mut sleep) = (consumer.service.store.clock(), PreciseSleep::default());
     while !(dispatcher.stopping && dispatcher.tasks.is_empty()) {
         let wake = dispatcher.next_wake();
         tokio::select! {
-            ring = rings.recv(), if !dispatcher.stopping => match ring {
-                Some(ring) => dispatcher.lanes.hear(ring),
+            batch = batches.recv(), if !dispatcher.stopping => match batch {
+                Some(batch) => dispatcher.lanes.add_alarms(batch),
                 None => dispatcher.stop(),
             },
             Some(event) = dispatcher.tasks.join_next() => dispatcher.handle(event.expect("a send's panic is contained")),
-            () = chime.at(wake, clock) => {}
+            () = sleep.at(wake, clock) => {}
         }
         while let Some(event) = dispatcher.tasks.try_join_next() {
             dispatcher.handle(event.expect("a send's panic is contained"));
         }
         dispatcher.step(clock.now());
     }
-    consumer.timer.arm(dispatcher.lanes.into_alarms());
+    consumer.service.timer.arm(dispatcher.lanes.into_alarms().collect());
 }
 
 impl Dispatcher {
     fn handle(&mut self, event: Event) {
-        let now = self.consumer.store.clock().now();
+        let now = self.consumer.service.now();
         match event {
             Event::Claimed(claim) => self.on_claimed(*claim, now),
             Event::Surveyed(survey) => self.on_surveyed(*survey, now),
             Event::Finished(finished) => self.on_finished(finished, now),
-            Event::GateChanged(destination) => self.lanes.wake(destination),
+            Event::DestinationChanged(destination) => self.lanes.wake_destination(destination),
         }
     }
 
@@ -100,17 +100,16 @@ impl Dispatcher {
         if self.next_sweep <= now || self.next_sweep > now + SWEEP_EVERY {
             self.next_sweep = now + SWEEP_EVERY;
             self.release_stale(now);
-            self.health.forget_old(now);
+            self.breaker.forget_old(now);
         }
         self.lanes.advance(now);
         for lane in self.load.take_unblocked(now) {
             self.lanes.unblock(lane);
         }
         if !self.stopping {
-            self.start_claims(false, now);
-            self.start_claims(true, now);
+            Priority::ALL.into_iter().for_each(|priority| self.start_claims(priority, now));
         }
-        self.consumer.metrics.in_flight.set(self.load.in_flight() as i64);
+        self.consumer.service.metrics.in_flight.set(self.load.in_flight() as i64);
     }
 
     fn next_wake(&self) -> Option<Moment> {

@@ -2,21 +2,18 @@
 
 use std::time::Duration;
 
-use punctual_shared::{
-    notification::{DestinationId, Lane, Moment},
-    store::Claimed,
-};
+use punctual_shared::domain::{ClaimedNotification, DestinationId, Lane, Moment};
 use tracing::{debug, info, warn};
 
-use super::{Dispatcher, Event, health::GateChange};
-use crate::{attempt::Sign, recorder::Receipts};
+use super::{Dispatcher, Event, circuit_breaker::CircuitChange};
+use crate::pipeline::{AckGuards, DestinationSignal};
 
 /// A row that was claimed ahead goes back to the table after this long, since its destination has stalled.
-const LONGEST_WAIT: Duration = Duration::from_secs(2);
+const MAX_WAIT: Duration = Duration::from_secs(2);
 
 pub(super) struct Job {
-    pub row: Claimed,
-    pub receipts: Receipts,
+    pub row: ClaimedNotification,
+    pub acks: AckGuards,
     /// Whether its destination was down when it was claimed.
     pub probing: bool,
     pub claimed: Moment,
@@ -24,37 +21,37 @@ pub(super) struct Job {
 
 pub(super) struct Finished {
     lane: Lane,
-    sign: Sign,
+    signal: DestinationSignal,
     probing: bool,
 }
 
 impl Dispatcher {
     pub(super) fn start_sends(&mut self, destination: DestinationId, now: Moment) {
-        if self.stopping || self.health.paused_until(destination, now).is_some() {
-            let unsent = self.load.withdraw(|job| job.row.lane.destination == destination);
+        if self.stopping || self.breaker.paused_until(destination, now).is_some() {
+            let unsent = self.load.withdraw(|job| job.row.notification.lane.destination == destination);
             return self.release(unsent);
         }
-        while let Some(Job { row, receipts, probing, .. }) = self.load.start(destination) {
-            let (consumer, recorder, lane) = (self.consumer.clone(), self.recorder.clone(), row.lane);
+        while let Some(Job { row, acks, probing, .. }) = self.load.start(destination) {
+            let (consumer, recorder, lane) = (self.consumer.clone(), self.recorder.clone(), row.notification.lane);
             self.tasks.spawn(async move {
-                let (verdict, sign) = consumer.attempt(row).await;
+                let (result, signal) = consumer.attempt(row).await;
                 // The recorder outlives every sender.
-                let _ = recorder.send((verdict, receipts)).await;
-                Event::Finished(Finished { lane, sign, probing })
+                let _ = recorder.send((result, acks)).await;
+                Event::Finished(Finished { lane, signal, probing })
             });
         }
     }
 
-    pub(super) fn on_finished(&mut self, Finished { lane, sign, probing }: Finished, now: Moment) {
+    pub(super) fn on_finished(&mut self, Finished { lane, signal, probing }: Finished, now: Moment) {
         self.load.finish(lane, now);
-        if let Some(change) = self.health.observe(lane.destination, sign, probing, now) {
-            self.change_gate(lane.destination, change);
+        if let Some(change) = self.breaker.observe(lane.destination, signal, probing, now) {
+            self.tell_pool(lane.destination, change);
         }
         self.start_sends(lane.destination, now);
     }
 
     pub(super) fn release_stale(&mut self, now: Moment) {
-        let stale = self.load.withdraw(|job| job.claimed + LONGEST_WAIT <= now);
+        let stale = self.load.withdraw(|job| job.claimed + MAX_WAIT <= now);
         self.release(stale);
     }
 
@@ -64,17 +61,17 @@ impl Dispatcher {
         }
         let (consumer, recorder) = (self.consumer.clone(), self.recorder.clone());
         tokio::spawn(async move {
-            for Job { row, receipts, .. } in jobs {
-                let _ = recorder.send((consumer.release(row), receipts)).await;
+            for Job { row, acks, .. } in jobs {
+                let _ = recorder.send((consumer.release(row), acks)).await;
             }
         });
     }
 
-    fn change_gate(&mut self, destination: DestinationId, change: GateChange) {
-        let store = self.consumer.store.clone();
+    fn tell_pool(&mut self, destination: DestinationId, change: CircuitChange) {
+        let store = self.consumer.service.store.clone();
         self.tasks.spawn(async move {
             let changed = match change {
-                GateChange::Shut { until, down } => {
+                CircuitChange::Pause { until, down } => {
                     match down {
                         true => warn!(
                             destination = destination.0,
@@ -82,18 +79,18 @@ impl Dispatcher {
                         ),
                         false => info!(destination = destination.0, %until, "a destination asks for a pause"),
                     }
-                    store.shut_gate(destination, until, down).await
+                    store.pause_destination(destination, until, down).await
                 }
-                GateChange::Reopen => {
+                CircuitChange::Resume => {
                     info!(destination = destination.0, "a destination answers again");
-                    store.reopen_gate(destination).await
+                    store.resume_destination(destination).await
                 }
             };
             // The next result from that destination brings the same news.
             if let Err(error) = changed {
                 debug!(%error, "the pool was not told of a destination's state");
             }
-            Event::GateChanged(destination)
+            Event::DestinationChanged(destination)
         });
     }
 }

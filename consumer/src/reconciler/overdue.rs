@@ -2,30 +2,32 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use punctual_shared::notification::{Lane, Position};
+use punctual_shared::{
+    domain::{Lane, Position},
+    store::CHUNK_ROWS,
+};
 
-use super::BATCH;
 use crate::Consumer;
 
 /// A row that is less late than this is probably being claimed.
 const GRACE: Duration = Duration::from_secs(1);
 /// Bounds the memory of a pass. Forgetting a lane only repeats its alarm.
-const MOST_REMEMBERED: usize = 100_000;
+const MAX_REMEMBERED: usize = 100_000;
 
 /// One alarm for a lane's first row is enough: its consumer drains the lane from there.
-pub(super) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
-    let until = consumer.store.clock().now() - GRACE;
+pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
+    let until = consumer.service.now() - GRACE;
     let (mut from, mut armed) = (Position::START, 0);
     let mut seen: HashSet<Lane> = HashSet::new();
     loop {
-        let mut alarms = consumer.store.pending(from, until, BATCH).await?;
-        let next = alarms.get(BATCH - 1).map(|last| last.at.next());
+        let mut alarms = consumer.service.store.reader().pending(from, until, CHUNK_ROWS).await?;
+        let next = alarms.get(CHUNK_ROWS - 1).map(|last| last.at.next());
         alarms.retain(|alarm| seen.insert(alarm.lane));
-        consumer.timer.publish(&mut alarms).await?;
+        consumer.service.timer.publish(&mut alarms).await?;
         armed += alarms.len();
         let Some(next) = next else { return Ok(armed) };
         from = next;
-        if seen.len() > MOST_REMEMBERED {
+        if seen.len() > MAX_REMEMBERED {
             seen.clear();
         }
     }

@@ -1,74 +1,65 @@
 //! Decides who a request is from, and whether they may make it.
 
-mod caller;
+mod identity;
 mod keys;
 mod origins;
-mod throttle;
+mod rate_limiter;
 mod tokens;
 
-use std::time::Instant;
+use std::{num::NonZeroU32, time::Duration};
 
 use actix_web::{HttpRequest, http::header};
 use anyhow::ensure;
-use punctual_shared::{notification::Rate, store::Store};
+use punctual_service::{Error, api_keys, tokens::Grant};
+use punctual_shared::{domain::Rate, store::Store};
 
-pub use self::{
-    caller::{Access, Caller, Identity, OwnerChoice, read_app_name, read_owner},
-    keys::new_key,
-    origins::preflight,
-    tokens::Grant,
-};
+pub use self::identity::{Identity, Role};
 use self::{
     keys::Keys,
     origins::{Origins, refuse_forwarded},
-    throttle::Throttle,
+    rate_limiter::RateLimiter,
     tokens::Tokens,
 };
-use crate::{api::Settings, limits, problem::Problem};
+use crate::{problem::Problem, settings::Settings};
 
-pub struct Gatekeeper {
+/// For all of one owner's browser tokens together.
+const TOKEN_RATE: Rate = Rate { count: NonZeroU32::new(300).unwrap(), period: Duration::from_secs(60) };
+
+pub struct Access {
     pub origins: Origins,
     pub keys: Keys,
     pub tokens: Tokens,
     admin_hash: Option<String>,
-    key_rate: Option<Rate>,
-    throttle: Throttle,
+    key_rate: Option<RateLimiter>,
+    token_rate: RateLimiter,
 }
 
-impl Gatekeeper {
+impl Access {
     pub fn new(settings: &Settings, store: Store) -> anyhow::Result<Self> {
         let admin_key = settings.admin_key.as_deref().map(str::trim);
         ensure!(admin_key != Some(""), "PUNCTUAL_ADMIN_KEY is empty; make one with: openssl rand -hex 32");
-        let admin_hash = admin_key.map(keys::hash);
+        let admin_hash = admin_key.map(api_keys::hash);
         Ok(Self {
             origins: Origins::new(&settings.cors_origins, admin_key.is_none())?,
             keys: Keys::new(store.clone()),
             tokens: Tokens::new(store, admin_hash.clone()),
             admin_hash,
-            key_rate: settings.request_rate,
-            throttle: Throttle::default(),
+            key_rate: settings.request_rate.map(RateLimiter::new),
+            token_rate: RateLimiter::new(TOKEN_RATE),
         })
     }
 
-    pub async fn admit(&self, request: &HttpRequest, access: Access) -> Result<Identity, Problem> {
-        if access == Access::Public {
-            return Ok(Identity::Anyone);
-        }
+    /// Who the request is from, provided that they have the `needed` role and keep to their rate.
+    pub async fn authenticate(&self, request: &HttpRequest, needed: Role) -> Result<Identity, Problem> {
         let identity = self.identify(request).await?;
-        if identity.access() < access {
-            let needed =
-                if access == Access::Admin { "the admin key" } else { "an app's key, and not a browser token" };
-            return Err(Problem::forbidden("forbidden", format!("this route needs {needed}")));
+        if identity.role() < needed {
+            let needed = if needed == Role::Admin { "the admin key" } else { "an app's key, and not a browser token" };
+            return Err(Error::forbidden("forbidden", format!("this route needs {needed}")).into());
         }
-        let limit = match &identity {
-            Identity::App { key, .. } => self.key_rate.map(|rate| (key.to_string(), rate)),
-            Identity::Browser(grant) => Some((format!("{}/{}", grant.app, grant.owner), limits::TOKEN_RATE)),
-            Identity::Anyone | Identity::Admin => None,
-        };
-        if let Some((who, rate)) = limit {
-            self.throttle.admit(who, rate, Instant::now()).map_err(|wait| {
-                Problem::too_many("rate_limited", format!("the limit is {rate} requests; slow down")).retry_after(wait)
-            })?;
+        match (&identity, &self.key_rate) {
+            (Identity::App { key, .. }, Some(rate)) => rate.check(key.to_string())?,
+            (Identity::Token(grant), _) => self.token_rate.check(format!("{}/{}", grant.app, grant.owner))?,
+            _ => {}
         }
         Ok(identity)
     }
@@ -78,20 +69,20 @@ impl Gatekeeper {
         let missing = || Problem::unauthorized("no_key", "send a key in the header Authorization: Bearer KEY");
         let Some(value) = request.headers().get(header::AUTHORIZATION) else {
             return match self.admin_hash {
-                None => refuse_forwarded(request).map(|()| Identity::Admin),
+                None => Ok(refuse_forwarded(request).map(|()| Identity::Admin)?),
                 Some(_) => Err(missing()),
             };
         };
         let parts = str::from_utf8(value.as_bytes()).ok().and_then(|text| text.split_once(' '));
         let secret = parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(missing)?.1.trim();
-        if self.admin_hash.as_ref().is_some_and(|hash| keys::matches(secret, hash)) {
+        if self.admin_hash.as_ref().is_some_and(|hash| api_keys::matches(secret, hash)) {
             return Ok(Identity::Admin);
         }
         if let Some(key) = self.keys.verify(secret).await? {
             return Ok(Identity::App { key: key.id, app: key.app });
         }
         match self.tokens.verify(secret).await? {
-            Some(grant) if self.issuer_stands(&grant).await? => Ok(Identity::Browser(grant.into())),
+            Some(grant) if self.issuer_stands(&grant).await? => Ok(Identity::Token(grant.into())),
             _ => Err(Problem::unauthorized("unknown_key", "the key or token is not known, or has been revoked")),
         }
     }

@@ -2,21 +2,22 @@
 
 use std::net::IpAddr;
 
+use actix_cors::Cors;
 use actix_web::{
-    HttpRequest, HttpResponse,
+    HttpRequest,
     http::{
         Method, Version,
-        header::{self, HeaderMap, HeaderName, HeaderValue},
+        header::{self, HeaderName},
     },
 };
 use anyhow::{Context, ensure};
-use punctual_shared::rules::quoted;
+use punctual_service::Error;
+use punctual_shared::domain::quoted;
 use url::{Position, Url};
-
-use crate::problem::Problem;
 
 const ANY: &str = "*";
 
+#[derive(Clone)]
 pub struct Origins {
     allowed: Vec<String>,
     /// Without a key, any page that reached the API would be its admin.
@@ -39,11 +40,11 @@ impl Origins {
 
     /// With no key, a foreign `Host` is a name that was rebound to this machine, and a foreign `Origin` is another
     /// site's page. With a key, neither has anything to borrow, and only a preflight is refused.
-    pub fn check(&self, request: &HttpRequest) -> Result<(), Problem> {
+    pub fn check(&self, request: &HttpRequest) -> Result<(), Error> {
         let host = text(request, header::HOST);
         if let Some(host) = host.filter(|host| self.keyless && !is_loopback(host)) {
             let detail = format!("without PUNCTUAL_ADMIN_KEY only localhost is served, and not {}", quoted(host));
-            return Err(Problem::forbidden("foreign_host", detail));
+            return Err(Error::forbidden("foreign_host", detail));
         }
         let Some(origin) = text(request, header::ORIGIN) else { return Ok(()) };
         let is_own = host.is_some() && origin.strip_prefix("http://") == host;
@@ -51,26 +52,25 @@ impl Origins {
             return Ok(());
         }
         let detail = format!("pages on {} may not call this API; add it to PUNCTUAL_CORS_ORIGINS", quoted(origin));
-        Err(Problem::forbidden("foreign_origin", detail))
+        Err(Error::forbidden("foreign_origin", detail))
     }
 
-    /// Lets an allowed page read the answer, also when that is an error.
-    pub fn share(&self, request: &HttpRequest, headers: &mut HeaderMap) {
-        if self.allowed.is_empty() {
-            return;
-        }
-        headers.append(header::VARY, HeaderValue::from_static("Origin"));
-        let origin = request.headers().get(header::ORIGIN);
-        if let Some(origin) = origin.filter(|origin| origin.to_str().is_ok_and(|origin| self.allows(origin))) {
-            headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone());
-            headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("Location, Retry-After"));
-        }
+    /// Lets an allowed page read every answer, also one that is an error.
+    pub fn cors(&self) -> Cors {
+        let origins = self.clone();
+        Cors::default()
+            .allowed_origin_fn(move |origin, _| origin.to_str().is_ok_and(|origin| origins.allows(origin)))
+            .allowed_methods(["GET", "POST", "PUT", "PATCH", "DELETE"])
+            .allow_any_header()
+            .expose_headers([header::LOCATION, header::RETRY_AFTER])
+            .max_age(7200)
+            .disable_vary_header()
     }
 }
 
 /// A request with no key is the admin's only if it comes straight from this machine. A proxy makes every request look
 /// local, and gives itself away by the headers that it adds or, as nginx does unless told otherwise, by using HTTP/1.0.
-pub fn refuse_forwarded(request: &HttpRequest) -> Result<(), Problem> {
+pub fn refuse_forwarded(request: &HttpRequest) -> Result<(), Error> {
     const PROXY_HEADERS: [&str; 5] = ["forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip"];
     let mut names = request.headers().keys().map(HeaderName::as_str);
     let sign = match names.find(|name| name.starts_with("x-forwarded-") || PROXY_HEADERS.contains(name)) {
@@ -80,21 +80,7 @@ pub fn refuse_forwarded(request: &HttpRequest) -> Result<(), Problem> {
     };
     let detail =
         format!("without PUNCTUAL_ADMIN_KEY no request is served through a proxy, and this one {sign}; set a key");
-    Err(Problem::forbidden("forwarded_request", detail))
-}
-
-/// The answer to a browser's preflight, for a request that has passed [`Origins::check`].
-pub fn preflight(request: &HttpRequest) -> Option<HttpResponse> {
-    is_preflight(request).then(|| {
-        let mut response = HttpResponse::NoContent();
-        if let Some(headers) = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS) {
-            response.insert_header((header::ACCESS_CONTROL_ALLOW_HEADERS, headers.clone()));
-        }
-        response
-            .insert_header((header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, PATCH, DELETE"))
-            .insert_header((header::ACCESS_CONTROL_MAX_AGE, 7200))
-            .finish()
-    })
+    Err(Error::forbidden("forwarded_request", detail))
 }
 
 fn is_preflight(request: &HttpRequest) -> bool {

@@ -1,29 +1,13 @@
 //! Browser tokens. One is its own encrypted grant, so a page load stores nothing and any producer can check it.
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use punctual_shared::{
-    notification::Moment,
-    store::{Store, StoreError},
-};
-use serde::{Deserialize, Serialize};
+use punctual_service::{Cipher, Error, tokens::Grant};
+use punctual_shared::store::{Store, StoreError};
 use tokio::sync::OnceCell;
-use uuid::Uuid;
 
-use crate::{cipher::Cipher, problem::Problem};
+use crate::problem::Problem;
 
 const PREFIX: &str = "pt_";
-
-/// What a token allows. Its holder can neither read nor change this.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Grant {
-    pub app: String,
-    pub owner: String,
-    pub channel: String,
-    pub to: Option<String>,
-    pub until: Moment,
-    /// The key that made it; none for the admin.
-    pub issuer: Option<Uuid>,
-}
 
 pub struct Tokens {
     store: Store,
@@ -37,7 +21,7 @@ impl Tokens {
     }
 
     pub async fn issue(&self, grant: &Grant) -> Result<String, Problem> {
-        let claims = serde_json::to_vec(grant).map_err(Problem::internal)?;
+        let claims = serde_json::to_vec(grant).map_err(Error::internal)?;
         let encrypted = self.cipher(grant.issuer.is_none()).await?.encrypt(claims);
         Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(encrypted)))
     }
@@ -63,7 +47,7 @@ impl Tokens {
     }
 
     async fn secret(&self) -> Result<&str, StoreError> {
-        Ok(self.secret.get_or_try_init(|| self.store.token_secret()).await?)
+        Ok(self.secret.get_or_try_init(async || self.store.writer().token_secret().await).await?)
     }
 
     /// The admin's tokens also depend on the admin key, so that changing it revokes them.

@@ -1,33 +1,45 @@
-//! The route table. Each file lists its routes beside their handlers, and that one entry feeds actix, the OpenAPI
-//! document and, through the document, the test that every route's access is checked.
+//! Every route. Its `#[utoipa::path]` describes it in the OpenAPI document, and names the role that a caller needs.
 
-mod app;
-mod batch;
-mod create;
+mod apps;
+mod console;
+mod credentials;
+mod events;
+mod files;
 mod groups;
-mod keys;
-pub mod list;
-mod notification;
+mod insight;
+mod notifications;
 mod reference;
-mod tokens;
+mod schedules;
 
-use crate::{calendar, console, insight, route::Route, spreadsheet};
+use utoipa_actix_web::service_config::ServiceConfig;
 
-pub fn all() -> Vec<Route> {
-    let files = [
-        create::routes,
-        batch::routes,
-        list::routes,
-        notification::routes,
-        groups::routes,
-        app::routes,
-        keys::routes,
-        tokens::routes,
-        reference::routes,
-        spreadsheet::routes,
-        calendar::routes,
-        insight::routes,
-        console::routes,
-    ];
-    files.into_iter().flat_map(|routes| routes()).collect()
+/// The first route that matches is taken, so `…/import` comes before `…/{id}`, here and within each file.
+pub fn register(config: &mut ServiceConfig) {
+    files::register(config);
+    notifications::register(config);
+    groups::register(config);
+    schedules::register(config);
+    events::register(config);
+    insight::register(config);
+    apps::register(config);
+    credentials::register(config);
+    config.map(|config| config.configure(reference::register).configure(console::register));
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::openapi::Document;
+
+    #[test]
+    fn every_reference_in_the_document_resolves() {
+        let document = Document::new(super::register).json;
+        let text = document.to_string();
+        let pointers: Vec<&str> =
+            text.split("\"$ref\":\"#").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+        assert!(pointers.contains(&"/components/schemas/Notification"));
+        assert_eq!(
+            pointers.into_iter().filter(|pointer| document.pointer(pointer).is_none()).collect::<Vec<_>>(),
+            [""; 0]
+        );
+    }
 }

@@ -3,12 +3,19 @@
 use std::time::Duration;
 
 use sea_orm::{
-    ActiveModelTrait, ActiveValue::Set, DbErr, EntityTrait, IntoActiveModel, QueryOrder, QuerySelect,
-    sea_query::OnConflict,
+    ActiveModelTrait,
+    ActiveValue::Set,
+    ColumnTrait, DbErr, EntityTrait, IntoActiveModel, QueryFilter,
+    sea_query::{Expr, ExprTrait, OnConflict},
 };
 
-use super::{QUICK, SavedAnswer, Store, StoreError, entity::app, saved_answers::save_with_change};
-use crate::notification::{Moment, SigningSecret};
+use super::{
+    entities::{app, watermark},
+    error::{Result, StoreError},
+    handle::Store,
+    session::{Session, Transaction},
+};
+use crate::domain::{Moment, SigningSecret};
 
 /// How long a replaced secret goes on signing beside the new one, so that receivers can change over.
 const ROTATION_OVERLAP: Duration = Duration::from_secs(24 * 3600);
@@ -49,67 +56,55 @@ impl TryFrom<app::Model> for App {
     }
 }
 
+impl Session {
+    pub async fn find_app(&self, name: &str) -> Result<Option<App>> {
+        Ok(app::Entity::find_by_id(name).one(&self.db).await?.map(App::try_from).transpose()?)
+    }
+}
+
 impl Store {
-    /// Every app, by name.
-    pub async fn apps(&self) -> Result<Vec<App>, StoreError> {
-        self.within(QUICK, async {
-            let rows = app::Entity::find().order_by_asc(app::Column::Name).all(&self.reader()).await?;
-            rows.into_iter().map(App::try_from).collect()
-        })
-        .await
-    }
-
     /// The app of this name. One that is new is made, with a secret of its own.
-    pub async fn app(&self, name: &str) -> Result<App, StoreError> {
-        match self.within(QUICK, app::Entity::find_by_id(name).one(&self.reader())).await? {
-            Some(row) => Ok(row.try_into()?),
-            None => self.change_app(name, |_| {}, |_| None).await,
+    pub async fn app(&self, name: &str) -> Result<App> {
+        if let Some(app) = self.reader().find_app(name).await? {
+            return Ok(app);
         }
+        let transaction = self.begin().await?;
+        let app = transaction.change_app(name, |_, _| {}).await?;
+        transaction.commit().await.map(|()| app)
     }
+}
 
-    /// Makes `secret` the app's. The one that it replaces also signs for a day. `answer` is saved with the change.
-    pub async fn set_webhook_secret(
-        &self,
-        name: &str,
-        secret: &SigningSecret,
-        answer: impl FnOnce(&App) -> Option<SavedAnswer>,
-    ) -> Result<App, StoreError> {
-        let is_new = self.within(QUICK, app::Entity::find_by_id(name).one(&self.reader())).await?.is_none();
-        let until = self.clock().now() + ROTATION_OVERLAP;
-        let replace = |row: &mut app::Model| {
+impl Transaction {
+    /// Makes `secret` the app's. The one that it replaces also signs for a day.
+    pub async fn set_webhook_secret(&self, name: &str, secret: &SigningSecret) -> Result<App> {
+        let until = self.now() + ROTATION_OVERLAP;
+        let replace = |row: &mut app::Model, is_new: bool| {
             let previous = std::mem::replace(&mut row.webhook_secret, secret.expose().into());
             if !is_new && previous != row.webhook_secret {
                 (row.previous_secret, row.previous_secret_until) = (Some(previous), Some(until.0));
             }
         };
-        self.change_app(name, replace, answer).await
+        self.change_app(name, replace).await
     }
 
-    pub async fn set_callback_url(&self, name: &str, url: Option<&str>) -> Result<App, StoreError> {
-        self.change_app(name, |row| row.callback_url = url.map(String::from), |_| None).await
+    pub async fn set_callback_url(&self, name: &str, url: Option<&str>) -> Result<App> {
+        self.change_app(name, |row, _| row.callback_url = url.map(String::from)).await
     }
 
-    async fn change_app(
-        &self,
-        name: &str,
-        change: impl FnOnce(&mut app::Model),
-        answer: impl FnOnce(&App) -> Option<SavedAnswer>,
-    ) -> Result<App, StoreError> {
-        self.within(QUICK, async {
-            let tx = self.begin().await?;
-            self.sql().execute(&tx, "UPDATE mark SET value = value + 1 WHERE name = 'apps'".into()).await?;
-            let secret = SigningSecret::generate().expose().to_owned();
-            let fresh = app::ActiveModel { name: Set(name.into()), webhook_secret: Set(secret), ..Default::default() };
-            let keep = OnConflict::column(app::Column::Name).do_nothing().to_owned();
-            app::Entity::insert(fresh).on_conflict(keep).exec_without_returning(&tx).await?;
-            let mut row =
-                app::Entity::find_by_id(name).lock_exclusive().one(&tx).await?.ok_or(DbErr::RecordNotInserted)?;
-            change(&mut row);
-            let app = App::try_from(row.into_active_model().reset_all().update(&tx).await?)?;
-            save_with_change(&tx, answer(&app)).await?;
-            tx.commit().await?;
-            Ok(app)
-        })
-        .await
+    /// Makes the app if it is new, which `change` is told.
+    ///
+    /// The watermark `apps` is raised first. That tells consumers to read their apps again, and its row lock puts
+    /// concurrent changes in a line.
+    async fn change_app(&self, name: &str, change: impl FnOnce(&mut app::Model, bool)) -> Result<App> {
+        let raise = watermark::Entity::update_many()
+            .col_expr(watermark::Column::Value, Expr::col(watermark::Column::Value).add(1));
+        raise.filter(watermark::Column::Name.eq("apps")).exec(&self.db).await?;
+        let secret = SigningSecret::generate().expose().to_owned();
+        let fresh = app::ActiveModel { name: Set(name.into()), webhook_secret: Set(secret), ..Default::default() };
+        let keep = OnConflict::column(app::Column::Name).do_nothing().to_owned();
+        let is_new = app::Entity::insert(fresh).on_conflict(keep).exec_without_returning(&self.db).await? == 1;
+        let mut row = app::Entity::find_by_id(name).one(&self.db).await?.ok_or(StoreError::Collided)?;
+        change(&mut row, is_new);
+        Ok(row.into_active_model().reset_all().update(&self.db).await?.try_into()?)
     }
 }

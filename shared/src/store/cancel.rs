@@ -1,66 +1,37 @@
 //! PENDING or FAILED to CANCELLED.
 
-use sea_orm::{ConnectionTrait, DbErr};
+use sea_orm::{ActiveValue::Set, ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
 
-use super::{QUICK, Store, StoreError};
-use crate::notification::{NotificationId, Status};
+use super::{
+    entities::delivery::{ActiveModel, Column, Entity},
+    error::Result,
+    session::{Transaction, is_among},
+};
+use crate::domain::{NotificationId, Progress, Status};
 
-/// The truth about a notification after a cancel. In every case no further attempt is made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cancelled {
-    /// It was never sent and never will be.
-    Stopped,
-    /// An attempt is under way. The row ends SENT or CANCELLED.
-    BeingSent,
-    /// An earlier attempt's outcome is unknown.
-    MayHaveBeenSent,
-    AlreadySent,
-}
+impl Transaction {
+    /// Cancels those of a chunk of `ids` that could still be sent, and returns how each now stands.
+    ///
+    /// One that is being sent stays SENDING, and is CANCELLED unless that attempt succeeds. The first statement takes
+    /// the row locks, which settle a race with a claim.
+    pub async fn cancel(&self, ids: &[NotificationId]) -> Result<Vec<(NotificationId, Progress)>> {
+        let unsent = Column::Status.is_in([Status::Pending, Status::Sending, Status::Failed].map(Status::as_str));
+        let request = Entity::update_many().col_expr(Column::CancelRequested, Expr::value(true));
+        let mut rows = request.filter(is_among(Column::Id, ids)).filter(unsent).exec_with_returning(&self.db).await?;
 
-impl Cancelled {
-    fn of(status: Status, maybe_sent: bool) -> Self {
-        match status {
-            Status::Sent => Self::AlreadySent,
-            Status::Sending => Self::BeingSent,
-            _ if maybe_sent => Self::MayHaveBeenSent,
-            _ => Self::Stopped,
+        let idle = rows.extract_if(.., |row| row.status != Status::Sending.as_str());
+        let idle: Vec<NotificationId> = idle.map(|row| NotificationId(row.id)).collect();
+        if !idle.is_empty() {
+            let cancelled = ActiveModel {
+                status: Set(Status::Cancelled.as_str().into()),
+                stage: Set(Status::Cancelled.stage().into()),
+                due: Set(None),
+                finish_time: Set(Some(self.now().0)),
+                ..Default::default()
+            };
+            let end = Entity::update_many().set(cancelled).filter(is_among(Column::Id, &idle));
+            rows.append(&mut end.exec_with_returning(&self.db).await?);
         }
-    }
-}
-
-impl Store {
-    /// `None` if there is no such row.
-    pub async fn cancel(&self, id: NotificationId) -> Result<Option<Cancelled>, StoreError> {
-        self.within(QUICK, async {
-            let db = self.writer();
-            if let Some((_, cancelled)) = self.cancel_in(&db, &[id]).await?.pop() {
-                return Ok(Some(cancelled));
-            }
-            // It was SENT, CANCELLED or EXPIRED, and no attempt follows those.
-            let found = self.find_in(&db, &[id]).await?.pop();
-            Ok(found.map(|row| Cancelled::of(row.progress.status, row.progress.maybe_sent)))
-        })
-        .await
-    }
-
-    /// Cancels those of `ids` that could still be sent, and returns them. The row lock settles a race with a claim.
-    pub(super) async fn cancel_in(
-        &self,
-        db: &impl ConnectionTrait,
-        ids: &[NotificationId],
-    ) -> Result<Vec<(NotificationId, Cancelled)>, DbErr> {
-        let mut sql = self.sql();
-        let (now, wanted) = (sql.now(), sql.among("id", ids.iter().copied()));
-        let text = format!(
-            "UPDATE delivery SET
-                 cancel_requested = TRUE,
-                 status      = CASE status WHEN 'SENDING' THEN status ELSE 'CANCELLED' END,
-                 stage       = CASE status WHEN 'SENDING' THEN stage ELSE 'CANCELLED' END,
-                 due         = CASE status WHEN 'SENDING' THEN due END,
-                 finish_time = CASE status WHEN 'SENDING' THEN NULL ELSE {now} END
-             WHERE {wanted} AND status IN ('PENDING', 'SENDING', 'FAILED')
-             RETURNING id, status, maybe_sent"
-        );
-        sql.read(db, text, |row| Ok((row.id()?, Cancelled::of(row.status()?, row.next()?)))).await
+        rows.iter().map(|row| Ok((NotificationId(row.id), row.progress(None)?))).collect()
     }
 }

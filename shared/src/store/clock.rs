@@ -4,8 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::{QUICK, Store, StoreError, sql::Cells};
-use crate::notification::Moment;
+use crate::domain::Moment;
 
 /// Follows PostgreSQL's clock on this machine's monotonic one, so this machine's wall clock may be minutes off.
 /// Until the first reading, and on SQLite, it is the wall clock.
@@ -46,28 +45,11 @@ impl Clock {
 
     /// The database read `since_epoch` off its clock at some instant between `asked` and `answered`. The estimate
     /// is kept if it agrees with that, because a slow answer says little; otherwise a clock has drifted or jumped.
-    fn observe(&self, since_epoch: Duration, asked: Instant, answered: Instant) {
+    pub(super) fn observe(&self, since_epoch: Duration, asked: Instant, answered: Instant) {
         let mut reading = self.reading.lock();
         if !reading.is_some_and(|known| known.at(asked) <= since_epoch && since_epoch <= known.at(answered)) {
             *reading = Some(Reading { taken: answered, since_epoch });
         }
-    }
-}
-
-impl Store {
-    /// Checks that the database answers, and sets the clock by it.
-    pub async fn ping(&self) -> Result<(), StoreError> {
-        let micros = if self.is_postgres() { "(extract(epoch FROM clock_timestamp()) * 1e6)::bigint" } else { "0" };
-        self.within(QUICK, async {
-            let asked = Instant::now();
-            let rows = self.sql().fetch(&self.reader(), format!("SELECT {micros}")).await?;
-            if let (true, Some(row)) = (self.is_postgres(), rows.first()) {
-                let micros: i64 = Cells::of(row).next()?;
-                self.clock().observe(Duration::from_micros(micros.unsigned_abs()), asked, Instant::now());
-            }
-            Ok(())
-        })
-        .await
     }
 }
 

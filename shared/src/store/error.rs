@@ -1,7 +1,5 @@
 //! What can go wrong with the database, as far as a caller can act on it.
 
-use std::time::Duration;
-
 use sea_orm::{DbErr, RuntimeErr};
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -9,6 +7,9 @@ pub enum StoreError {
     /// Trying again later may work. A write may or may not have been committed.
     #[error("the database is unavailable: {0}")]
     Unavailable(String),
+    /// The database answers, but this process has no connection to spare. Nothing was done.
+    #[error("every connection to the database is in use; try again")]
+    Busy,
     #[error("the database's disk is full, or takes no writes; free some space, and service resumes by itself")]
     Full,
     /// It lost a deadlock, or would not wait for a lock, and was rolled back, so it can be tried again at once.
@@ -18,11 +19,9 @@ pub enum StoreError {
     Refused(String),
 }
 
-impl StoreError {
-    pub(super) fn silent(limit: Duration) -> Self {
-        Self::Unavailable(format!("no answer within {limit:?}"))
-    }
+pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
+impl StoreError {
     fn of_postgres(code: &str, message: String) -> Self {
         match code {
             "53100" => Self::Full,
@@ -72,9 +71,15 @@ impl From<&sqlx::Error> for StoreError {
 
 impl From<DbErr> for StoreError {
     fn from(error: DbErr) -> Self {
-        match &error {
-            DbErr::ConnectionAcquire(_) => Self::Unavailable("no connection could be made in time".into()),
-            DbErr::RecordNotInserted => Self::Collided,
+        Self::from(&error)
+    }
+}
+
+impl From<&DbErr> for StoreError {
+    fn from(error: &DbErr) -> Self {
+        match error {
+            DbErr::ConnectionAcquire(_) => Self::Busy,
+            DbErr::Conn(RuntimeErr::Internal(cause)) => Self::Unavailable(cause.clone()),
             DbErr::Conn(RuntimeErr::SqlxError(cause))
             | DbErr::Exec(RuntimeErr::SqlxError(cause))
             | DbErr::Query(RuntimeErr::SqlxError(cause)) => cause.as_ref().into(),

@@ -2,14 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    notification::{Alarm, DestinationId, Lane, Moment, NotificationId, Position},
-    store::Replay,
-};
+use crate::domain::{Alarm, DestinationId, Lane, Moment, NotificationId, Position, Priority};
 
-pub(super) const MOST_ROWS: usize = 500;
+pub(super) const MAX_ROWS: usize = 500;
 /// Several times the size of the largest message that is published.
-const MOST_BYTES: usize = 256 << 10;
+const MAX_BYTES: usize = 256 << 10;
 
 /// Readers ignore fields that they do not know, so that a newer publisher may add some.
 #[derive(Serialize, Deserialize)]
@@ -33,41 +30,48 @@ struct Row {
     destination: DestinationId,
 }
 
+/// A dead letter that an operator has moved back. It replays only the failure that it tells of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Replay {
+    pub id: NotificationId,
+    /// The number of the attempt that made it FAILED.
+    pub attempts: i32,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Message {
     Alarms(Vec<Alarm>),
-    /// A dead letter that an operator has moved back.
     Replay(Replay),
 }
 
 /// Sorts `alarms`, and parts them into messages: each has one kind of lane, one second, and a bounded length.
 pub(super) fn group(alarms: &mut [Alarm]) -> impl Iterator<Item = &[Alarm]> {
-    alarms.sort_unstable_by_key(|alarm| (alarm.lane.bulk, alarm.at));
-    let slot = |alarm: &Alarm| (alarm.lane.bulk, alarm.at.due.0 / 1000);
-    alarms.chunk_by(move |a, b| slot(a) == slot(b)).flat_map(|second| second.chunks(MOST_ROWS))
+    alarms.sort_unstable_by_key(|alarm| (alarm.lane.priority, alarm.at));
+    let slot = |alarm: &Alarm| (alarm.lane.priority, alarm.at.due.0 / 1000);
+    alarms.chunk_by(move |a, b| slot(a) == slot(b)).flat_map(|second| second.chunks(MAX_ROWS))
 }
 
 /// Writes one of [`group`]'s parts.
 pub(super) fn write(alarms: &[Alarm]) -> Vec<u8> {
     let row = |alarm: &Alarm| Row { id: alarm.at.id, due: alarm.at.due.0, destination: alarm.lane.destination };
-    let bulk = alarms.iter().any(|alarm| alarm.lane.bulk);
+    let bulk = alarms.iter().any(|alarm| alarm.lane.priority.is_bulk());
     let body = Body { bulk, rows: Some(alarms.iter().map(row).collect()), id: None, attempts: None };
     serde_json::to_vec(&body).expect("plain data serializes")
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Message, String> {
-    if bytes.len() > MOST_BYTES {
-        return Err(format!("it has {} bytes, and the limit is {MOST_BYTES}", bytes.len()));
+    if bytes.len() > MAX_BYTES {
+        return Err(format!("it has {} bytes, and the limit is {MAX_BYTES}", bytes.len()));
     }
     match serde_json::from_slice(bytes).map_err(|error| error.to_string())? {
         Body { bulk, rows: Some(rows), .. } => {
             let alarm = |row: Row| Alarm {
                 at: Position { due: Moment(row.due), id: row.id },
-                lane: Lane { destination: row.destination, bulk },
+                lane: Lane { destination: row.destination, priority: Priority::from_bulk(bulk) },
             };
             Ok(Message::Alarms(rows.into_iter().map(alarm).collect()))
         }
-        Body { id: Some(id), attempts: attempts @ Some(_), .. } => Ok(Message::Replay(Replay { id, attempts })),
+        Body { id: Some(id), attempts: Some(attempts), .. } => Ok(Message::Replay(Replay { id, attempts })),
         _ => Err("it has neither `rows` nor a dead letter's `id` and `attempts`".into()),
     }
 }
@@ -82,7 +86,7 @@ mod tests {
         let alarm =
             (0..3000_i64, any::<u128>(), any::<i64>(), any::<bool>()).prop_map(|(due, id, destination, bulk)| Alarm {
                 at: Position { due: Moment(due), id: NotificationId(uuid::Uuid::from_u128(id)) },
-                lane: Lane { destination: DestinationId(destination), bulk },
+                lane: Lane { destination: DestinationId(destination), priority: Priority::from_bulk(bulk) },
             });
         vec(alarm, 0..4000)
     }
@@ -94,7 +98,7 @@ mod tests {
         fn every_alarm_comes_back_from_a_bounded_message_of_one_second(mut alarms in alarms()) {
             let mut heard = Vec::new();
             for part in group(&mut alarms) {
-                prop_assert!(part.len() <= MOST_ROWS && part[0].at.due.0 / 1000 == part[part.len() - 1].at.due.0 / 1000);
+                prop_assert!(part.len() <= MAX_ROWS && part[0].at.due.0 / 1000 == part[part.len() - 1].at.due.0 / 1000);
                 let Ok(Message::Alarms(read)) = read(&write(part)) else { panic!("unreadable") };
                 heard.extend(read);
             }
@@ -112,6 +116,6 @@ mod tests {
     fn garbage_is_refused_by_cause() {
         assert!(read(b"{}").unwrap_err().contains("neither"));
         assert!(read(br#"{"rows": [{"id": "x"}]}"#).unwrap_err().contains("UUID"));
-        assert!(read(&vec![b' '; MOST_BYTES + 1]).unwrap_err().contains("limit"));
+        assert!(read(&vec![b' '; MAX_BYTES + 1]).unwrap_err().contains("limit"));
     }
 }

@@ -1,54 +1,68 @@
 //! The alarm clock. [`Timer::arm`] sets alarms, and [`Timer::listen`] hears them shortly before their time.
 //!
-//! Which timer carries an alarm is the publisher's choice; a listener serves them all. An alarm may come early,
-//! late, twice or never, so nothing here decides whether a row is sent.
+//! Which timer carries an alarm is the publisher's choice; a listener serves them all. An alarm may come early, late,
+//! twice or never, so nothing here decides whether a notification is sent, and nothing here changes one.
 
+mod ack_guard;
 mod broker;
+mod dead_letter;
 mod horizon;
 mod kind;
-mod letter;
-mod link;
 mod message;
-mod plugin;
 mod probe;
 mod publisher;
-mod receipt;
+pub mod rabbitmq;
 mod subscription;
 mod table;
-mod topology;
-mod ttl;
 
 use std::{sync::Arc, time::Duration};
 
-pub use broker::{Broker, BrokerUrls};
+pub use ack_guard::AckGuard;
+pub use broker::Broker;
+use broker::{DeadMessage, PublisherConnection};
+pub use dead_letter::{DeadLetter, LastError};
 pub use kind::{BrokerState, TimerChoice, TimerKind};
-pub use letter::{DeadLetter, LastError};
-use link::Link;
+pub use message::Replay;
 pub use publisher::Publisher;
-pub use receipt::Receipt;
 use tokio::sync::{Notify, mpsc, watch};
-pub use topology::{BULK_QUEUE, DEAD_QUEUE, DUE_QUEUE};
 
-use crate::{metrics::Metrics, notification::Alarm, store::Store};
+use crate::{
+    domain::{Alarm, Moment, PerPriority, Priority},
+    metrics::Metrics,
+    store::Store,
+};
 
 /// A broker's timer is set this much early, and the consumer waits out the rest on its own, finer one.
 const LEAD: Duration = Duration::from_millis(300);
 /// Batches of alarms that may wait for the publisher. Past that, the horizon is armed from the table instead.
-const WAITING_BATCHES: usize = 2048;
+const MAX_WAITING_BATCHES: usize = 2048;
+const COUNT_LIMIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct TimerSettings {
     pub choice: TimerChoice,
-    pub broker: Option<BrokerUrls>,
+    pub broker: Option<Arc<dyn Broker>>,
     /// Only rows that are due within this time have an alarm in the broker.
     pub horizon: Duration,
 }
 
 /// Alarms that are about to be due.
-pub struct Ring {
+pub struct AlarmBatch {
     pub alarms: Vec<Alarm>,
     /// Present if they came in a message.
-    pub receipt: Option<Receipt>,
+    pub ack: Option<AckGuard>,
+}
+
+/// Dead letters that an operator has moved back. They are acknowledged when this is dropped.
+pub struct ReplayBatch {
+    pub replays: Vec<Replay>,
+    pub ack: AckGuard,
+}
+
+/// Where [`Timer::listen`] passes on what it hears.
+pub struct Listeners {
+    pub alarms: mpsc::Sender<AlarmBatch>,
+    pub replays: mpsc::Sender<ReplayBatch>,
 }
 
 #[derive(Clone)]
@@ -57,48 +71,49 @@ pub struct Timer(Arc<Inner>);
 struct Inner {
     store: Store,
     metrics: Arc<Metrics>,
-    choice: TimerChoice,
-    horizon: Duration,
-    broker: Option<Broker>,
-    link: watch::Sender<Option<Arc<Link>>>,
+    settings: TimerSettings,
+    /// The connection that publishes, while there is one.
+    connection: watch::Sender<Option<Arc<dyn PublisherConnection>>>,
     /// Whether the first try to reach the broker is over.
-    tried: watch::Sender<bool>,
-    singles: mpsc::Sender<Vec<Alarm>>,
-    bulk: mpsc::Sender<Vec<Alarm>>,
+    has_tried: watch::Sender<bool>,
+    waiting: PerPriority<mpsc::Sender<Vec<Alarm>>>,
     rearm: Notify,
 }
 
 impl Timer {
-    /// Nothing is published until the [`Publisher`] runs. Call this on the runtime that will run it.
-    pub fn new(store: Store, metrics: Arc<Metrics>, settings: TimerSettings) -> anyhow::Result<(Self, Publisher)> {
-        let ((singles, waiting_singles), (bulk, waiting_bulk)) =
-            (mpsc::channel(WAITING_BATCHES), mpsc::channel(WAITING_BATCHES));
+    /// Nothing is published until the [`Publisher`] runs.
+    pub fn new(store: Store, metrics: Arc<Metrics>, settings: TimerSettings) -> (Self, Publisher) {
+        let ((single, waiting_singles), (bulk, waiting_bulk)) =
+            (mpsc::channel(MAX_WAITING_BATCHES), mpsc::channel(MAX_WAITING_BATCHES));
         let timer = Self(Arc::new(Inner {
             store,
             metrics,
-            choice: settings.choice,
-            horizon: settings.horizon,
-            tried: watch::Sender::new(settings.broker.is_none()),
-            broker: settings.broker.map(Broker::new).transpose()?,
-            link: watch::Sender::new(None),
-            singles,
-            bulk,
+            has_tried: watch::Sender::new(settings.broker.is_none()),
+            settings,
+            connection: watch::Sender::new(None),
+            waiting: PerPriority { single, bulk },
             rearm: Notify::new(),
         }));
-        Ok((timer.clone(), Publisher::new(timer, waiting_singles, waiting_bulk)))
+        (timer.clone(), Publisher { timer, waiting: PerPriority { single: waiting_singles, bulk: waiting_bulk } })
     }
 
-    /// Sets alarms for rows that are committed. It never waits and never fails: what cannot be published is made
-    /// up for from the table.
-    pub fn arm(&self, alarms: impl IntoIterator<Item = Alarm>) {
-        let horizon = self.0.store.clock().now() + self.0.horizon;
-        let (bulk, singles): (Vec<Alarm>, Vec<Alarm>) =
-            alarms.into_iter().filter(|alarm| alarm.at.due <= horizon).partition(|alarm| alarm.lane.bulk);
-        for (queue, alarms) in [(&self.0.singles, singles), (&self.0.bulk, bulk)] {
-            if alarms.chunks(message::MOST_ROWS).any(|batch| queue.try_send(batch.to_vec()).is_err()) {
+    /// Sets alarms for rows that are committed. It never waits and never fails: what cannot be published is made up for
+    /// from the table.
+    pub fn arm(&self, mut alarms: Vec<Alarm>) {
+        let horizon = self.horizon();
+        alarms.retain(|alarm| alarm.at.due <= horizon);
+        for priority in Priority::ALL {
+            let alarms: Vec<Alarm> = alarms.iter().copied().filter(|alarm| alarm.lane.priority == priority).collect();
+            if alarms.chunks(message::MAX_ROWS).any(|batch| self.0.waiting[priority].try_send(batch.to_vec()).is_err())
+            {
                 return self.rearm();
             }
         }
+    }
+
+    /// Only rows that are due by this time get an alarm now. A pass over the table arms the others later.
+    pub fn horizon(&self) -> Moment {
+        self.0.store.clock().now() + self.0.settings.horizon
     }
 
     /// Has the whole horizon armed again from the table. For writes too large to list, or whose outcome is unknown.
@@ -106,14 +121,14 @@ impl Timer {
         self.0.rearm.notify_one();
     }
 
-    /// Passes on every alarm until it is dropped. Drop it before any [`Receipt`] whose rows were not dealt with, so
+    /// Passes on what it hears until it is dropped. Drop it before any [`AckGuard`] whose rows were not dealt with, so
     /// that those messages go to another consumer.
-    pub async fn listen(&self, rings: mpsc::Sender<Ring>) {
+    pub async fn listen(&self, listeners: Listeners) {
         let broker_works = watch::Sender::new(false);
-        let from_table = table::watch_table(self, &rings, broker_works.subscribe());
-        match &self.0.broker {
+        let from_table = table::watch_table(self, &listeners.alarms, broker_works.subscribe());
+        match self.broker() {
             Some(broker) => {
-                tokio::join!(from_table, subscription::subscribe(self, broker, &rings, &broker_works));
+                _ = tokio::join!(from_table, subscription::subscribe(self, broker, &listeners, &broker_works))
             }
             None => from_table.await,
         }
@@ -121,51 +136,52 @@ impl Timer {
 
     /// Resolves once the broker has been reached, or found to be away.
     pub async fn settled(&self) {
-        let _ = self.0.tried.subscribe().wait_for(|tried| *tried).await;
+        let _ = self.0.has_tried.subscribe().wait_for(|has_tried| *has_tried).await;
     }
 
     /// Resolves the next time that the broker is reached anew.
     pub async fn next_connection(&self) {
-        let mut link = self.0.link.subscribe();
-        while link.changed().await.is_ok() && link.borrow_and_update().is_none() {}
+        let mut connection = self.0.connection.subscribe();
+        while connection.changed().await.is_ok() && connection.borrow_and_update().is_none() {}
     }
 
     /// The timer that alarms go to at this moment.
     pub fn kind(&self) -> TimerKind {
-        self.link().map_or(TimerKind::Table, |link| link.kind())
+        self.connection().map_or(TimerKind::Table, |connection| connection.kind())
     }
 
     pub fn broker_state(&self) -> BrokerState {
-        match (&self.0.broker, self.link()) {
+        match (self.broker(), self.connection()) {
             (None, _) => BrokerState::None,
             (Some(_), None) => BrokerState::Away,
             (Some(_), Some(_)) => BrokerState::Connected,
         }
     }
 
-    pub fn broker(&self) -> Option<&Broker> {
-        self.0.broker.as_ref()
-    }
-
     /// `None` without a broker that answers soon, however many hosts it has.
     pub async fn count_dead_letters(&self) -> Option<u32> {
-        let counting = self.link().and(self.broker())?.count_dead_letters();
-        tokio::time::timeout(broker::CONNECT_LIMIT, counting).await.ok()?.ok()
+        let counting = self.connection().and(self.broker())?.count_dead_letters();
+        tokio::time::timeout(COUNT_LIMIT, counting).await.ok()?.ok()
     }
 
     /// Resolves once the broker has confirmed every letter.
-    pub async fn post_letters(&self, letters: &[DeadLetter]) -> anyhow::Result<()> {
-        self.post_to_dead_queue(letters.iter().map(DeadLetter::envelope).collect()).await
+    pub async fn post_dead_letters(&self, letters: &[DeadLetter]) -> anyhow::Result<()> {
+        self.post_to_dead_queue(letters.iter().map(DeadLetter::message).collect()).await
     }
 
-    async fn post_to_dead_queue(&self, envelopes: Vec<link::Envelope>) -> anyhow::Result<()> {
-        let link = self.link().ok_or_else(|| anyhow::anyhow!("the broker is away"))?;
-        link.publish(true, &envelopes).await?;
-        self.0.metrics.dead_letters.inc_by(envelopes.len() as u64);
+    async fn post_to_dead_queue(&self, messages: Vec<DeadMessage>) -> anyhow::Result<()> {
+        let (connection, count) =
+            (self.connection().ok_or_else(|| anyhow::anyhow!("the broker is away"))?, messages.len());
+        connection.publish_dead_letters(messages).await?;
+        self.0.metrics.dead_letters.inc_by(count as u64);
         Ok(())
     }
 
-    fn link(&self) -> Option<Arc<Link>> {
-        self.0.link.borrow().clone()
+    fn broker(&self) -> Option<&dyn Broker> {
+        self.0.settings.broker.as_deref()
+    }
+
+    fn connection(&self) -> Option<Arc<dyn PublisherConnection>> {
+        self.0.connection.borrow().clone()
     }
 }

@@ -9,16 +9,21 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tracing::{debug, info, warn};
 
-use super::{Broker, BrokerState, LEAD, Timer, TimerKind, link::Link};
+use super::{
+    LEAD, Timer,
+    broker::{Broker, DelayedMessage, PublisherConnection},
+    kind::{BrokerState, TimerKind},
+    message,
+};
 use crate::{
+    domain::{Alarm, Moment, PerPriority},
     metrics::TimerLabels,
-    notification::{Alarm, Moment},
     store::{Announcement, StoreError},
 };
 
 /// Messages cost the broker far more than the rows in them, so an alarm that has time waits this long for others.
 const GATHER: Duration = Duration::from_millis(100);
-const MOST_GATHERED: usize = 10_000;
+const MAX_GATHERED: usize = 10_000;
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(500);
 /// A healthy broker confirms far sooner.
 const DOUBT_AFTER: Duration = Duration::from_millis(500);
@@ -28,35 +33,31 @@ const AFTERMATH: Duration = Duration::from_secs(30);
 
 /// The working half of a [`Timer`].
 pub struct Publisher {
-    timer: Timer,
-    singles: mpsc::Receiver<Vec<Alarm>>,
-    bulk: mpsc::Receiver<Vec<Alarm>>,
+    pub(super) timer: Timer,
+    pub(super) waiting: PerPriority<mpsc::Receiver<Vec<Alarm>>>,
 }
 
 impl Publisher {
-    pub(super) fn new(timer: Timer, singles: mpsc::Receiver<Vec<Alarm>>, bulk: mpsc::Receiver<Vec<Alarm>>) -> Self {
-        Self { timer, singles, bulk }
-    }
-
     /// Runs until `shutdown`, and then publishes what is waiting. Stop whoever arms alarms first.
     pub async fn run(self, shutdown: CancellationToken) {
         let timer = &self.timer;
         timer.show_state();
-        let publish =
-            async { tokio::join!(timer.forward(self.singles, &shutdown), timer.forward(self.bulk, &shutdown)) };
-        let keep_linked = async {
+        let publish = async {
+            tokio::join!(timer.forward(self.waiting.single, &shutdown), timer.forward(self.waiting.bulk, &shutdown))
+        };
+        let keep_connected = async {
             match timer.broker() {
-                Some(broker) => timer.keep_linked(broker).await,
+                Some(broker) => timer.keep_connected(broker).await,
                 None => std::future::pending().await,
             }
         };
         tokio::select! {
             _ = publish => {}
-            () = keep_linked => {}
+            () = keep_connected => {}
             () = timer.rearm_on_demand() => {}
             () = async { shutdown.cancelled().await; sleep(FLUSH_LIMIT).await } => {}
         }
-        timer.0.link.send_replace(None);
+        timer.0.connection.send_replace(None);
     }
 }
 
@@ -65,17 +66,17 @@ impl Timer {
     pub async fn publish(&self, alarms: &mut [Alarm]) -> Result<(), StoreError> {
         let dues = || alarms.iter().map(|alarm| alarm.at.due);
         let (Some(from), Some(until)) = (dues().min(), dues().max()) else { return Ok(()) };
-        if let Some(link) = self.timing_link()
-            && link.publish_alarms(alarms, self.0.store.clock().now()).await.is_ok()
+        if let Some(connection) = self.timing_connection()
+            && connection.publish_delayed(delayed_messages(alarms, self.0.store.clock().now())).await.is_ok()
         {
             return Ok(());
         }
         self.0.store.announce(Announcement::Due { from, until }).await
     }
 
-    /// The link, if alarms go through it. With the table timer it carries dead letters only.
-    pub(super) fn timing_link(&self) -> Option<Arc<Link>> {
-        self.link().filter(|link| link.kind() != TimerKind::Table)
+    /// The connection, if alarms go through it. With the table timer it carries dead letters only.
+    pub(super) fn timing_connection(&self) -> Option<Arc<dyn PublisherConnection>> {
+        self.connection().filter(|connection| connection.kind() != TimerKind::Table)
     }
 
     async fn forward(&self, mut waiting: mpsc::Receiver<Vec<Alarm>>, shutdown: &CancellationToken) {
@@ -104,19 +105,19 @@ impl Timer {
         let from = store.clock().now() - DOUBT_AFTER;
         loop {
             sleep(DOUBT_AFTER).await;
-            if self.timing_link().is_some() {
+            if self.timing_connection().is_some() {
                 let _ = store.announce(Announcement::Due { from, until: store.clock().now() + DOUBT_AFTER }).await;
             }
         }
     }
 
     async fn gather(&self, mut alarms: Vec<Alarm>, waiting: &mut mpsc::Receiver<Vec<Alarm>>) -> Vec<Alarm> {
-        let patience = |alarms: &[Alarm]| {
+        let gather_until = |alarms: &[Alarm]| {
             let first_due = alarms.iter().map(|alarm| alarm.at.due).min().unwrap_or(Moment::MAX);
             Instant::now() + self.0.store.clock().until(first_due - LEAD).min(GATHER)
         };
-        let mut deadline = patience(&alarms);
-        while alarms.len() < MOST_GATHERED {
+        let mut deadline = gather_until(&alarms);
+        while alarms.len() < MAX_GATHERED {
             let more = match waiting.try_recv() {
                 Ok(more) => more,
                 // Even a timer that has run out takes a millisecond to say so.
@@ -126,19 +127,19 @@ impl Timer {
                     _ => break,
                 },
             };
-            deadline = deadline.min(patience(&more));
+            deadline = deadline.min(gather_until(&more));
             alarms.extend(more);
         }
         alarms
     }
 
-    async fn keep_linked(&self, broker: &Broker) {
+    async fn keep_connected(&self, broker: &dyn Broker) {
         let mut last_complaint = String::new();
         loop {
-            match Link::open(broker, self.0.choice, self.0.horizon).await {
-                Ok(link) => {
+            match broker.connect(self.0.settings.choice, self.0.settings.horizon).await {
+                Ok(connection) => {
                     last_complaint.clear();
-                    self.serve_link(Arc::new(link)).await;
+                    self.serve_connection(connection).await;
                 }
                 Err(error) => {
                     let complaint = format!("{error:#}");
@@ -146,28 +147,28 @@ impl Timer {
                         warn!("{complaint}; the table timer stands in until that is mended");
                         last_complaint = complaint;
                     }
-                    self.0.tried.send_replace(true);
+                    self.0.has_tried.send_replace(true);
                 }
             }
             sleep(TRY_AGAIN_AFTER).await;
         }
     }
 
-    async fn serve_link(&self, link: Arc<Link>) {
-        info!(timer = link.kind().as_str(), "connected to RabbitMQ");
-        self.0.link.send_replace(Some(link.clone()));
-        self.0.tried.send_replace(true);
+    async fn serve_connection(&self, connection: Arc<dyn PublisherConnection>) {
+        info!(timer = connection.kind().as_str(), "connected to RabbitMQ");
+        self.0.connection.send_replace(Some(connection.clone()));
+        self.0.has_tried.send_replace(true);
         self.show_state();
         // The broker may have come back empty, and a second message is harmless.
         self.rearm();
 
-        let fault = link.supervise().await;
+        let fault = connection.supervise().await;
         warn!("{fault}; the table timer stands in until that is mended");
-        self.0.link.send_replace(None);
+        self.0.connection.send_replace(None);
         self.show_state();
         let until = self.0.store.clock().now() + AFTERMATH;
         let _ = timeout(TRY_AGAIN_AFTER, self.0.store.announce(Announcement::Due { from: Moment(0), until })).await;
-        link.wait_while_blocked().await;
+        connection.wait_before_reconnect().await;
     }
 
     async fn rearm_on_demand(&self) {
@@ -188,4 +189,14 @@ impl Timer {
         }
         metrics.broker_away.set(i64::from(self.broker_state() == BrokerState::Away));
     }
+}
+
+/// The messages for `alarms`, each delayed so that it arrives a little before its first alarm is due.
+fn delayed_messages(alarms: &mut [Alarm], now: Moment) -> Vec<DelayedMessage> {
+    let message = |part: &[Alarm]| DelayedMessage {
+        priority: part[0].lane.priority,
+        delay: part[0].at.due.since(now + LEAD),
+        body: message::write(part),
+    };
+    message::group(alarms).map(message).collect()
 }

@@ -4,15 +4,16 @@
 
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use tokio::{
     sync::{mpsc, watch},
     time::{Instant, sleep, sleep_until, timeout},
 };
 use tracing::{debug, warn};
 
-use super::{Ring, Timer, TimerKind};
+use super::{AlarmBatch, Timer, TimerKind};
 use crate::{
-    notification::{Moment, Position},
+    domain::{Moment, Position},
     store::{Announcement, Store, StoreError},
 };
 
@@ -25,22 +26,26 @@ const OVERLAP: Duration = Duration::from_secs(10);
 const LOOK_BACK: Duration = Duration::from_secs(2);
 const ECHO_EVERY: Duration = Duration::from_secs(2);
 const ECHO_LIMIT: Duration = Duration::from_secs(2);
-const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+const MAX_PAUSE: Duration = Duration::from_secs(300);
 
 enum News {
     Due { from: Moment, until: Moment },
     Hearing(bool),
 }
 
-pub(super) async fn watch_table(timer: &Timer, rings: &mpsc::Sender<Ring>, broker_works: watch::Receiver<bool>) {
+pub(super) async fn watch_table(
+    timer: &Timer,
+    batches: &mpsc::Sender<AlarmBatch>,
+    broker_works: watch::Receiver<bool>,
+) {
     let (tell, news) = mpsc::channel(1024);
-    let reader = Reader { store: &timer.0.store, rings, unread: Position::START, hearing: true };
+    let reader = Reader { store: &timer.0.store, batches, unread: Position::START, hearing: true };
     tokio::join!(hear(&timer.0.store, tell), reader.run(timer, news, broker_works));
 }
 
 struct Reader<'a> {
     store: &'a Store,
-    rings: &'a mpsc::Sender<Ring>,
+    batches: &'a mpsc::Sender<AlarmBatch>,
     /// Every row before this has been passed on, or will be announced.
     unread: Position,
     hearing: bool,
@@ -105,10 +110,10 @@ impl Reader<'_> {
 
     async fn pass_on(&self, mut from: Position, until: Moment) -> Result<(), StoreError> {
         loop {
-            let alarms = self.store.pending(from, until, PAGE).await?;
+            let alarms = self.store.reader().pending(from, until, PAGE).await?;
             let next = alarms.get(PAGE - 1).map(|last| last.at.next());
             if !alarms.is_empty() {
-                let _ = self.rings.send(Ring { alarms, receipt: None }).await;
+                let _ = self.batches.send(AlarmBatch { alarms, ack: None }).await;
             }
             let Some(next) = next else { return Ok(()) };
             from = next;
@@ -128,7 +133,7 @@ async fn hear(store: &Store, tell: mpsc::Sender<News>) {
                 if pause < ECHO_EVERY {
                     warn!("LISTEN delivers nothing, as behind PgBouncer; the table timer polls instead");
                 }
-                (pause * 4).clamp(ECHO_EVERY, LONGEST_PAUSE)
+                (pause * 4).clamp(ECHO_EVERY, MAX_PAUSE)
             }
             Ok(true) | Err(_) => READ_EVERY,
         };
@@ -142,14 +147,16 @@ async fn hear_until_fault(store: &Store, tell: &mpsc::Sender<News>) -> Result<bo
     let mut has_heard = false;
     loop {
         let quiet = if has_heard { timeout(ECHO_EVERY, announcements.next()).await.ok() } else { None };
-        let announcement = match quiet {
-            Some(announcement) => announcement?,
+        let next = match quiet {
+            Some(next) => next,
             None => {
                 store.announce(Announcement::Echo).await?;
-                let Ok(announcement) = timeout(ECHO_LIMIT, announcements.next()).await else { return Ok(has_heard) };
-                announcement?
+                let Ok(next) = timeout(ECHO_LIMIT, announcements.next()).await else { return Ok(has_heard) };
+                next
             }
         };
+        let announcement =
+            next.ok_or_else(|| StoreError::Unavailable("the listening connection was lost".into()))??;
         if !std::mem::replace(&mut has_heard, true) {
             let _ = tell.send(News::Hearing(true)).await;
         }

@@ -3,24 +3,22 @@
 use std::time::Duration;
 
 use punctual_shared::{
-    notification::Moment,
-    store::{Database, Store, StoreError},
+    domain::Moment,
+    store::{Store, StoreError},
 };
 
 use super::Finding;
 use crate::settings::Settings;
 
-const MOST_SKEW: Duration = Duration::from_secs(1);
+const MAX_SKEW: Duration = Duration::from_secs(1);
 /// No clock that is set shows a time from before this program: 2026-01-01.
 const EARLIEST_NOW: Moment = Moment(1_767_225_600_000);
 
 pub async fn check(settings: &Settings) -> Vec<Finding> {
     let store = Store::new(settings.database_url.clone());
     let database = store.database();
-    if let Database::Sqlite(options) = database
-        && !options.get_filename().exists()
-    {
-        let folder = options.get_filename().parent().filter(|folder| !folder.as_os_str().is_empty());
+    if let Some(file) = database.file().filter(|file| !file.exists()) {
+        let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
         let finding = match folder.is_none_or(|folder| folder.is_dir()) {
             true => Finding::ok("database", format!("{database} will be made at the first start")),
             false => Finding::problem("database", format!("the folder of {database} does not exist"), "make it"),
@@ -58,9 +56,9 @@ fn check_clock(store: &Store) -> Finding {
     let skew = deciding.since(here).max(here.since(deciding));
     if deciding < EARLIEST_NOW {
         Finding::problem("clock", format!("it shows {deciding}"), "set the clock of the database's machine, with NTP")
-    } else if !store.database().is_postgres() {
+    } else if !store.database().has_server() {
         Finding::ok("clock", format!("this machine's decides what is due, and shows {here}"))
-    } else if skew > MOST_SKEW {
+    } else if skew > MAX_SKEW {
         let detail = format!("the database's decides what is due and shows {deciding}, but this machine's {here}");
         Finding::warning("clock", detail, "turn on NTP on whichever is wrong")
     } else {

@@ -13,7 +13,7 @@ use serde_json::json;
 use tokio::time::timeout;
 
 use super::output::{self, Output, counted};
-use crate::{service::Role, settings::Settings};
+use crate::{role::Role, settings::Settings};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -82,7 +82,7 @@ fn check_settings(settings: &Settings) -> Finding {
         let fix = "set PUNCTUAL_ADMIN_KEY (make one with: openssl rand -hex 32), or listen on 127.0.0.1";
         let detail = format!("the API will not start on {address} without a key");
         // Only on PostgreSQL can these be the settings of a consumer, which has no API.
-        return match settings.database_url.is_postgres() {
+        return match settings.database_url.has_server() {
             true => Finding::warning("settings", format!("{detail}; only `punctual consumer` will"), fix),
             false => Finding::problem("settings", detail, fix),
         };

@@ -70,3 +70,13 @@ async fn a_key_stands_in_for_an_id(stack: Stack) {
     let next = put(json!({"content": "Next"})).await.expect(201);
     assert_eq!(punctual.get(URL).await.expect(200), next);
 }
+
+testbed::on_both_databases!(a_put_undoes_a_patch);
+async fn a_put_undoes_a_patch(stack: Stack) {
+    let (punctual, url) = (launch(&stack).start().await, path("by-key/order"));
+    let first = request(json!({"content": "A", "triggerTime": "2037-06-01T10:30"}));
+    punctual.put(&url, first.clone()).await.expect(201);
+    punctual.patch(&url, json!({"content": "B"})).await.expect(200);
+    assert_eq!(punctual.put(&url, first).await.expect(200)["content"], "A");
+    assert_eq!(punctual.get(&url).await.expect(200)["content"], "A");
+}

@@ -132,3 +132,34 @@ async fn a_sent_reminder_is_not_sent_again_and_a_cancel_says_so(stack: Stack) {
     assert_eq!(each(&punctual.put(VISIT, request(time, "Back on")).await.expect(200), "status"), ["SENT", "PENDING"]);
     assert_eq!(receiver.count(), 1);
 }
+
+testbed::on_both_databases!(
+    a_reminder_whose_window_opens_too_late_says_so,
+    a_cancelled_reminder_stays_cancelled_past_the_retention
+);
+
+async fn a_reminder_whose_window_opens_too_late_says_so(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    let reminder = json!({"before": "2h", "content": "Soon", "window": {"from": "08:00", "to": "21:00"}});
+    let booked = punctual
+        .put("/api/events/early", json!({"time": "2037-06-01T08:00", "reminders": [reminder]}))
+        .await
+        .expect(201);
+    assert_eq!(each(&booked, "nextAttemptTime"), [Value::Null]);
+    assert_eq!(
+        booked["skipped"],
+        json!([{"index": 0, "triggerTime": "2037-06-01T06:00:00.000Z", "cause": "outside_window"}])
+    );
+}
+
+async fn a_cancelled_reminder_stays_cancelled_past_the_retention(stack: Stack) {
+    let punctual = launch(&stack).set("retention", "1s").set("reconcile_every", "200ms").start().await;
+    let event = |content| json!({"time": "2037-06-01T08:00", "reminders": [{"before": "1d", "content": content}]});
+    let reminder = punctual.put("/api/events/kept", event("Visit")).await.expect(201)["notifications"][0].take();
+    let plain = punctual.post("/api/notifications", json!({"content": "Plain", "delay": "1d"})).await.expect(201);
+    for row in [&reminder, &plain] {
+        punctual.delete(&format!("/api/notifications/{}", row["id"].as_str().unwrap())).await.expect(200);
+    }
+    testbed::eventually("what ended later is pruned", async || count(&stack, "n.content = 'Plain'").await == 0).await;
+    assert_eq!(each(&punctual.put("/api/events/kept", event("Your visit")).await.expect(200), "status"), ["CANCELLED"]);
+}

@@ -1,6 +1,6 @@
 //! What is sent after downtime.
 
-use punctual_shared::notification::Moment;
+use punctual_shared::domain::Moment;
 use serde_json::json;
 use testbed::{Answer, Receiver, Stack, eventually};
 

@@ -10,7 +10,7 @@ mod schedules;
 mod unsent;
 mod windows;
 
-use punctual_shared::notification::Moment;
+use punctual_shared::domain::Moment;
 use serde_json::Value;
 use testbed::{Launch, Stack};
 

@@ -1,7 +1,7 @@
 //! Single attempts without the consumer, which would hide the advice that each one gives.
 
 use punctual_channels::{Advice, Channels, Outgoing, SendError, Settings};
-use punctual_shared::notification::{Moment, Notification, NotificationId, SigningSecret};
+use punctual_shared::domain::{Moment, Notification, NotificationId, SigningSecret};
 use testbed::{Answer, Receiver};
 
 pub struct Direct {

@@ -1,7 +1,7 @@
 //! E-mail, against Mailpit.
 
 use punctual_channels::Advice::{Permanent, Retry, Unreachable};
-use punctual_shared::notification::Outcome;
+use punctual_shared::domain::Outcome;
 use serde_json::{Value, json};
 use testbed::{Mailpit, Signal, eventually_some};
 

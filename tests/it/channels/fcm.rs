@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use punctual_channels::Advice::{Permanent, Retry, Throttled, Unreachable};
-use punctual_shared::notification::Outcome;
+use punctual_shared::domain::Outcome;
 use serde_json::{Value, json};
 use testbed::{Answer, Arrival, Receiver};
 

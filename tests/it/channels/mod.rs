@@ -2,6 +2,7 @@
 //!
 //! What is sent is tested through the binary. How each refusal is read is tested one attempt at a time, by `Direct`.
 
+mod answers;
 mod apns;
 mod chat;
 mod direct;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use punctual_channels::Advice::{Permanent, Retry, Throttled, Unreachable};
-use punctual_shared::notification::{Outcome, SigningSecret};
+use punctual_shared::domain::{Outcome, SigningSecret};
 use serde_json::json;
 use standardwebhooks::Webhook;
 use testbed::{Answer, Mailpit, Port, Receiver};

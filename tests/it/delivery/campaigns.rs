@@ -1,7 +1,7 @@
-//! A large batch is stored by other statements than a small one.
+//! A large batch is stored row for row, and all or not at all.
 
 use serde_json::{Value, json};
-use testbed::{Receiver, Stack, eventually};
+use testbed::{Receiver, Stack};
 
 use super::steps::*;
 
@@ -31,29 +31,20 @@ async fn each_row_keeps_its_own_fields_whatever_the_others_share(stack: Stack) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_batch_that_stops_between_its_two_commits_is_never_seen_and_is_cleared_away() {
+async fn a_batch_whose_commit_is_refused_leaves_nothing() {
     let stack = Stack::table().await;
-    let (database, punctual) = (stack.database(), launch(&stack).set("reconcile_every", "200ms").start().await);
-    let kept = create_many(&punctual, 500, json!({"delay": "1h", "group": "news"})).await;
-    let rows = async |table: &str| database.number(&format!("SELECT count(*) FROM {table}")).await;
-    assert_eq!(rows("unfinished_batch").await, 0);
+    let (database, punctual) = (stack.database(), launch(&stack).start().await);
+    create_many(&punctual, 500, json!({"delay": "1h", "group": "news"})).await;
 
-    let refuse_the_second_commit = "
+    let refuse_the_commit = "
         CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'refused'; END $$;
         CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON delivery INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION refuse()";
-    database.execute(refuse_the_second_commit).await;
+    database.execute(refuse_the_commit).await;
     let defaults = json!({"content": "Stand up", "delay": "2h", "group": "news"});
     let batch = json!({"defaults": defaults, "notifications": vec![json!({}); 700]});
     punctual.post("/api/notifications/batch", batch).await.expect(500);
-    assert_eq!(rows("notification").await, 1200);
 
-    let listed = punctual.get("/api/notifications?group=news&order=desc&limit=500").await.expect(200);
-    assert_eq!(listed["items"].as_array().unwrap().len(), kept.len());
-    assert_eq!(punctual.get("/api/groups/news").await.expect(200)["total"], 500);
-    let groups = punctual.get("/api/groups").await.expect(200);
-    assert_eq!(groups["items"][0]["lastTriggerTime"], listed["items"][0]["triggerTime"]);
-
-    database.execute("UPDATE unfinished_batch SET create_time = create_time - 300000").await;
-    eventually("it is cleared away", async || rows("unfinished_batch").await == 0).await;
-    assert_eq!([rows("notification").await, rows("delivery").await], [500, 500]);
+    for table in ["notification", "delivery"] {
+        assert_eq!(database.number(&format!("SELECT count(*) FROM {table}")).await, 500);
+    }
 }

@@ -1,7 +1,7 @@
 //! Whoever holds a lock for long delays what needs it, and costs no send.
 
 use nix::sys::signal::Signal;
-use punctual_shared::notification::Moment;
+use punctual_shared::domain::Moment;
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 use testbed::{Answer, Gate, Receiver, Stack, eventually};
@@ -73,20 +73,22 @@ async fn a_stop_waits_for_the_expired_rows_that_are_being_claimed() {
     assert_eq!(count(&stack, "EXPIRED").await, 1);
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_success_that_is_recorded_late_does_not_swallow_a_move() {
-    let (stack, gate) = (Stack::table().await, Gate::default());
+testbed::on_both_databases!(a_success_that_is_recorded_late_counts_unless_the_row_was_edited);
+async fn a_success_that_is_recorded_late_counts_unless_the_row_was_edited(stack: Stack) {
+    let gate = Gate::default();
     let held = Answer::ok().behind(&gate);
     let receiver = Receiver::answering(move |_| held.clone()).await;
     let mut punctual = launch(&stack).start().await;
-    let id = create(&punctual, json!({"to": receiver.url("/hook")})).await;
-    receiver.wait_for(1).await;
+    let ids = create_many(&punctual, 3, json!({"to": receiver.url("/hook")})).await;
+    receiver.wait_for(3).await;
+    // As a rescue leaves them, but not due before the test is over.
     stack.database().execute("UPDATE delivery SET status = 'PENDING', lease_until = NULL, due = due + 3600000").await;
-    punctual.patch(&path(&id), json!({"delay": "1d"})).await.expect(200);
+    punctual.patch(&path(&ids[0]), json!({"delay": "1d"})).await.expect(200);
+    punctual.patch(&path(&ids[1]), json!({"to": receiver.url("/elsewhere")})).await.expect(200);
 
     gate.open();
     assert!(punctual.stop().await.success());
-    assert_eq!(count(&stack, "PENDING").await, 1);
+    assert_eq!(stack.database().texts("SELECT status FROM delivery ORDER BY id").await, ["PENDING", "PENDING", "SENT"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -15,4 +15,5 @@ mod reconciler;
 mod replays;
 mod retries;
 mod steps;
+mod unreadable;
 mod upgrades;

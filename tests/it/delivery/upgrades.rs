@@ -6,12 +6,18 @@ use std::{
 };
 
 use serde_json::json;
-use testbed::{Receiver, Stack};
+use sqlx::{Connection, PgConnection};
+use testbed::{Receiver, Stack, eventually};
 
 use super::steps::*;
 use crate::api;
 
-testbed::on_both_databases!(a_newer_schema_is_refused_by_name, owners_and_calendars_of_the_first_release_are_migrated);
+testbed::on_both_databases!(
+    a_newer_schema_is_refused_by_name,
+    owners_and_calendars_of_the_first_release_are_migrated,
+    a_migration_that_is_killed_halfway_changes_nothing_and_can_be_run_again,
+);
+testbed::on_broker_timers!(what_the_first_release_left_in_the_broker_still_works);
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
@@ -128,4 +134,84 @@ async fn a_newer_schema_is_refused_by_name(stack: Stack) {
     stack.database().execute("INSERT INTO seaql_migrations (version, applied_at) VALUES ('m999_novelty', 0)").await;
     let error = launch(&stack).run(&["serve"]).await.expect_failure();
     assert!(error.contains("m999_novelty") && error.contains("newer punctual"), "{error}");
+}
+
+async fn a_migration_that_is_killed_halfway_changes_nothing_and_can_be_run_again(stack: Stack) {
+    let database = stack.database();
+    load(
+        &stack,
+        &fixtures().join(format!("m001_schema.{}.sql", if database.is_sqlite() { "sqlite" } else { "postgres" })),
+    )
+    .await;
+    // The migration updates `mark` after it has changed other tables, and is held up there.
+    let (hold_up, let_go) = match database.is_sqlite() {
+        true => (
+            "CREATE VIEW endless AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n;
+             CREATE TRIGGER wait BEFORE UPDATE ON mark BEGIN SELECT count(*) FROM endless; END",
+            "DROP TRIGGER wait",
+        ),
+        false => (
+            "CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END $$;
+             CREATE TRIGGER wait BEFORE UPDATE ON mark FOR EACH ROW EXECUTE FUNCTION wait()",
+            "DROP TRIGGER wait ON mark",
+        ),
+    };
+    database.execute(hold_up).await;
+    let mut holder = None;
+    if !database.is_sqlite() {
+        let connection = holder.insert(PgConnection::connect(database.url()).await.unwrap());
+        sqlx::raw_sql("SELECT pg_advisory_lock(1)").execute(connection).await.unwrap();
+    }
+    let mut punctual = launch(&stack).spawn();
+    punctual.wait_for_log("applying m002_safe_defaults").await;
+    punctual.kill();
+    drop(holder);
+
+    database.execute(let_go).await;
+    assert_eq!(database.texts("SELECT version FROM seaql_migrations").await, ["m001_schema"]);
+    assert_eq!(database.number("SELECT count(*) FROM app WHERE previous_until IS NULL").await, 1);
+    carry_on(&stack).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_batch_that_the_first_release_left_half_committed_is_cleared_away() {
+    let stack = Stack::table().await;
+    load(&stack, &fixtures().join("m001_schema.postgres.sql")).await;
+    let leave_half = "
+        INSERT INTO unfinished_batch (id, create_time, ids)
+            SELECT id, 0, json_build_array(id)::text FROM notification WHERE caller_key = 'pending';
+        DELETE FROM delivery WHERE id IN (SELECT id FROM unfinished_batch)";
+    stack.database().execute(leave_half).await;
+    launch(&stack).run(&["migrate"]).await.expect_success();
+    let kept = stack.database().texts("SELECT caller_key FROM notification ORDER BY 1").await;
+    assert_eq!(kept, ["cancelled", "expired", "failed", "overdue", "sending", "sent"]);
+}
+
+async fn what_the_first_release_left_in_the_broker_still_works(stack: Stack) {
+    load(&stack, &fixtures().join("m001_schema.postgres.sql")).await;
+    let (database, receiver) = (stack.database(), Receiver::start().await);
+    let channel = |name| format!("[channels.{name}]\nkind = 'webhook'\nurl = '{}'\n", receiver.url("/"));
+    let punctual =
+        launch(&stack).config(channel("shop") + &channel("retired")).set("retention", "36500d").start().await;
+    until_consuming(&punctual).await;
+    let ids = database.texts("SELECT id::text FROM notification ORDER BY caller_key").await;
+    let [cancelled, expired, failed, _, pending, _, sent] = &ids[..] else { panic!("{ids:?}") };
+
+    let destination = database.number("SELECT min(destination) FROM delivery").await;
+    let rows = [cancelled, expired, pending, sent].map(|id| json!({"id": id, "due": 1, "destination": destination}));
+    stack.broker().publish(DUE, json!({"bulk": false, "rows": rows}).to_string()).await;
+    let letter = json!({
+        "id": failed, "app": "default", "channel": "retired", "to": null, "content": "Grüße, 你好", "attempts": 1,
+        "lastError": {"code": "channel_not_configured", "message": "there is no such channel", "outcome": "refused"},
+        "createTime": "2026-12-25T22:14:44.621Z", "triggerTime": "2099-01-01T08:00:00.000Z", "failTime": "2026-12-25T22:14:47.196Z",
+    });
+    stack.broker().publish(DUE, serde_json::to_vec_pretty(&letter).unwrap()).await;
+
+    punctual.wait_for_status(failed, "SENT").await;
+    eventually("every message is taken", async || stack.broker().depth(DUE).await == 0).await;
+    assert!(receiver.arrivals().iter().all(|arrival| ![cancelled, expired, pending, sent].contains(&&id_of(arrival))));
+    assert_eq!(
+        (read(&punctual, pending).await["status"].as_str(), stack.broker().depth(DEAD).await),
+        (Some("PENDING"), 0)
+    );
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use punctual_shared::notification::Moment;
+use punctual_shared::domain::Moment;
 use serde_json::json;
 use testbed::{Answer, Gate, Receiver, Stack, eventually};
 

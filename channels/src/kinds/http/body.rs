@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, bail, ensure};
 use http::HeaderValue;
-use punctual_shared::notification::Invalid;
+use punctual_shared::domain::Invalid;
 use serde_json::{Value, value::RawValue};
 use url::form_urlencoded;
 

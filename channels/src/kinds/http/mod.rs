@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use http::{HeaderName, HeaderValue, Method, header::AUTHORIZATION};
-use punctual_shared::notification::{DestinationId, Invalid, NotificationId};
+use punctual_shared::domain::{DestinationId, Invalid, NotificationId};
 use url::Url;
 
 use self::body::Body;
@@ -41,7 +41,7 @@ pub(super) const KIND: Kind = Kind::new("http", KEYS, build);
 
 const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "expect"];
 /// A header's value from this length on may be a key.
-const SHORTEST_KEY: usize = 8;
+const MIN_KEY: usize = 8;
 
 struct Http {
     method: Method,
@@ -85,7 +85,7 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
     let mut headers = Vec::new();
     for (name, source) in config.texts("headers")? {
         let key = format!("headers.{name}");
-        config.hide(source.split(' ').filter(|word| word.len() >= SHORTEST_KEY).map(str::to_owned));
+        config.hide(source.split(' ').filter(|word| word.len() >= MIN_KEY).map(str::to_owned));
         let name: HeaderName = name.parse().with_context(|| format!("`{key}`"))?;
         ensure!(name != "content-type", "`{key}`: set `content_type` instead, which also decides the escaping");
         ensure!(!FRAMING.contains(&name.as_str()), "`{key}`: punctual decides how a body is sent; leave it out");

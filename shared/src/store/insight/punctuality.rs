@@ -1,43 +1,39 @@
 //! Whether sends are on time: what is waiting past its time, and how late the last ones went.
 
-use super::Capped;
+use sea_orm::FromQueryResult;
+
 use crate::{
-    notification::Moment,
-    store::{QUICK, Store, StoreError},
+    domain::Moment,
+    store::{error::Result, session::Session},
 };
 
 /// A mass cancel finishes rows without sending them, so the sample is looked for among this many times its size.
 const SEARCH_FACTOR: i64 = 20;
 
-impl Store {
-    /// Counts up to `most` PENDING rows that were due by `due`, and gives the earliest due time among them.
-    pub async fn overdue_by(&self, due: Moment, most: i64) -> Result<(Capped<i64>, Option<Moment>), StoreError> {
-        let mut sql = self.sql();
-        let text = format!(
-            "SELECT count(*), min(due) FROM (
-                 SELECT due FROM delivery WHERE stage = 'OPEN' AND due <= {} AND status = 'PENDING'
-                 ORDER BY due LIMIT {}) AS waiting",
-            sql.bind(due.0),
-            sql.bind(most + 1)
-        );
-        let db = self.reader();
-        let rows = sql.read(&db, text, |row| Ok((row.next::<i64>()?, row.optional_time()?)));
-        let (count, oldest) = self.within(QUICK, rows).await?.pop().unwrap_or_default();
-        Ok((Capped { value: count.min(most), capped: count > most }, oldest))
+#[derive(Clone, Copy, Debug, Default, FromQueryResult)]
+pub struct Overdue {
+    pub count: i64,
+    pub first_due: Option<i64>,
+}
+
+impl Session {
+    /// Counts up to `count` PENDING rows that were due by `due`.
+    pub async fn overdue(&self, due: Moment, count: i64) -> Result<Overdue> {
+        const SQL: &str = "SELECT count(*) AS count, min(due) AS first_due FROM (
+            SELECT due FROM delivery WHERE stage = 'OPEN' AND due <= $1 AND status = 'PENDING' ORDER BY due LIMIT $2) AS waiting";
+        Ok(self.query(SQL, vec![due.0.into(), count.into()]).await?.pop().unwrap_or_default())
     }
 
-    /// The lateness, in milliseconds, of the last `most` sends since `since`.
-    pub async fn recent_lateness(&self, since: Moment, most: i64) -> Result<Vec<i64>, StoreError> {
-        let mut sql = self.sql();
-        let text = format!(
-            "SELECT lateness FROM (
-                 SELECT lateness, finish_time FROM delivery WHERE finish_time >= {}
-                 ORDER BY finish_time DESC LIMIT {}) AS finished
-             WHERE lateness IS NOT NULL ORDER BY finish_time DESC LIMIT {}",
-            sql.bind(since.0),
-            sql.bind(most * SEARCH_FACTOR),
-            sql.bind(most)
-        );
-        self.within(QUICK, sql.read(&self.reader(), text, |row| row.next())).await
+    /// The lateness, in milliseconds, of the last `count` sends since `since`.
+    pub async fn recent_lateness(&self, since: Moment, count: i64) -> Result<Vec<i64>> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            lateness: i64,
+        }
+        const SQL: &str = "SELECT lateness FROM (
+                SELECT lateness, finish_time FROM delivery WHERE finish_time >= $1 ORDER BY finish_time DESC LIMIT $2) AS finished
+            WHERE lateness IS NOT NULL ORDER BY finish_time DESC LIMIT $3";
+        let rows = self.query::<Row>(SQL, vec![since.0.into(), (count * SEARCH_FACTOR).into(), count.into()]).await?;
+        Ok(rows.into_iter().map(|row| row.lateness).collect())
     }
 }

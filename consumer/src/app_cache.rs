@@ -1,0 +1,41 @@
+//! What a send needs to know of its app.
+//!
+//! Notifications that punctual makes itself belong to an app's annex, `NAME/callbacks` or `NAME/alerts`. They are
+//! signed with that app's secret, stay out of its lists, and cause no callback of their own.
+
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::RwLock;
+use punctual_shared::{
+    domain::ClaimedNotification,
+    store::{App, Store, StoreError},
+};
+
+#[derive(Default)]
+pub(crate) struct AppCache {
+    /// Each app, with the version of the apps that it is at least as new as.
+    known: RwLock<HashMap<String, (i64, Arc<App>)>>,
+    loading: tokio::sync::Mutex<()>,
+}
+
+impl AppCache {
+    /// The app of `row`, as it was when the row was claimed or later.
+    pub async fn get(&self, store: &Store, row: &ClaimedNotification) -> Result<Arc<App>, StoreError> {
+        let name = row.notification.app.split('/').next().unwrap_or_default();
+        let known = || {
+            let known = self.known.read();
+            known.get(name).filter(|(version, _)| *version >= row.apps_version).map(|(_, app)| app.clone())
+        };
+        if let Some(app) = known() {
+            return Ok(app);
+        }
+        let _one_at_a_time = self.loading.lock().await;
+        if let Some(app) = known() {
+            return Ok(app);
+        }
+        // Boxed, so that this rare path does not enlarge the future of every send.
+        let app = Arc::new(Box::pin(store.app(name)).await?);
+        self.known.write().insert(name.into(), (row.apps_version, app.clone()));
+        Ok(app)
+    }
+}

@@ -1,0 +1,56 @@
+//! Runs the reconciler and the jobs. Every consumer runs them all, with no leader: each is safe to run twice.
+//!
+//! Each is one `pass`, which works in bounded batches until nothing is left and returns how many rows it dealt with.
+
+use std::time::Instant;
+
+use punctual_shared::{metrics::DutyLabels, timer::ReplayBatch};
+use tokio::{sync::mpsc, time::sleep};
+use tracing::{debug, warn};
+
+use crate::{
+    Consumer,
+    jobs::{alerts, dead_letters, expire, firings, prune, replay},
+    pipeline::Recorder,
+    reconciler::{overdue, rescue},
+};
+
+pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut mpsc::Receiver<ReplayBatch>) {
+    let every = consumer.settings.reconcile_every;
+    // Spread out, so that consumers which started together do not work together.
+    let pause = || sleep(every.mul_f64(1.0 - rand::random::<f64>() / 10.0));
+    tokio::join!(
+        repeat(consumer, "overdue", || overdue::pass(consumer), pause),
+        repeat(consumer, "rescue", || rescue::pass(consumer), || rescue::wait(consumer)),
+        repeat(consumer, "arm", async || Ok(consumer.service.timer.arm_horizon().await?), pause),
+        repeat(consumer, "expire", || expire::pass(consumer, &recorder), pause),
+        repeat(consumer, "letters", || dead_letters::pass(consumer), || dead_letters::wait(consumer)),
+        repeat(consumer, "firings", || firings::pass(consumer), || firings::wait(consumer)),
+        repeat(consumer, "prune", || prune::pass(consumer), pause),
+        repeat(consumer, "alerts", || alerts::pass(consumer), || alerts::wait(consumer)),
+        replay::run(consumer, replays),
+    );
+}
+
+async fn repeat<Pass, Wait>(consumer: &Consumer, duty: &'static str, pass: impl Fn() -> Pass, wait: impl Fn() -> Wait)
+where
+    Pass: Future<Output = anyhow::Result<usize>>,
+    Wait: Future<Output = ()>,
+{
+    let counter = consumer.service.metrics.reconciled.get_or_create(&DutyLabels { duty }).clone();
+    let mut was_failing = false;
+    loop {
+        let started = Instant::now();
+        let result = pass().await;
+        let is_news = !std::mem::replace(&mut was_failing, result.is_err());
+        match result {
+            Ok(rows) => {
+                counter.inc_by(rows as u64);
+                debug!(duty, rows, micros = started.elapsed().as_micros() as u64, "reconciler pass");
+            }
+            Err(error) if is_news => warn!(duty, "a reconciler pass was cut short: {error:#}"),
+            Err(_) => {}
+        }
+        wait().await;
+    }
+}

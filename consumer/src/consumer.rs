@@ -1,0 +1,34 @@
+//! What the parts of a consumer share.
+
+use std::sync::atomic::AtomicU32;
+
+use punctual_service::Service;
+use tokio::sync::{Notify, RwLock};
+
+use crate::{app_cache::AppCache, settings::Settings};
+
+/// One member of the pool. Any number may share a database.
+pub struct Consumer {
+    pub(crate) service: Service,
+    pub(crate) settings: Settings,
+    pub(crate) apps: AppCache,
+    /// Notified when a row has become FAILED.
+    pub(crate) letters_waiting: Notify,
+    /// A job reads this while it holds claims, and a stop waits for it. Stopping in between would post dead letters
+    /// twice, or leave expired rows to look like lost sends.
+    pub(crate) holding_claims: RwLock<()>,
+    /// How many passes in a row found lapsed leases, and left them because the database had just been away.
+    pub(crate) rescues_put_off: AtomicU32,
+}
+
+impl Consumer {
+    pub fn new(service: Service, mut settings: Settings) -> anyhow::Result<Self> {
+        if let Some(alerts) = &settings.alerts {
+            alerts.route(&service.channels)?;
+        }
+        settings.limits.extend(service.channels.limits());
+        settings.limits.retain(|_, limits| !limits.is_unlimited());
+        let (apps, letters_waiting, holding_claims, rescues_put_off) = Default::default();
+        Ok(Self { service, settings, apps, letters_waiting, holding_claims, rescues_put_off })
+    }
+}

@@ -1,0 +1,66 @@
+//! Tells operators that this consumer is alive, and how far behind the pool is.
+
+use std::time::Duration;
+
+use punctual_service::Service;
+use punctual_shared::{
+    domain::Moment,
+    metrics::OutcomeLabels,
+    store::{ConsumerReport, StoreError},
+};
+use tokio_util::sync::CancellationToken;
+use tracing::debug;
+use uuid::Uuid;
+
+use crate::{Consumer, pipeline::recorder::OUTCOMES};
+
+const EVERY: Duration = Duration::from_secs(5);
+
+pub(crate) async fn run(consumer: &Consumer, shutdown: &CancellationToken) {
+    let host = nix::unistd::gethostname().unwrap_or_default();
+    let mut report = ConsumerReport {
+        id: Uuid::now_v7(),
+        name: format!("{}:{}", host.display(), std::process::id()),
+        version: env!("CARGO_PKG_VERSION").into(),
+        start_time: consumer.service.now().0,
+        seen_time: 0,
+        timer: String::new(),
+        broker: String::new(),
+        in_flight: 0,
+        sent: 0,
+    };
+    // A counter that first appears at 1 shows no increase.
+    for channel in consumer.service.channels.describe() {
+        for outcome in OUTCOMES {
+            drop(
+                consumer
+                    .service
+                    .metrics
+                    .outcomes
+                    .get_or_create(&OutcomeLabels { channel: channel.name.clone(), outcome }),
+            );
+        }
+    }
+    while !shutdown.is_cancelled() {
+        if let Err(error) = beat(consumer, &mut report).await {
+            debug!(%error, "no heartbeat was written");
+        }
+        shutdown.run_until_cancelled(tokio::time::sleep(EVERY)).await;
+    }
+    let _ = consumer.service.store.writer().forget_consumer(report.id).await;
+}
+
+async fn beat(consumer: &Consumer, report: &mut ConsumerReport) -> Result<(), StoreError> {
+    let Service { store, timer, metrics, channels, .. } = &consumer.service;
+    let now = store.clock().now();
+    let sent = |channel: String| metrics.outcomes.get_or_create(&OutcomeLabels { channel, outcome: "sent" }).get();
+    report.seen_time = now.0;
+    report.timer = timer.kind().as_str().into();
+    report.broker = timer.broker_state().as_str().into();
+    report.in_flight = metrics.in_flight.get();
+    report.sent = channels.describe().into_iter().map(|channel| sent(channel.name)).sum::<u64>().cast_signed();
+    store.writer().report_consumer(report.clone()).await?;
+    let first_due = store.reader().overdue(now, 1).await?.first_due;
+    metrics.oldest_overdue.set(first_due.map_or(0.0, |due| now.since(Moment(due)).as_secs_f64()));
+    Ok(())
+}

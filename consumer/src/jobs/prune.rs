@@ -1,0 +1,25 @@
+//! Deletes what has been finished for longer than the retention time, and notes that no longer say anything.
+
+use std::time::Duration;
+
+use punctual_shared::store::PruneCursor;
+
+use crate::Consumer;
+
+const DESTINATION_RETENTION: Duration = Duration::from_secs(24 * 3600);
+const CONSUMER_RETENTION: Duration = Duration::from_secs(600);
+
+pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
+    let (store, now) = (&consumer.service.store, consumer.service.now());
+    let before = now - consumer.settings.retention;
+    store.writer().prune_destinations(now - DESTINATION_RETENTION).await?;
+    store.writer().prune_consumers(now - CONSUMER_RETENTION).await?;
+    while store.writer().prune_calendars_and_answers(before).await? > 0 {}
+    let (mut cursor, mut pruned) = (PruneCursor::default(), 0);
+    while !cursor.is_done {
+        let transaction = store.begin().await?;
+        pruned += transaction.prune_notifications(before, &mut cursor).await?;
+        transaction.commit().await?;
+    }
+    Ok(pruned)
+}

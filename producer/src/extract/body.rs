@@ -1,0 +1,95 @@
+//! Reads a body as text, whatever media type it claims.
+
+use actix_web::{
+    FromRequest, HttpMessage, HttpRequest,
+    dev::Payload,
+    http::{StatusCode, header},
+    web,
+};
+use encoding_rs::Encoding;
+use futures_util::{StreamExt, future::LocalBoxFuture};
+use punctual_service::{Error, input::Object, limits};
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
+
+use crate::problem::Problem;
+
+/// A body of at most `LIMIT` bytes. Middleware that has read it leaves it among the request's extensions.
+pub struct Body<const LIMIT: usize = { limits::BODY_BYTES }>(pub String);
+
+impl Body {
+    pub fn object(&self) -> Result<Object<'_>, Error> {
+        Object::of_body(&self.0)
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        Ok(self.object()?.parse()?)
+    }
+}
+
+impl<const LIMIT: usize> FromRequest for Body<LIMIT> {
+    type Error = Problem;
+    type Future = LocalBoxFuture<'static, Result<Self, Problem>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        let (already_read, request, mut payload) =
+            (request.extensions_mut().remove::<Self>(), request.clone(), payload.take());
+        Box::pin(async move {
+            match already_read {
+                Some(body) => Ok(body),
+                None => read(&request, &mut payload, LIMIT).await.map(Self),
+            }
+        })
+    }
+}
+
+async fn read(request: &HttpRequest, payload: &mut Payload, limit: usize) -> Result<String, Problem> {
+    let too_large = || Error::too_large(format!("the body is over this route's limit of {} MiB", limit >> 20)).into();
+    let announced = announced_length(request)?;
+    if announced > limit as u64 {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(limits::BODY_BYTES.min(announced as usize));
+    while let Some(chunk) = next_chunk(payload).await? {
+        if bytes.len() + chunk.len() > limit {
+            return Err(too_large());
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    // A byte order mark outranks the declared encoding.
+    let (text, encoding, is_malformed) = declared_encoding(request)?.decode(&bytes);
+    if is_malformed {
+        let detail = format!(
+            "the body is not valid {}; save it as UTF-8, or name its encoding, \
+             as in Content-Type: application/json; charset=gbk",
+            encoding.name()
+        );
+        return Err(Error::invalid("malformed_body", detail).into());
+    }
+    Ok(text.into_owned())
+}
+
+/// The `charset` of the request's content type, or else UTF-8.
+pub fn declared_encoding(request: &HttpRequest) -> Result<&'static Encoding, Error> {
+    request.encoding().map_err(|_| {
+        let detail = "the charset in Content-Type is not an encoding; write one like utf-8, windows-1252 or gbk";
+        Error::invalid("malformed_body", detail)
+    })
+}
+
+/// The body's length by its header, or zero. A compressed body is refused, as its length would say nothing.
+pub(super) fn announced_length(request: &HttpRequest) -> Result<u64, Problem> {
+    let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
+    if header(header::CONTENT_ENCODING).is_some_and(|coding| !coding.eq_ignore_ascii_case("identity")) {
+        let detail = "a compressed body is not read; send it without Content-Encoding";
+        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "compressed_body", detail));
+    }
+    Ok(header(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()).unwrap_or(0))
+}
+
+/// `None` at the body's end.
+pub(super) async fn next_chunk(payload: &mut Payload) -> Result<Option<web::Bytes>, Problem> {
+    let stalled = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "body_stalled", "the rest of the body never came");
+    let chunk = timeout(limits::BODY_PAUSE, payload.next()).await.map_err(stalled)?;
+    chunk.transpose().map_err(|error| Error::invalid("malformed_body", format!("the body broke off: {error}")).into())
+}

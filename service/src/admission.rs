@@ -1,0 +1,76 @@
+//! Admits costly requests: batches, imports, lists, changes of groups, and writes that must wait for a lock.
+//!
+//! They share one budget, which is smaller than the pool, so that quick requests always find a connection. An app's reads
+//! can take only a part of it, and so can its writes. A request is admitted only once its body has been read, so that a
+//! slow client holds nothing.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use punctual_shared::store::{Store, StoreError};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::timeout,
+};
+
+use crate::error::{Error, Result};
+
+const BUDGET: usize = Store::CONNECTIONS - 3;
+const MAX_SHARE: usize = 4;
+const MAX_WAIT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Work {
+    Read,
+    Write,
+}
+
+/// The request is admitted until this is dropped.
+pub(crate) struct Permit {
+    _permits: [OwnedSemaphorePermit; 2],
+}
+
+pub(crate) struct Admission {
+    budget: Arc<Semaphore>,
+    /// A share lives for as long as a request holds it or waits for it.
+    shares: Mutex<HashMap<(String, Work), Weak<Semaphore>>>,
+}
+
+impl Admission {
+    pub fn new() -> Self {
+        Self { budget: Semaphore::new(BUDGET).into(), shares: Mutex::default() }
+    }
+
+    /// Waits its turn, or is refused as overloaded.
+    pub async fn admit(&self, app: &str, work: Work, store: &Store) -> Result<Permit> {
+        let asked = Instant::now();
+        let permit = timeout(MAX_WAIT, self.wait(app, work))
+            .await
+            .map_err(|_| Error::overloaded("too many requests are waiting"))?;
+        // The whole queue hears of an outage at once, rather than each request by a time limit of its own.
+        if store.went_away_since(asked) {
+            return Err(StoreError::Unavailable("a request ahead of this one found it so".into()).into());
+        }
+        Ok(permit)
+    }
+
+    /// For an answer that has begun, and so can no longer be refused.
+    pub async fn wait(&self, app: &str, work: Work) -> Permit {
+        let acquire = async |semaphore: Arc<Semaphore>| semaphore.acquire_owned().await.expect("it is never closed");
+        Permit { _permits: [acquire(self.share(app, work)).await, acquire(self.budget.clone()).await] }
+    }
+
+    fn share(&self, app: &str, work: Work) -> Arc<Semaphore> {
+        let (mut shares, name) = (self.shares.lock(), (app.to_owned(), work));
+        shares.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let share = Arc::new(Semaphore::new(MAX_SHARE));
+            shares.retain(|_, share| share.strong_count() > 0);
+            shares.insert(name, Arc::downgrade(&share));
+            share
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! For whom a request acts, and what it says beside its body.
+
+use std::sync::Arc;
+
+use punctual_shared::{
+    domain::{Notification, Zone},
+    store::{Group, ScopedKey},
+};
+
+use crate::idempotency::IdempotentRequest;
+
+/// What a request says of owners.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OwnerChoice {
+    /// Nothing, which may be an oversight.
+    Unsaid,
+    /// Its token or `?owner=` names one. An empty `?owner=` names the app itself.
+    One,
+    /// `?owner=*`.
+    Every,
+}
+
+/// What a browser token is confined to.
+#[derive(Clone, Debug)]
+pub struct TokenScope {
+    pub channel: String,
+    pub to: Option<String>,
+    /// The most notifications that its owner's tokens may have waiting.
+    pub quota: u32,
+}
+
+#[derive(Clone)]
+pub struct Caller {
+    /// Where new notifications go, and where keys and groups are looked up.
+    pub app: String,
+    /// Likewise; empty for the app's own.
+    pub owner: String,
+    pub owner_choice: OwnerChoice,
+    /// The admin, having named no app, reads by id and lists across all of them.
+    pub spans_apps: bool,
+    /// Present if a browser token is calling.
+    pub token: Option<TokenScope>,
+    /// The zone of a time that names none.
+    pub zone: Zone,
+    pub traceparent: Option<String>,
+    pub idempotency_key: Option<String>,
+    /// Present if the answer is to be saved for repeats of the request.
+    pub idempotent_request: Option<Arc<IdempotentRequest>>,
+}
+
+impl Caller {
+    /// Whether something of this app and owner exists, as far as this caller is concerned.
+    pub(crate) fn sees(&self, app: &str, owner: &str) -> bool {
+        (self.spans_apps || self.app == app) && (self.owner.is_empty() || self.owner == owner)
+    }
+
+    /// Like [`Self::sees`], but a browser token reaches only what a token made or the app has shared.
+    pub(crate) fn reaches(&self, notification: &Notification) -> bool {
+        self.sees(&notification.app, &notification.owner)
+            && !(self.token.is_some() && notification.token_access.is_private())
+    }
+
+    /// The app to which lists are narrowed, if any.
+    pub(crate) fn app_filter(&self) -> Option<&str> {
+        (!self.spans_apps).then_some(&self.app)
+    }
+
+    /// The owner to which lists are narrowed, if any.
+    pub fn owner_filter(&self) -> Option<&str> {
+        (self.owner_choice == OwnerChoice::One).then_some(&self.owner)
+    }
+
+    /// This caller's group of that name.
+    pub(crate) fn group<'a>(&'a self, name: &'a str) -> Group<'a> {
+        Group { app: &self.app, owner: (self.owner_choice != OwnerChoice::Every).then_some(&self.owner), name }
+    }
+
+    /// This caller's key of that name.
+    pub(crate) fn key<'a>(&'a self, key: &'a str) -> ScopedKey<'a> {
+        ScopedKey { app: &self.app, owner: &self.owner, key }
+    }
+
+    /// Whether this is a browser token that was made for the channel and recipient of `notification`.
+    pub(crate) fn sends_to_recipient_of(&self, notification: &Notification) -> bool {
+        self.token
+            .as_ref()
+            .is_some_and(|token| (&token.channel, &token.to) == (&notification.channel, &notification.to))
+    }
+}

@@ -1,0 +1,90 @@
+//! Keeps the answer to a request with an `Idempotency-Key`, so that a repeat is given that answer and does nothing.
+//!
+//! A use case whose change must never be made twice saves the answer in the change's own transaction.
+
+use aws_lc_rs::digest::{SHA256, digest};
+use punctual_shared::{
+    domain::{Moment, short_hash},
+    store::{SavedAnswer, Session},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::{
+    cipher::Cipher,
+    error::{Error, Result},
+};
+
+/// A request with an `Idempotency-Key`, which may turn out to be a repeat.
+pub struct IdempotentRequest {
+    id: Uuid,
+    request_hash: i64,
+    time: Moment,
+    cipher: Cipher,
+}
+
+/// What is kept of an answer.
+#[derive(Serialize, Deserialize)]
+pub struct Answer {
+    pub json: String,
+    /// Where the thing that it made can be read.
+    pub location: Option<String>,
+}
+
+impl IdempotentRequest {
+    /// `scope` names the caller, the route and the `Idempotency-Key`. The answer is encrypted, as it may hold a secret.
+    pub fn new(scope: &str, body: &str, secret: &str, time: Moment) -> Self {
+        // Parsed, so that the layout and the order of fields make no difference.
+        let body = body.parse::<Value>().ok().filter(|body| body.as_object().is_none_or(|fields| !fields.is_empty()));
+        let request_hash = short_hash(body.unwrap_or_default().to_string().as_bytes());
+        Self { id: id_of(scope), request_hash, time, cipher: Cipher::new(secret, scope) }
+    }
+
+    /// The answer that this request has been given, if any. A different request with its key is refused.
+    pub async fn earlier_answer(&self, session: &Session) -> Result<Option<Answer>> {
+        let Some(saved) = earlier(session, self.id, self.request_hash).await? else { return Ok(None) };
+        let answer = self.cipher.decrypt(&saved).and_then(|json| serde_json::from_slice(&json).ok());
+        answer.map(Some).ok_or_else(|| key_in_use("this request was carried out before the admin key was changed"))
+    }
+
+    pub fn to_save(&self, answer: &Answer) -> SavedAnswer {
+        let answer = self.cipher.encrypt(serde_json::to_vec(answer).expect("plain data serializes"));
+        SavedAnswer { id: self.id, create_time: self.time.0, request_hash: self.request_hash, answer }
+    }
+}
+
+/// Saves `answer` in the transaction of the change that it tells of, if the request wants that, and returns it. If a
+/// concurrent repeat has saved its own, this fails, so the change is not made twice.
+pub(crate) async fn save_with_change<T: Serialize>(
+    transaction: &Session,
+    request: Option<&IdempotentRequest>,
+    answer: T,
+) -> Result<T> {
+    if let Some(request) = request {
+        let json = serde_json::to_string(&answer).map_err(Error::internal)?;
+        if !transaction.save_answer(request.to_save(&Answer { json, location: None })).await? {
+            return Err(key_in_use("the same request is being carried out"));
+        }
+    }
+    Ok(answer)
+}
+
+pub(crate) fn id_of(scope: &str) -> Uuid {
+    let hash = digest(&SHA256, scope.as_bytes());
+    Uuid::from_bytes(std::array::from_fn(|index| hash.as_ref()[index]))
+}
+
+/// What was saved under `id`, provided that the same request saved it.
+pub(crate) async fn earlier(session: &Session, id: Uuid, request_hash: i64) -> Result<Option<Vec<u8>>> {
+    match session.saved_answer(id).await? {
+        Some(saved) if saved.request_hash != request_hash => {
+            Err(key_in_use("was used by a different request to this route; use another"))
+        }
+        saved => Ok(saved.map(|saved| saved.answer)),
+    }
+}
+
+pub(crate) fn key_in_use(cause: &str) -> Error {
+    Error::conflict("key_in_use", format!("Idempotency-Key: {cause}"))
+}

@@ -1,0 +1,229 @@
+//! A JSON object whose members are still raw.
+
+use std::{borrow::Cow, fmt};
+
+use punctual_shared::domain::{Invalid, nearest_name, quoted};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{self, IgnoredAny, MapAccess, Visitor, value::MapDeserializer},
+};
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
+
+use super::{
+    syntax_hints::{syntax_hint, without_position},
+    value,
+};
+use crate::error::{Error, Result};
+
+/// More than any object of the API has, read-only fields included.
+const MAX_MEMBERS: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Object<'a>(Vec<(Cow<'a, str>, Cow<'a, RawValue>)>);
+
+impl<'a> Object<'a> {
+    pub fn of_body(text: &'a str) -> Result<Self> {
+        serde_json::from_str(text).map_err(|error| {
+            let start = text.trim_start();
+            let detail = match serde_json::from_str::<IgnoredAny>(text) {
+                _ if start.is_empty() => "the body is empty; send a JSON object".into(),
+                Err(error) => match syntax_hint(text, &error) {
+                    Some(hint) => {
+                        format!("the body is not valid JSON at line {} column {}: {hint}", error.line(), error.column())
+                    }
+                    None if start.starts_with(['{', '[']) => format!("the body is not valid JSON: {error}"),
+                    None => "the body is not JSON; send an object in {…}, not a form or plain text".into(),
+                },
+                Ok(_) if start.starts_with('{') => format!("the body {}", without_position(&error)),
+                Ok(_) => "the body must be one JSON object in {…}".into(),
+            };
+            Error::invalid("malformed_json", detail)
+        })
+    }
+
+    /// The parameters of a query.
+    pub fn of_texts(pairs: impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)>) -> Result<Self, Invalid> {
+        let mut object = Self::default();
+        // More than that cannot all be known ones, so the request is refused whatever follows.
+        for (name, text) in pairs.take(MAX_MEMBERS) {
+            if object.get(&name).is_some() {
+                return Err(Invalid::new(printable(&name), "is given twice"));
+            }
+            object.set_text(name, &text);
+        }
+        Ok(object)
+    }
+
+    /// An object inside another. An error is a reason that reads well after its name.
+    pub(crate) fn nested(raw: &'a RawValue) -> Result<Self, String> {
+        match value::kind(raw) {
+            value::OBJECT => serde_json::from_str(raw.get()).map_err(|error| without_position(&error)),
+            kind => Err(format!("must be an object in {{…}}, not {kind}")),
+        }
+    }
+
+    /// The members that `answer` is written with.
+    pub(crate) fn of_answer(answer: &impl Serialize) -> Self {
+        let json = serde_json::to_string(answer).expect("plain data serializes");
+        let members = serde_json::from_str::<Object<'_>>(&json).expect("an answer is an object").0.into_iter();
+        Self(members.map(|(name, value)| (name.into_owned().into(), Cow::Owned(value.into_owned()))).collect())
+    }
+
+    /// A member, even a null one.
+    pub(crate) fn get(&self, name: &str) -> Option<&RawValue> {
+        self.0.iter().find(|(given, _)| given == name).map(|(_, value)| value.as_ref())
+    }
+
+    /// A member as a value that can be compared. One that is missing is null.
+    pub(crate) fn value(&self, name: &str) -> Value {
+        self.get(name).and_then(|raw| raw.get().parse().ok()).unwrap_or_default()
+    }
+
+    /// Whether it has this member, and that is not null.
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|raw| !value::is_null(raw))
+    }
+
+    /// A member as a cell of a file has it: text without its quotes, and any other value as JSON.
+    pub(crate) fn text(&self, name: &str) -> Option<Cow<'_, str>> {
+        let raw = self.get(name).filter(|raw| !value::is_null(raw))?;
+        Some(value::string(raw).unwrap_or(raw.get().into()))
+    }
+
+    pub(crate) fn is_null(&self, name: &str) -> bool {
+        self.get(name).is_some_and(value::is_null)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_ref())
+    }
+
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.0.retain(|(given, _)| given != name);
+    }
+
+    pub(crate) fn set(&mut self, name: impl Into<Cow<'a, str>>, value: Cow<'a, RawValue>) {
+        let name = name.into();
+        self.remove(&name);
+        self.0.push((name, value));
+    }
+
+    /// Sets a member from where there are no types: a query, or a cell of a file.
+    pub(crate) fn set_text(&mut self, name: impl Into<Cow<'a, str>>, text: &str) {
+        self.set(name, Cow::Owned(to_raw_value(text).expect("text serializes")));
+    }
+
+    /// This object with the members of `patch` on top. A null one then stands for a field that is left out.
+    pub(crate) fn with(mut self, patch: &Self) -> Self {
+        patch.0.iter().for_each(|(name, value)| self.set(name.clone(), value.clone()));
+        self
+    }
+
+    /// Whether it is an answer that has been sent back. Ask before its read-only fields are taken.
+    pub(crate) fn is_copy_of_answer(&self) -> bool {
+        self.has("id") && self.has("createTime")
+    }
+
+    /// Reads an object that has no other members than the fields of `T`.
+    pub fn parse<'s, T: Deserialize<'s>>(&'s self) -> Result<T, Invalid> {
+        self.refuse_unknown(&[field_names::<T>()])?;
+        self.read()
+    }
+
+    /// Refuses a member that is in none of the lists of `known` names.
+    pub fn refuse_unknown(&self, known: &[&[&str]]) -> Result<(), Invalid> {
+        let unknown = self.names().find(|name| !known.iter().any(|names| names.contains(name)));
+        unknown.map_or(Ok(()), |name| Err(unknown_name(name, "field", &known.concat())))
+    }
+
+    /// Reads the fields of `T`, and passes over any other member. Null counts as missing.
+    pub fn read<'s, T: Deserialize<'s>>(&'s self) -> Result<T, Invalid> {
+        let members = self.0.iter().map(|(name, value)| (name.as_ref(), value.as_ref()));
+        let members = MapDeserializer::new(members.filter(|(_, value)| !value::is_null(value)));
+        serde_path_to_error::deserialize(members).map_err(|error: serde_path_to_error::Error<serde_json::Error>| {
+            let reason = without_position(error.inner());
+            match reason.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
+                Some(name) => Invalid::new(name, "is required"),
+                None => Invalid::new(error.path().to_string(), reason),
+            }
+        })
+    }
+}
+
+/// The names of a struct's fields, as serde knows them.
+pub fn field_names<'de, T: Deserialize<'de>>() -> &'static [&'static str] {
+    /// Is told the names, and reads nothing.
+    struct Asker<'a>(&'a mut &'static [&'static str]);
+
+    impl<'de> Deserializer<'de> for Asker<'_> {
+        type Error = de::value::Error;
+
+        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+            Err(de::Error::custom(""))
+        }
+
+        fn deserialize_struct<V: Visitor<'de>>(
+            self,
+            _: &str,
+            names: &'static [&'static str],
+            visitor: V,
+        ) -> Result<V::Value, Self::Error> {
+            *self.0 = names;
+            self.deserialize_any(visitor)
+        }
+
+        serde::forward_to_deserialize_any! {
+            bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+            newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+        }
+    }
+    let mut names: &[&str] = &[];
+    let _ = T::deserialize(Asker(&mut names));
+    names
+}
+
+pub fn unknown_name(given: &str, what: &str, known: &[&str]) -> Invalid {
+    let reason = match nearest_name(given, known.iter().copied()) {
+        Some(name) => format!("is not a known {what}; did you mean {name:?}?"),
+        None if known.is_empty() => format!("is not a known {what}; there are none here"),
+        None => format!("is not a known {what}; the known ones are {}", known.join(", ")),
+    };
+    Invalid::new(printable(given), reason)
+}
+
+fn printable(name: &str) -> String {
+    name.chars().take(60).flat_map(char::escape_debug).collect()
+}
+
+/// Unlike a map, it refuses a name that comes twice, and stops at a bound.
+impl<'de> Deserialize<'de> for Object<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Object<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        #[derive(Deserialize)]
+        struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+        while let Some((Name(name), value)) = map.next_entry()? {
+            if self.get(&name).is_some() {
+                return Err(de::Error::custom(format!("has the field {} twice", quoted(&name))));
+            } else if self.0.len() == MAX_MEMBERS {
+                return Err(de::Error::custom(format!("has over {MAX_MEMBERS} fields; put your own under \"data\"")));
+            }
+            self.0.push((name, Cow::Borrowed(value)));
+        }
+        Ok(self)
+    }
+}

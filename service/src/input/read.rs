@@ -1,0 +1,138 @@
+//! The functions that structs name in `#[serde(deserialize_with)]`. Each suits a field of its type, or an optional one.
+
+use std::{collections::BTreeSet, str::FromStr};
+
+use punctual_shared::domain::{Day, Period, TimeOfDay, TriggerTime, Window, calendar::LocalDate};
+use serde::{Deserialize, Deserializer, de::Error};
+use serde_json::{Value, value::RawValue};
+
+use super::{object::Object, value};
+use crate::limits;
+
+/// The largest whole number that JavaScript holds exactly. An epoch time in microseconds fits.
+const MAX_VERSION: i64 = (1 << 53) - 1;
+const MIN_PERIOD_MS: i64 = 1000;
+
+fn with<'de, D: Deserializer<'de>, T>(
+    deserializer: D,
+    check: impl FnOnce(&RawValue) -> Result<T, String>,
+) -> Result<T, D::Error> {
+    check(<&RawValue>::deserialize(deserializer)?).map_err(D::Error::custom)
+}
+
+/// Declares such functions, each from its type and a check of the raw value.
+macro_rules! readers {
+    ($($(#[$doc:meta])* $name:ident: $type:ty = $check:expr;)+) => {$(
+        $(#[$doc])*
+        pub fn $name<'de, D: Deserializer<'de>, Field: From<$type>>(deserializer: D) -> Result<Field, D::Error> {
+            with::<D, $type>(deserializer, $check).map(Field::from)
+        }
+    )+};
+}
+
+readers! {
+    /// A number will do, as ids often are.
+    name: String = |raw| value::name(&value::scalar(raw)?);
+    owner: String = |raw| value::owner(&value::scalar(raw)?);
+    app_name: String = |raw| value::app_name(&value::scalar(raw)?);
+    content: String = check_content;
+    title: String = |raw| value::text(&value::string(raw)?, limits::TITLE_BYTES);
+    cron: String = |raw| value::text(&value::string(raw)?, limits::CRON_BYTES);
+    recipient: String = check_recipient;
+    data: String = value::data;
+    time: TriggerTime = |raw| TriggerTime::parse(&value::scalar(raw)?, None);
+    delay: Period = check_delay;
+    lifetime: Period = check_lifetime;
+    period: Period = check_period;
+    window: Window = check_window;
+    dates: BTreeSet<LocalDate> = |raw| value::items(raw, limits::SKIP_DATES)?.into_iter().map(parse).collect();
+    flag: bool = check_flag;
+    attempts: i32 = |raw| Ok(value::integer(raw, 1..=limits::ATTEMPTS)? as i32);
+    /// The size of a page, or another count of things to show.
+    count: usize = |raw| Ok(value::integer(raw, 1..=limits::PAGE_ITEMS)? as usize);
+    seconds_of_day: i64 = |raw| value::integer(raw, 1..=86_400);
+    version: i64 = |raw| value::integer(raw, 0..=MAX_VERSION);
+}
+
+/// For an optional field whose type is read from text.
+pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    required(deserializer).map(Some)
+}
+
+/// For a required field whose type is read from text.
+pub fn required<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<T, D::Error> {
+    with(deserializer, parse)
+}
+
+fn parse<T: FromStr<Err = String>>(raw: &RawValue) -> Result<T, String> {
+    value::scalar(raw)?.parse()
+}
+
+fn check_content(raw: &RawValue) -> Result<String, String> {
+    match value::text(&value::string(raw)?, limits::CONTENT_BYTES)? {
+        text if text.is_empty() => Err("must not be empty; write what is to be said, such as \"Stand up\"".into()),
+        text => Ok(text),
+    }
+}
+
+/// Text, a chat's number, or a push subscription as the browser gives it.
+fn check_recipient(raw: &RawValue) -> Result<String, String> {
+    let given = if value::kind(raw) == value::OBJECT { value::data(raw)?.into() } else { value::scalar(raw)? };
+    let text = given.trim();
+    // One spelling for a subscription, so that a filter or a token matches it however it was written.
+    match text.starts_with('{').then(|| text.parse::<Value>()) {
+        Some(Ok(mut subscription)) => {
+            subscription.sort_all_objects();
+            value::text(&subscription.to_string(), limits::RECIPIENT_BYTES)
+        }
+        _ if text.is_empty() => Err("is empty; give an address, or leave it out".into()),
+        _ => value::text(text, limits::RECIPIENT_BYTES),
+    }
+}
+
+fn check_delay(raw: &RawValue) -> Result<Period, String> {
+    match parse::<Period>(raw)? {
+        period if period.is_negative() => Err(format!("{period} is negative; write it like \"90s\"")),
+        period => Ok(period),
+    }
+}
+
+fn check_lifetime(raw: &RawValue) -> Result<Period, String> {
+    match check_delay(raw)? {
+        period if period.is_zero() => Err("is zero, so it would expire at once; write it like \"15m\"".into()),
+        period => Ok(period),
+    }
+}
+
+/// The time between a schedule's firings.
+fn check_period(raw: &RawValue) -> Result<Period, String> {
+    let period: Period = parse(raw)?;
+    if period.is_negative() || period.fixed_millis().is_some_and(|millis| millis < MIN_PERIOD_MS) {
+        return Err(format!("{period} is less than a second; write it like \"15m\""));
+    }
+    Ok(period)
+}
+
+fn check_window(raw: &RawValue) -> Result<Window, String> {
+    #[derive(Deserialize)]
+    struct Fields {
+        #[serde(deserialize_with = "required")]
+        from: TimeOfDay,
+        #[serde(deserialize_with = "required")]
+        to: TimeOfDay,
+        days: Option<Vec<Day>>,
+    }
+    let fields = Object::nested(raw).and_then(|object| object.parse().map_err(|invalid| invalid.to_string()));
+    let Fields { from, to, days } =
+        fields.map_err(|cause| format!(r#"{cause}; a window is like {{"from": "08:00", "to": "21:00"}}"#))?;
+    Window::new(from, to, days)
+}
+
+/// A query or a file has it as text, and a query may give the bare name.
+fn check_flag(raw: &RawValue) -> Result<bool, String> {
+    match raw.get().trim_matches('"').to_ascii_lowercase().as_str() {
+        "true" | "1" | "" => Ok(true),
+        "false" | "0" => Ok(false),
+        _ => Err("must be true or false".into()),
+    }
+}

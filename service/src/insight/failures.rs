@@ -1,0 +1,164 @@
+//! FAILED notifications by cause, channel and destination, and the replay of one such group.
+
+use std::{cmp::Reverse, collections::BTreeMap, str::FromStr};
+
+use punctual_channels::public_recipient;
+use punctual_shared::{
+    domain::{Moment, NotificationId, Status},
+    store::{CHUNK_ROWS, IndexPrefix, insight::FailedRow},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{admission::Work, caller::Caller, error::Result, input::read, notifications::Retried, service::Service};
+
+const MAX_ROWS: usize = 20_000;
+/// However many apps and channels share that bound, each has this many rows read.
+const MIN_ROWS_PER_PREFIX: usize = 100;
+const MAX_GROUPS: usize = 200;
+
+#[derive(Serialize, ToSchema)]
+pub struct Failures {
+    items: Vec<FailureSummary>,
+    /// The FAILED notifications that were counted.
+    total: i64,
+    /// There are more: only about 20,000 of the latest are counted, and only 200 groups are listed.
+    capped: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct FailureSummary {
+    /// The cause, as in `lastError`.
+    code: String,
+    channel: String,
+    /// An opaque name for a webhook's URL without its query, or for a channel.
+    destination: String,
+    count: i64,
+    first_time: Moment,
+    last_time: Moment,
+    /// The notification that failed last.
+    sample_id: NotificationId,
+    /// Its recipient, without the parts of a URL that may be secret.
+    to: Option<String>,
+    /// Its last error.
+    message: Option<String>,
+}
+
+/// Each field that is given must match. The values are those of `GET /api/failures`.
+#[derive(Deserialize, ToSchema)]
+pub struct FailureFilter {
+    #[serde(default, deserialize_with = "read::name")]
+    code: Option<String>,
+    #[serde(default, deserialize_with = "read::name")]
+    channel: Option<String>,
+    #[serde(default, deserialize_with = "read::parsed")]
+    #[schema(value_type = Option<String>, pattern = "^[0-9a-f]{16}$")]
+    destination: Option<Destination>,
+    /// Also retries those that have `maxAttempts` 1 and whose attempt may have arrived, at the risk of a second copy.
+    #[serde(default, deserialize_with = "read::flag")]
+    uncertain: bool,
+}
+
+/// A destination as answers name it: sixteen hexadecimal digits.
+#[derive(Clone, Copy)]
+struct Destination(i64);
+
+impl FromStr for Destination {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16);
+        let reason = "must be a `destination` from GET /api/failures, like \"836ff184e3b0c442\"";
+        number.map(|number| Self(number.cast_signed())).ok_or_else(|| reason.into())
+    }
+}
+
+impl Service {
+    /// The apps and channels share the bound on rows, and each gives its latest.
+    pub async fn list_failures(&self, caller: &Caller) -> Result<Failures> {
+        let (_permit, session) = (self.admit(&caller.app, Work::Read).await?, self.store.reader());
+        let mut unfinished: Vec<(IndexPrefix, Option<FailedRow>)> =
+            self.failed_prefixes(caller).await?.into_iter().map(|prefix| (prefix, None)).collect();
+        let (mut groups, mut left) = (BTreeMap::new(), MAX_ROWS);
+        while left > 0 && !unfinished.is_empty() {
+            let share = (left / unfinished.len()).max(MIN_ROWS_PER_PREFIX);
+            for (prefix, after) in std::mem::take(&mut unfinished) {
+                let mut rows = session.failed_rows(&prefix, after.as_ref(), share + 1).await?;
+                if rows.len() > share {
+                    rows.truncate(share);
+                    unfinished.push((prefix, rows.last().cloned()));
+                }
+                left = left.saturating_sub(rows.len());
+                rows.into_iter().filter(|row| is_owned(row, caller)).for_each(|row| tally(&mut groups, row));
+            }
+        }
+        let mut items: Vec<FailureSummary> = groups.into_values().collect();
+        items.sort_by_key(|group| Reverse((group.count, group.last_time)));
+        let (total, capped) =
+            (items.iter().map(|group| group.count).sum(), !unfinished.is_empty() || items.len() > MAX_GROUPS);
+        items.truncate(MAX_GROUPS);
+        for sample in session.find_all(&items.iter().map(|group| group.sample_id).collect::<Vec<_>>()).await? {
+            if let Some(group) = items.iter_mut().find(|group| group.sample_id == sample.notification.id) {
+                group.to = sample.notification.to.as_deref().map(public_recipient);
+                group.message = sample.progress.last_error.map(|failure| failure.message);
+            }
+        }
+        Ok(Failures { items, total, capped })
+    }
+
+    /// The scan only goes forward, so a notification that fails again at once is not retried twice.
+    pub async fn retry_failures(&self, caller: &Caller, filter: FailureFilter) -> Result<Retried> {
+        let (permit, mut total) = (self.admit(&caller.app, Work::Write).await?, Retried::default());
+        let matches = |row: &&FailedRow| {
+            is_owned(row, caller)
+                && filter.code.as_ref().is_none_or(|code| *code == row.code)
+                && filter.destination.is_none_or(|Destination(destination)| destination == row.destination)
+        };
+        let prefixes = self.failed_prefixes(caller).await?;
+        for prefix in
+            prefixes.iter().filter(|prefix| filter.channel.as_ref().is_none_or(|channel| *channel == prefix.channel))
+        {
+            let mut rows = self.store.reader().failed_rows(prefix, None, CHUNK_ROWS).await?;
+            while !rows.is_empty() {
+                let ids: Vec<NotificationId> = rows.iter().filter(matches).map(|row| NotificationId(row.id)).collect();
+                total += self.retry_many(&permit, &ids, filter.uncertain).await?;
+                rows = self.store.reader().failed_rows(prefix, rows.last(), CHUNK_ROWS).await?;
+            }
+        }
+        Ok(total)
+    }
+
+    /// Where to look for the caller's FAILED notifications.
+    async fn failed_prefixes(&self, caller: &Caller) -> Result<Vec<IndexPrefix>> {
+        let mut prefixes = self.store.reader().index_prefixes(caller.app_filter()).await?;
+        prefixes.retain(|prefix| prefix.stage == Status::Failed.as_str());
+        Ok(prefixes)
+    }
+}
+
+/// An owner is in no index beside the status, so rows are read by app and sifted with this.
+fn is_owned(row: &FailedRow, caller: &Caller) -> bool {
+    caller.owner_filter().is_none_or(|owner| owner == row.owner)
+}
+
+fn tally(groups: &mut BTreeMap<(String, String, i64), FailureSummary>, row: FailedRow) {
+    let (time, id) = (Moment(row.finish_time), NotificationId(row.id));
+    let group =
+        groups.entry((row.code.clone(), row.channel.clone(), row.destination)).or_insert_with(|| FailureSummary {
+            code: row.code,
+            channel: row.channel,
+            destination: format!("{:016x}", row.destination),
+            count: 0,
+            first_time: time,
+            last_time: time,
+            sample_id: id,
+            to: None,
+            message: None,
+        });
+    group.count += 1;
+    group.first_time = group.first_time.min(time);
+    if time > group.last_time {
+        (group.last_time, group.sample_id) = (time, id);
+    }
+}

@@ -1,0 +1,13 @@
+//! What tells an operator how things stand. The console and the command line are built on it.
+
+mod activity;
+mod channels;
+mod failures;
+mod groups;
+mod status;
+
+pub use activity::{Activity, ActivityOptions};
+pub use channels::ConfiguredChannels;
+pub use failures::{FailureFilter, Failures};
+pub use groups::{GroupLimit, RecentGroups};
+pub use status::{ServiceStatus, StatusOptions};

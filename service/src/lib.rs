@@ -1,0 +1,32 @@
+//! The use cases of punctual. Each validates its input, is admitted, writes in one transaction, and has its alarms set
+//! after the commit. Nothing here knows HTTP.
+//!
+//! Every notification comes in through `UnitOfWork::create`, and every ending goes out through `endings.rs`.
+
+mod admission;
+mod alerts;
+pub mod api_keys;
+pub mod apps;
+mod caller;
+mod cipher;
+mod endings;
+mod error;
+pub mod events;
+mod group_commit;
+pub mod groups;
+pub mod idempotency;
+pub mod input;
+pub mod insight;
+pub mod limits;
+pub mod notifications;
+pub mod schedules;
+mod service;
+pub mod spreadsheet;
+pub mod tokens;
+mod unit_of_work;
+
+pub use caller::{Caller, OwnerChoice, TokenScope};
+pub use cipher::Cipher;
+pub use endings::{Locks, Recorded};
+pub use error::{Error, ErrorDetails, ErrorKind, ItemError, Result};
+pub use service::Service;

@@ -1,0 +1,31 @@
+//! The most that a request may ask for. `docs/api.md` states the same figures.
+
+use std::time::Duration;
+
+pub const BODY_BYTES: usize = 1 << 20;
+/// Also with the defaults filled into every item.
+pub const BATCH_BYTES: usize = 32 << 20;
+pub const BATCH_ITEMS: usize = 10_000;
+/// How many of a batch's bad items are listed.
+pub const LISTED_ERRORS: usize = 100;
+/// The longest silence in the middle of a body.
+pub const BODY_PAUSE: Duration = Duration::from_secs(30);
+
+pub const CONTENT_BYTES: usize = 64 << 10;
+pub const DATA_BYTES: usize = 64 << 10;
+pub const DATA_DEPTH: usize = 32;
+pub const TITLE_BYTES: usize = 1 << 10;
+pub const RECIPIENT_BYTES: usize = 4 << 10;
+/// A key, a group or an owner.
+pub const NAME_BYTES: usize = 255;
+pub const APP_NAME_BYTES: usize = 64;
+pub const CRON_BYTES: usize = 1 << 10;
+pub const SKIP_DATES: usize = 1000;
+pub const REMINDERS: usize = 100;
+pub const ATTEMPTS: i64 = 1000;
+
+pub const PAGE_ITEMS: i64 = 1000;
+pub const DEFAULT_PAGE_ITEMS: usize = 100;
+
+pub const TOKEN_LIFE: Duration = Duration::from_secs(30 * 86_400);
+pub const DEFAULT_TOKEN_LIFE: Duration = Duration::from_secs(3600);

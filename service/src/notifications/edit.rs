@@ -1,0 +1,142 @@
+//! Changes some fields of a PENDING notification.
+
+use punctual_shared::domain::{Invalid, Notification, Status, StoredNotification, TokenAccess};
+
+use super::{context::Context, fields::NotificationFields, find::Target, read_only::READ_ONLY, view::NotificationView};
+use crate::{
+    caller::Caller,
+    error::{Error, Result},
+    input::Object,
+    service::Service,
+    unit_of_work::UnitOfWork,
+};
+
+/// The fields that a browser token may change in a notification that is not its own.
+const TIME_FIELDS: [&str; 2] = ["triggerTime", "timeZone"];
+
+impl Service {
+    /// The patch is applied under the row's lock, so that concurrent changes of different fields all hold.
+    pub async fn edit_notification(
+        &self,
+        caller: &Caller,
+        target: Target<'_>,
+        patch: Object<'_>,
+    ) -> Result<NotificationView> {
+        let edit = async |work: &mut UnitOfWork<'_>, old: StoredNotification| {
+            let status = old.progress.status;
+            if status != Status::Pending {
+                return Err(Error::conflict(
+                    "not_pending",
+                    format!("only a PENDING one can be changed, and it is {status}"),
+                ));
+            }
+            let fields = self.patched(caller, &old, patch.clone())?;
+            let edit = old.patch(fields, self.now());
+            let view = NotificationView::for_caller(edit.new.clone(), caller);
+            work.edit(vec![edit]).await?;
+            Ok(view)
+        };
+        self.change(caller, target, edit).await
+    }
+
+    /// The fields of `stored` with those of `patch` on top.
+    fn patched(&self, caller: &Caller, stored: &StoredNotification, mut patch: Object<'_>) -> Result<Notification> {
+        let (old, is_copy) = (&stored.notification, patch.is_copy_of_answer());
+        let shown = Object::of_answer(&NotificationView::for_caller(stored.clone(), caller));
+        let is_outdated = is_copy && is_from_before_a_change(&patch, &shown);
+        READ_ONLY.take(&mut patch, &shown, is_outdated)?;
+        if patch.is_null("triggerTime") && !patch.has("delay") {
+            return Err(
+                Invalid::new("triggerTime", "cannot be cleared; give another time, or cancel with DELETE").into()
+            );
+        }
+        if caller.token.is_some() {
+            keep_recipient(caller, old, &mut patch, is_copy)?;
+        }
+        patch.refuse_unknown(&[NotificationFields::names()])?;
+        let mut current = Object::of_answer(&NotificationView::from(stored.clone()));
+        if patch.has("delay") {
+            current.remove("triggerTime");
+        }
+        let fields = apply_patch(old, &current, &patch, is_copy)?;
+        if fields.key != old.key {
+            return Err(Invalid::new("key", "cannot be changed; cancel this one, and make another").into());
+        }
+        let context = Context {
+            app: old.app.clone(),
+            owner: old.owner.clone(),
+            priority: old.lane.priority,
+            ..Context::new(self, caller)
+        };
+        let mut new = fields.validate(&context)?;
+        if new.trigger_time != old.trigger_time {
+            new.check_recent()?;
+        }
+        // An edit does not change who made it.
+        new.token_access =
+            if context.by_token { old.token_access } else { old.token_access.after_change_to(new.token_access) };
+        if context.by_token && !(old.token_access == TokenAccess::Own && caller.sends_to_recipient_of(old)) {
+            refuse_new_wording(&current, &new)?;
+        }
+        Ok(new)
+    }
+}
+
+/// Reads the fields of the `current` answer for `old`, with `patch` on top.
+///
+/// A channel or a zone that was a default stays one, and so follows a new `to` or a new time. `is_copy` says that the
+/// patch is an answer sent back, which repeats those two without choosing them.
+pub(crate) fn apply_patch(
+    old: &Notification,
+    current: &Object<'_>,
+    patch: &Object<'_>,
+    is_copy: bool,
+) -> Result<NotificationFields, Invalid> {
+    let mut fields: NotificationFields = current.clone().with(patch).read()?;
+    let leaves_alone = |name: &str| patch.get(name).is_none() || is_copy && patch.value(name) == current.value(name);
+    // To drop the recipient must not turn it into a line in the log.
+    let loses_recipient = old.to.is_some() && fields.to.is_none();
+    if old.defaulted.channel && leaves_alone("channel") && !loses_recipient {
+        fields.channel = None;
+    }
+    if old.defaulted.zone && leaves_alone("timeZone") {
+        fields.fallback_zone = fields.time_zone.take();
+    }
+    Ok(fields)
+}
+
+/// A copy from before an attempt or a move has a `nextAttemptTime` that is out of date, and asks for nothing by it.
+fn is_from_before_a_change(copy: &Object<'_>, shown: &Object<'_>) -> bool {
+    let differs = |name: &str| copy.get(name).is_some() && copy.value(name) != shown.value(name);
+    let is_before_attempt = copy.has("attempts") && copy.value("attempts").as_i64() < shown.value("attempts").as_i64();
+    !differs("id") && (is_before_attempt || differs("triggerTime") || differs("window"))
+}
+
+/// Takes the channel and recipient out of a browser token's patch, and refuses one that would change them.
+fn keep_recipient(caller: &Caller, old: &Notification, patch: &mut Object<'_>, is_copy: bool) -> Result<()> {
+    let (asked, is_its_own): (NotificationFields, bool) = (patch.read()?, caller.sends_to_recipient_of(old));
+    // For a token, null stands for its own recipient, and is also how it is shown any recipient. Another's is refused
+    // whatever the token says, or the answer would confirm a guess.
+    let clears = (patch.is_null("channel") || patch.is_null("to")) && !is_copy && !is_its_own;
+    if clears
+        || asked.channel.is_some_and(|channel| channel != old.channel)
+        || asked.to.is_some() && !(is_its_own && asked.to == old.to)
+    {
+        return Err(Error::forbidden("foreign_recipient", "a token cannot change the channel or the recipient"));
+    }
+    patch.remove("channel");
+    patch.remove("to");
+    Ok(())
+}
+
+fn refuse_new_wording(current: &Object<'_>, new: &Notification) -> Result<()> {
+    let new = Object::of_answer(&NotificationView::from(StoredNotification::new(new.clone())));
+    let mut wording = NotificationFields::names().iter().filter(|name| !TIME_FIELDS.contains(name));
+    match wording.find(|name| current.value(name) != new.value(name)) {
+        Some(name) => Err(Error::forbidden(
+            "forbidden",
+            format!("{name}: this token may move or cancel this notification, and not reword it"),
+        )),
+        None => Ok(()),
+    }
+}

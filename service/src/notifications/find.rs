@@ -1,0 +1,83 @@
+//! Reads one notification, named by its id or by its key.
+
+use punctual_shared::{
+    domain::{StoredNotification, quoted},
+    store::Attempt,
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::view::{NotificationView, hide_message};
+use crate::{
+    caller::{Caller, OwnerChoice},
+    error::{Error, Result},
+    service::Service,
+    unit_of_work::UnitOfWork,
+};
+
+/// How a request names a notification.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    Id(&'a str),
+    Key(&'a str),
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Attempts {
+    items: Vec<Attempt>,
+}
+
+impl Service {
+    pub async fn get_notification(&self, caller: &Caller, target: Target<'_>) -> Result<NotificationView> {
+        Ok(NotificationView::for_caller(self.find(caller, target).await?, caller))
+    }
+
+    pub async fn list_attempts(&self, caller: &Caller, target: Target<'_>) -> Result<Attempts> {
+        let id = self.find(caller, target).await?.notification.id;
+        let mut items = self.store.reader().attempts(id).await?;
+        if caller.token.is_some() {
+            items.iter_mut().for_each(|attempt| hide_message(&mut attempt.failure));
+        }
+        Ok(Attempts { items })
+    }
+
+    /// A notification that is not the caller's does not exist.
+    async fn find(&self, caller: &Caller, target: Target<'_>) -> Result<StoredNotification> {
+        let found = match target {
+            Target::Key(key) => self.store.reader().find_by_key(caller.key(key)).await?,
+            Target::Id(id) => self.store.reader().find(id.parse().map_err(|_| missing(caller, target))?).await?,
+        };
+        found.filter(|stored| caller.reaches(&stored.notification)).ok_or_else(|| missing(caller, target))
+    }
+
+    /// Commits a `change` of one notification, which is given to it under its lock.
+    pub(super) async fn change<T>(
+        &self,
+        caller: &Caller,
+        target: Target<'_>,
+        change: impl AsyncFn(&mut UnitOfWork<'_>, StoredNotification) -> Result<T>,
+    ) -> Result<T> {
+        let id = self.find(caller, target).await?.notification.id;
+        let change_locked = async |work: &mut UnitOfWork<'_>| {
+            // Since it was found, it may have been pruned, or the app may have stopped sharing it.
+            let locked =
+                work.transaction.lock(&[id]).await?.pop().filter(|stored| caller.reaches(&stored.notification));
+            change(work, locked.ok_or_else(|| missing(caller, target))?).await
+        };
+        self.write(&caller.app, change_locked).await
+    }
+}
+
+fn missing(caller: &Caller, target: Target<'_>) -> Error {
+    let key = match target {
+        Target::Id(id) => return Error::not_found(format!("there is no notification with the id {}", quoted(id))),
+        Target::Key(key) => quoted(key),
+    };
+    // An id is found in any app and for any owner, and a caller may expect the same of a key.
+    let advice = match caller.owner_choice {
+        _ if caller.spans_apps => " in the default app; for another, give ?app=NAME, and for an owner's, ?owner=NAME",
+        OwnerChoice::Unsaid => "; for an owner's, give ?owner=NAME",
+        _ => "",
+    };
+    Error::not_found(format!("there is no notification with the key {key}{advice}"))
+}

@@ -1,0 +1,23 @@
+//! The fields of a notification that only answers have.
+
+use crate::input::ReadOnly;
+
+const BY_PUNCTUAL: &str = "punctual sets it, so leave it out";
+
+/// What answers add to a notification.
+pub(super) const READ_ONLY: ReadOnly = ReadOnly(&[
+    (
+        "status",
+        "cancel with DELETE /api/notifications/{id}, retry with POST /api/notifications/{id}/retry, \
+         or leave it out to schedule this one",
+    ),
+    ("id", "punctual gives each notification its id; put your own name for it in key"),
+    ("createTime", BY_PUNCTUAL),
+    ("nextAttemptTime", "move it with triggerTime or delay"),
+    ("sentTime", BY_PUNCTUAL),
+    ("finishTime", BY_PUNCTUAL),
+    ("attempts", "limit them with maxAttempts"),
+    ("lastError", BY_PUNCTUAL),
+    ("scheduleId", "fire a schedule with POST /api/schedules/{id}/run"),
+    ("eventId", "add a reminder with PUT /api/events/{key}"),
+]);

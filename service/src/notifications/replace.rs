@@ -1,0 +1,184 @@
+//! Makes a notification what its key stands for: `PUT /by-key`, and `onConflict=replace`.
+
+use std::slice;
+
+use punctual_shared::{
+    domain::{Invalid, Notification, NotificationId, Status, StoredNotification, TokenAccess},
+    store::{Saved, SavedAnswer, ScopedKey, StoreError},
+};
+use serde_json::json;
+use uuid::Uuid;
+
+use super::{
+    context::Context,
+    create::{Written, check_quota, held_by_app, lock_quota, read_one},
+    view::NotificationView,
+};
+use crate::{
+    caller::Caller,
+    error::{Error, Result},
+    idempotency,
+    input::Object,
+    service::Service,
+    unit_of_work::UnitOfWork,
+};
+
+/// What a request does about the notification that has its key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Replacement {
+    /// It asks for nothing new.
+    Nothing,
+    /// The PENDING notification takes the request's fields, and keeps its id.
+    Rewrite,
+    /// A new notification takes the key over, from one that is being sent or has ended, or has it first.
+    Create,
+}
+
+impl Replacement {
+    /// For a request that its key's `holder`, if there is one, does not satisfy.
+    pub fn of(holder: Option<&StoredNotification>, request: &Notification) -> Result<Self, Invalid> {
+        request.check_recent()?;
+        let Some(StoredNotification { notification: old, progress }) = holder else { return Ok(Self::Create) };
+        if old.defaulted.channel && old.to.is_none() && request.to.is_some() && request.channel == old.channel {
+            let reason = "is log, which was only the default for having no recipient; leave it out, or choose another";
+            return Err(Invalid::new("channel", reason));
+        }
+        Ok(if progress.status == Status::Pending { Self::Rewrite } else { Self::Create })
+    }
+}
+
+impl UnitOfWork<'_> {
+    /// The notification that has the key of `request`, locked.
+    pub(super) async fn lock_holder(&self, request: &Notification) -> Result<Option<StoredNotification>, StoreError> {
+        let key =
+            ScopedKey { app: &request.app, owner: &request.owner, key: request.key.as_deref().unwrap_or_default() };
+        // Another round means that another request took the key over meanwhile.
+        while let Some(id) = self.transaction.key_holder(key).await? {
+            if let Some(holder) = self.transaction.lock(&[id]).await?.pop().filter(|it| it.notification.key.is_some()) {
+                return Ok(Some(holder));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Carries out a replacement, and returns the notification that then has the key. `None` if another request has
+    /// taken the key first.
+    pub(super) async fn replace(
+        &mut self,
+        holder: Option<StoredNotification>,
+        request: &Notification,
+        replacement: Replacement,
+    ) -> Result<Option<StoredNotification>, StoreError> {
+        match (holder, replacement) {
+            (Some(holder), Replacement::Nothing) => return Ok(Some(holder)),
+            (Some(holder), Replacement::Rewrite) => {
+                let edit = holder.replace(request.clone(), self.transaction.now());
+                let rewritten = edit.new.clone();
+                return self.edit(vec![edit]).await.map(|()| Some(rewritten));
+            }
+            (Some(holder), Replacement::Create) => {
+                // What is replaced must not be sent by a later attempt, or by a replay of its failure.
+                self.cancel(&[holder.notification.id]).await?;
+                self.transaction.release_key(holder.notification.id).await?;
+            }
+            (None, _) => {}
+        }
+        let is_created = self.create(slice::from_ref(request)).await? == [Saved::Created];
+        Ok(is_created.then(|| StoredNotification::new(request.clone())))
+    }
+}
+
+impl Service {
+    pub async fn put_notification(
+        &self,
+        caller: &Caller,
+        key: &str,
+        body: Object<'_>,
+    ) -> Result<Written<NotificationView>> {
+        let fields = read_one(caller, body, Some(key), "the key in the path")?;
+        let counts_from_now = fields.counts_from_now();
+        let request = fields.validate(&Context::new(self, caller))?;
+        let receipt = caller.idempotency_key.as_ref().map(|header| {
+            idempotency::id_of(&json!([caller.app, caller.owner, caller.token.is_some(), key, header]).to_string())
+        });
+        let put = async |work: &mut UnitOfWork<'_>| {
+            lock_quota(work, caller).await?;
+            if let Some(first) = answered_earlier(work, caller, receipt, &request).await? {
+                return Ok((first, false));
+            }
+            let (stored, is_new) = put(work, &request, counts_from_now, receipt.is_none()).await?;
+            if is_new {
+                check_quota(work, caller).await?;
+            }
+            save_receipt(work, receipt, &request, stored.notification.id).await?;
+            Ok((stored, is_new))
+        };
+        let (stored, is_new) = self.write(&caller.app, put).await?;
+        Ok(Written { view: NotificationView::for_caller(stored, caller), is_new })
+    }
+}
+
+/// Returns the notification that then has the key, and whether it is new.
+async fn put(
+    work: &mut UnitOfWork<'_>,
+    request: &Notification,
+    counts_from_now: bool,
+    may_be_retry: bool,
+) -> Result<(StoredNotification, bool)> {
+    loop {
+        let holder = work.lock_holder(request).await?;
+        if request.token_access == TokenAccess::Own
+            && holder.as_ref().is_some_and(|holder| !is_open_to_token(holder, request))
+        {
+            return Err(held_by_app(request));
+        }
+        let replacement = match &holder {
+            Some(holder) if holder.satisfies(request, counts_from_now, may_be_retry) => Replacement::Nothing,
+            holder => Replacement::of(holder.as_ref(), request)?,
+        };
+        if let Some(stored) = work.replace(holder, request, replacement).await? {
+            return Ok((stored, replacement == Replacement::Create));
+        }
+    }
+}
+
+/// A token replaces only what a token made, and never undoes a recipient that the app has chosen since.
+fn is_open_to_token(
+    StoredNotification { notification, progress }: &StoredNotification,
+    request: &Notification,
+) -> bool {
+    notification.token_access == TokenAccess::Own
+        && (progress.status != Status::Pending || notification.has_same_recipient(request))
+}
+
+/// The notification with which a PUT of this `Idempotency-Key` was answered, as it now stands.
+async fn answered_earlier(
+    work: &UnitOfWork<'_>,
+    caller: &Caller,
+    receipt: Option<Uuid>,
+    request: &Notification,
+) -> Result<Option<StoredNotification>> {
+    let Some(receipt) = receipt else { return Ok(None) };
+    let earlier = idempotency::earlier(&work.transaction, receipt, request.request_hash.unwrap_or_default()).await?;
+    let Some(id) = earlier.map(|id| Uuid::from_slice(&id)).transpose().map_err(Error::internal)? else {
+        return Ok(None);
+    };
+    let first = work.transaction.find(NotificationId(id)).await?.filter(|first| caller.reaches(&first.notification));
+    first.map(Some).ok_or_else(|| idempotency::key_in_use("this request has been carried out already"))
+}
+
+async fn save_receipt(
+    work: &UnitOfWork<'_>,
+    receipt: Option<Uuid>,
+    request: &Notification,
+    id: NotificationId,
+) -> Result<()> {
+    let Some(receipt) = receipt else { return Ok(()) };
+    let (create_time, request_hash) = (request.create_time.0, request.request_hash.unwrap_or_default());
+    let is_first = work
+        .transaction
+        .save_answer(SavedAnswer { id: receipt, create_time, request_hash, answer: id.0.into() })
+        .await?;
+    // If a concurrent repeat was first, the next try finds its receipt.
+    if is_first { Ok(()) } else { Err(StoreError::Collided.into()) }
+}

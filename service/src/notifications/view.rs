@@ -1,0 +1,115 @@
+//! A notification as answers show it.
+
+use punctual_shared::domain::{Failure, Moment, Notification, NotificationId, Status, StoredNotification, Window};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::caller::Caller;
+
+/// It can be changed and sent back as it is.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Notification)]
+pub struct NotificationView {
+    pub id: NotificationId,
+    status: Status,
+    trigger_time: Moment,
+    #[serde(flatten)]
+    #[schema(inline)]
+    message: MessageView,
+    create_time: Moment,
+    /// While it is PENDING: when it will really be tried, after retries and its window. Null if it will expire first.
+    next_attempt_time: Option<Moment>,
+    sent_time: Option<Moment>,
+    /// When it became SENT, FAILED, CANCELLED or EXPIRED.
+    finish_time: Option<Moment>,
+    attempts: i32,
+    last_error: Option<Failure>,
+    schedule_id: Option<Uuid>,
+    event_id: Option<Uuid>,
+}
+
+// What a schedule shows just as a notification does.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct MessageView {
+    content: String,
+    time_zone: String,
+    channel: String,
+    /// Text, or the object of a push subscription. Null for a browser token.
+    #[schema(value_type = Value)]
+    to: Option<Box<RawValue>>,
+    title: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    data: Option<Box<RawValue>>,
+    key: Option<String>,
+    group: Option<String>,
+    expires_after: Option<String>,
+    max_attempts: Option<i32>,
+    window: Option<Window>,
+    /// Whether its owner's browser tokens can reach it.
+    shared: bool,
+    app: String,
+    owner: Option<String>,
+}
+
+impl NotificationView {
+    /// A browser token is shown neither the recipient, which may hold a password, nor what the receiver answered.
+    pub(crate) fn for_caller(mut stored: StoredNotification, caller: &Caller) -> Self {
+        if caller.token.is_some() {
+            stored.notification.to = None;
+            stored.progress.last_error.iter_mut().for_each(hide_message);
+        }
+        stored.into()
+    }
+}
+
+/// For a browser token, since a failure's message can quote the recipient and the receiver's answer.
+pub(super) fn hide_message(failure: &mut Failure) {
+    failure.message = format!("the attempt failed with {}", failure.code);
+}
+
+impl From<StoredNotification> for NotificationView {
+    fn from(stored: StoredNotification) -> Self {
+        let next_attempt_time = stored.next_attempt_time();
+        let StoredNotification { notification, progress } = stored;
+        Self {
+            id: notification.id,
+            status: progress.status,
+            trigger_time: notification.trigger_time,
+            create_time: notification.create_time,
+            next_attempt_time,
+            sent_time: progress.finish_time.filter(|_| progress.status == Status::Sent),
+            finish_time: progress.finish_time,
+            attempts: progress.attempts,
+            last_error: progress.last_error,
+            schedule_id: notification.schedule_id,
+            event_id: notification.event_id,
+            message: notification.into(),
+        }
+    }
+}
+
+impl From<Notification> for MessageView {
+    fn from(notification: Notification) -> Self {
+        let object = |text: &str| text.starts_with('{').then(|| RawValue::from_string(text.to_owned()).ok())?;
+        Self {
+            owner: notification.named_owner().map(String::from),
+            content: notification.content,
+            time_zone: notification.time_zone,
+            channel: notification.channel,
+            to: notification.to.and_then(|to| object(&to).or_else(|| to_raw_value(&to).ok())),
+            title: notification.title,
+            data: notification.data.as_deref().and_then(object),
+            key: notification.key,
+            group: notification.group,
+            expires_after: notification.expires_after,
+            max_attempts: notification.max_attempts,
+            window: notification.window.map(|zoned| zoned.window),
+            shared: !notification.token_access.is_private(),
+            app: notification.app,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! A schedule as answers show it.
+
+use punctual_shared::domain::{
+    Moment, Notification,
+    calendar::{Dialect, LocalDate, Misfire, Rhythm, Schedule, ScheduleStatus},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::notifications::view::MessageView;
+
+const NEXT_TIMES: usize = 5;
+
+/// It can be changed and sent back as it is.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Schedule)]
+pub struct ScheduleView {
+    pub id: Uuid,
+    status: ScheduleStatus,
+    /// `cron` or `every` in words.
+    description: String,
+    /// Up to five. Empty unless it is ACTIVE.
+    next_times: Vec<Moment>,
+    cron: Option<String>,
+    dialect: Option<Dialect>,
+    every: Option<String>,
+    start_time: Option<Moment>,
+    end_time: Option<Moment>,
+    skip_dates: Vec<LocalDate>,
+    misfire: Misfire,
+    #[serde(flatten)]
+    #[schema(inline)]
+    message: MessageView,
+    create_time: Moment,
+}
+
+impl ScheduleView {
+    pub(super) fn new(schedule: &Schedule, now: Moment) -> Self {
+        Self::with_status(schedule, schedule.status(now), now)
+    }
+
+    pub(super) fn with_status(schedule: &Schedule, status: ScheduleStatus, now: Moment) -> Self {
+        let timing = &schedule.definition.timing;
+        let (cron, every) = match &timing.rhythm {
+            Rhythm::Cron(cron) => (Some(cron), None),
+            Rhythm::Every { period, .. } => (None, Some(period.to_string())),
+        };
+        Self {
+            id: schedule.id,
+            status,
+            description: timing.describe(),
+            next_times: timing
+                .times_after(now)
+                .take(if status == ScheduleStatus::Active { NEXT_TIMES } else { 0 })
+                .collect(),
+            cron: cron.map(|cron| cron.expression().into()),
+            dialect: cron.and_then(|cron| cron.dialect()),
+            every,
+            start_time: timing.start_time,
+            end_time: timing.end_time,
+            skip_dates: timing.skip_dates.iter().copied().collect(),
+            misfire: schedule.definition.misfire,
+            message: Notification { key: schedule.key.clone(), ..schedule.firing(now, now) }.into(),
+            create_time: schedule.create_time,
+        }
+    }
+}

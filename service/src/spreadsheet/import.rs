@@ -1,0 +1,132 @@
+//! Makes a notification of each row of a file, all or none.
+
+use std::{fs::File, sync::Arc, time::Duration};
+
+use encoding_rs::{Encoding, UTF_8};
+use parking_lot::Mutex;
+use punctual_shared::domain::{Priority, StoredNotification};
+use serde::Serialize;
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    task::spawn_blocking,
+};
+use utoipa::ToSchema;
+
+use super::{
+    limits::IMPORTS_AT_ONCE,
+    options::Options,
+    save::{Tally, save},
+    sheet::{Checked, Sheet},
+};
+use crate::{
+    admission::Work,
+    caller::Caller,
+    error::{Error, ErrorKind, Result},
+    input::Object,
+    notifications::{NotificationView, bulk::BulkWriter, context::Context, retry::is_zero},
+    service::Service,
+};
+
+static UNDER_WAY: Semaphore = Semaphore::const_new(IMPORTS_AT_ONCE);
+
+/// An import whose options are sound, and whose file may now be received.
+pub struct Import {
+    options: Options,
+    _turn: SemaphorePermit<'static>,
+}
+
+impl Import {
+    /// `encoding` is that of the file, unless its `parameters` or its byte order mark name another.
+    pub fn begin(
+        caller: &Caller,
+        parameters: &Object<'_>,
+        encoding: impl FnOnce() -> Result<&'static Encoding>,
+    ) -> Result<Self> {
+        let mut options = Options::read(parameters, caller.idempotency_key.clone())?;
+        options.encoding = Some(options.encoding.map_or_else(encoding, Ok)?);
+        let _turn = UNDER_WAY.try_acquire().map_err(|_| {
+            let detail = format!("{IMPORTS_AT_ONCE} imports are under way; try again when one has ended");
+            Error::new(ErrorKind::TooMany, "too_many_imports", detail).retry_after(Duration::from_secs(5))
+        })?;
+        Ok(Self { options, _turn })
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Imported {
+    /// In a dry run, this and the other counts say what would happen. A count of zero is left out, except for this one.
+    created: usize,
+    /// The rows that changed nothing: repeats, those that `onConflict` left out, and those in `finished` and `known`.
+    #[serde(skip_serializing_if = "is_zero")]
+    skipped: usize,
+    /// The rows whose `status` column says that they are no longer PENDING.
+    #[serde(skip_serializing_if = "is_zero")]
+    finished: usize,
+    /// The other rows whose `id` is that of a stored notification.
+    #[serde(skip_serializing_if = "is_zero")]
+    known: usize,
+    /// The rows whose fields `onConflict` gave to the notification that has their key.
+    #[serde(skip_serializing_if = "is_zero")]
+    replaced: usize,
+    /// What the file was read as, unless that is UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    encoding: Option<&'static str>,
+    /// The columns that were not read, if there were any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ignored_columns: Vec<String>,
+    /// In a dry run, the first rows as they would be saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preview: Option<Vec<NotificationView>>,
+}
+
+impl Service {
+    pub async fn import(&self, caller: &Caller, Import { options, _turn }: Import, file: File) -> Result<Imported> {
+        let (is_dry_run, on_conflict) = (options.is_dry_run, options.on_conflict);
+        let (sheet, Checked { rows, left_out, has_keys, preview }) = self.check_file(caller, file, options).await?;
+        let (encoding, ignored_columns) = (sheet.encoding, sheet.header.ignored.clone());
+        let sheet = Arc::new(Mutex::new(sheet));
+        let tally = if !is_dry_run {
+            let permit = self.admit(&caller.app, Work::Write).await?;
+            let tally = self.write_admitted(&permit, async |work| {
+                let mut writer = BulkWriter::new(on_conflict);
+                save(&sheet, rows, async |chunk| writer.write(work, chunk).await).await
+            });
+            tally.await.inspect(|tally| {
+                tracing::info!(app = caller.app, created = tally.created, replaced = tally.replaced, "imported a file")
+            })?
+        } else if has_keys {
+            let (_permit, mut writer) = (self.admit(&caller.app, Work::Read).await?, BulkWriter::new(on_conflict));
+            save(&sheet, rows, async |chunk| writer.dry_run(&self.store.reader(), chunk).await).await?
+        } else {
+            Tally { created: rows, ..Tally::default() }
+        };
+        Ok(Imported {
+            created: tally.created,
+            skipped: tally.skipped + left_out.finished + left_out.known,
+            finished: left_out.finished,
+            known: left_out.known,
+            replaced: tally.replaced,
+            encoding: (encoding != UTF_8).then(|| encoding.name()),
+            ignored_columns,
+            preview: is_dry_run.then(|| preview.into_iter().map(|row| StoredNotification::new(row).into()).collect()),
+        })
+    }
+
+    /// Opens the file and checks every row, off this thread, which other requests share.
+    async fn check_file(&self, caller: &Caller, file: File, options: Options) -> Result<(Sheet<File>, Checked)> {
+        let context = Context { priority: Priority::Bulk, ..Context::new(self, caller) };
+        let open = move || {
+            let mut sheet = Sheet::open(file, options, context)?;
+            sheet.survey().map(|ids| (sheet, ids))
+        };
+        let (mut sheet, ids) = spawn_blocking(open).await.map_err(Error::internal)??;
+        // Only what the caller could have exported counts as known.
+        let stored = self.store.reader().statuses(&ids).await?.into_iter();
+        sheet.known = stored
+            .filter(|(_, app, _)| caller.spans_apps || *app == caller.app)
+            .map(|(id, _, status)| (id, status))
+            .collect();
+        spawn_blocking(move || sheet.check().map(|checked| (sheet, checked))).await.map_err(Error::internal)?
+    }
+}

@@ -1,0 +1,76 @@
+//! A transaction, with the alarms that must be set once it is committed.
+//!
+//! Every change of a notification goes through here, so no caller can forget to arm one.
+
+use std::time::Duration;
+
+use punctual_channels::Channels;
+use punctual_shared::{
+    domain::{Alarm, Edit, Notification, StoredNotification},
+    metrics::Metrics,
+    store::{Saved, StoreError, Transaction},
+    timer::Timer,
+};
+
+/// The alarms of a larger change are set from the table, so that they take no memory.
+const MAX_ALARMS: usize = 100_000;
+
+/// No transaction lasts this long.
+const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
+
+pub(crate) struct UnitOfWork<'a> {
+    pub transaction: Transaction,
+    pub timer: &'a Timer,
+    pub channels: &'a Channels,
+    metrics: &'a Metrics,
+    alarms: Vec<Alarm>,
+    created: u64,
+}
+
+impl<'a> UnitOfWork<'a> {
+    pub fn new(transaction: Transaction, timer: &'a Timer, channels: &'a Channels, metrics: &'a Metrics) -> Self {
+        Self { transaction, timer, channels, metrics, alarms: Vec::new(), created: 0 }
+    }
+
+    /// The one way in: a request, a firing, a reminder, a callback and an alert are all made here.
+    pub async fn create(&mut self, notifications: &[Notification]) -> Result<Vec<Saved>, StoreError> {
+        let saved = self.transaction.insert(notifications).await?;
+        let created =
+            notifications.iter().zip(&saved).filter(|(_, saved)| **saved == Saved::Created).map(|pair| pair.0);
+        // What punctual sends on its own account, in an annex such as `shop/callbacks`, is not counted.
+        self.created += created.clone().filter(|notification| !notification.app.contains('/')).count() as u64;
+        self.arm(created.map(|notification| notification.alarm(notification.first_due())));
+        Ok(saved)
+    }
+
+    /// Saves edits of notifications that this transaction has locked.
+    pub async fn edit(&mut self, edits: Vec<Edit>) -> Result<(), StoreError> {
+        self.arm(edits.iter().filter_map(Edit::alarm));
+        self.transaction.save_edits(edits).await
+    }
+
+    /// Makes those of the locked `rows` that are FAILED and not past their expiry due again, and returns them.
+    pub async fn retry(&mut self, mut rows: Vec<StoredNotification>) -> Result<Vec<StoredNotification>, StoreError> {
+        let now = self.transaction.now();
+        rows.retain(|stored| stored.notification.expire_time.is_none_or(|expiry| now <= expiry));
+        let rows = self.transaction.retry(rows).await?;
+        self.arm(rows.iter().filter_map(|stored| Some(stored.notification.alarm(stored.progress.due?))));
+        Ok(rows)
+    }
+
+    /// Has `alarms` set after the commit. The horizon is widened by [`MAX_DURATION`], since it moves on meanwhile.
+    pub fn arm(&mut self, alarms: impl IntoIterator<Item = Alarm>) {
+        let horizon = self.timer.horizon() + MAX_DURATION;
+        let room = (MAX_ALARMS + 1).saturating_sub(self.alarms.len());
+        self.alarms.extend(alarms.into_iter().filter(|alarm| alarm.at.due <= horizon).take(room));
+    }
+
+    pub async fn commit(self) -> Result<(), StoreError> {
+        let committed = self.transaction.commit().await;
+        // A commit whose answer was lost may have happened, and an alarm for nothing does no harm.
+        if matches!(committed, Ok(()) | Err(StoreError::Unavailable(_))) {
+            if self.alarms.len() > MAX_ALARMS { self.timer.rearm() } else { self.timer.arm(self.alarms) }
+        }
+        committed.map(|()| _ = self.metrics.created.inc_by(self.created))
+    }
+}

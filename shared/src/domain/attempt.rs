@@ -1,0 +1,96 @@
+//! One attempt at a notification, from its claim to its result.
+
+use super::{Failure, Moment, Notification, NotificationId, Outcome, Position, Status};
+
+/// A notification that is SENDING. `attempt` and `lease_until` together are the fencing token of whoever claimed it.
+#[derive(Clone, Debug, Default)]
+pub struct ClaimedNotification {
+    /// Boxed, since a claim moves through half a dozen queues.
+    pub notification: Box<Notification>,
+    pub due: Moment,
+    pub attempt: i32,
+    /// The count of attempts when it was last retried or replaced.
+    pub attempt_base: i32,
+    pub lease_until: Moment,
+    /// Changes whenever an app does, so a consumer's copy of the apps is never staler than its claim.
+    pub apps_version: i64,
+}
+
+impl ClaimedNotification {
+    pub fn position(&self) -> Position {
+        Position { due: self.due, id: self.notification.id }
+    }
+
+    /// What becomes of it in place of a send, if it must not be sent at `now`.
+    pub fn instead_of_sending(&self, now: Moment) -> Option<AttemptOutcome> {
+        let notification = &self.notification;
+        if notification.expire_time.into_iter().chain(notification.misfire_time).any(|end| now > end) {
+            return Some(AttemptOutcome::Expired);
+        } else if let Some(window) = &notification.unreadable_window {
+            let cause = format!("this version of punctual cannot read its stored window, {window}");
+            return Some(AttemptOutcome::Failed { failure: Failure::new("unreadable_row", cause, Outcome::Refused) });
+        }
+        let due = notification.due_from(now, now);
+        (due > now).then_some(AttemptOutcome::Released { due })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AttemptOutcome {
+    Sent,
+    /// It may succeed later.
+    Retry {
+        failure: Failure,
+        due: Moment,
+    },
+    Failed {
+        failure: Failure,
+    },
+    /// Nothing was sent, so the attempt is given back.
+    Released {
+        due: Moment,
+    },
+    /// Nothing was sent, and nothing will be.
+    Expired,
+}
+
+impl AttemptOutcome {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Sent => Status::Sent,
+            Self::Retry { .. } | Self::Released { .. } => Status::Pending,
+            Self::Failed { .. } => Status::Failed,
+            Self::Expired => Status::Expired,
+        }
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Retry { failure, .. } | Self::Failed { failure } => Some(failure),
+            _ => None,
+        }
+    }
+
+    pub fn due(&self) -> Option<Moment> {
+        match self {
+            Self::Retry { due, .. } | Self::Released { due } => Some(*due),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct AttemptResult {
+    pub claimed: ClaimedNotification,
+    pub outcome: AttemptOutcome,
+    pub started: Moment,
+    pub ended: Moment,
+    /// Where its app wants to hear that it has ended, if it has and the app does.
+    pub callback_url: Option<String>,
+}
+
+impl AttemptResult {
+    pub fn id(&self) -> NotificationId {
+        self.claimed.notification.id
+    }
+}

@@ -1,0 +1,134 @@
+//! A cron expression, and when it fires in a zone.
+//!
+//! croner matches the wall clock. Clock changes are handled here, because croner would move a skipped 02:30 to
+//! 03:00, and `triggerTime` moves it to 03:30.
+
+mod dialect;
+#[cfg(test)]
+mod tests;
+
+use croner::JobType;
+pub use dialect::Dialect;
+use jiff::{
+    Timestamp,
+    civil::{DateTime, date},
+    tz::Offset,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{Invalid, Moment, Zone, quoted};
+
+const FIRST_YEAR: i16 = 2000;
+/// Bounds every search. No accepted time is as far ahead.
+const LAST_YEAR: i16 = 2300;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Written", into = "Written")]
+pub struct Cron {
+    written: Written,
+    /// Never empty.
+    patterns: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Written {
+    expression: String,
+    dialect: Option<Dialect>,
+}
+
+/// croner lacks `L-3`, which is a plain day once the month's length is known. So there may be a pattern per length.
+#[derive(Clone, Debug, PartialEq)]
+struct Pattern {
+    cron: croner::Cron,
+    month_length: Option<i8>,
+}
+
+impl Cron {
+    pub fn new(expression: &str, dialect: Option<Dialect>) -> Result<Self, Invalid> {
+        let patterns = dialect::read(expression, dialect)?;
+        let cron = Self { written: Written { expression: expression.trim().into(), dialect }, patterns };
+        match cron.next_local(date(FIRST_YEAR, 1, 1).at(0, 0, 0, 0)) {
+            Some(_) => Ok(cron),
+            None => Err(Invalid::new("cron", format!("{} never fires: no date matches it", quoted(expression)))),
+        }
+    }
+
+    pub fn expression(&self) -> &str {
+        &self.written.expression
+    }
+
+    pub fn dialect(&self) -> Option<Dialect> {
+        self.written.dialect
+    }
+
+    pub fn describe(&self) -> String {
+        dialect::describe_from_end(self.expression(), self.dialect())
+            .unwrap_or_else(|| self.patterns[0].cron.describe())
+    }
+
+    /// The first firing strictly after `after`.
+    ///
+    /// A fixed time fires once across a clock change. A wildcard fires whenever the clock shows a match.
+    pub fn after(&self, after: Moment, zone: &Zone) -> Option<Moment> {
+        let zone = zone.as_jiff();
+        let is_fixed = self.patterns[0].cron.determine_job_type() == JobType::FixedTime;
+        let instant = |second: i64| Timestamp::from_second(second).ok();
+        let offset_at = |second: i64| Some(i64::from(zone.to_offset(instant(second)?).seconds()));
+        let mut from = after.0.div_euclid(1000) + 1;
+        // Each round looks at one stretch in which the zone's offset does not change.
+        loop {
+            let offset = offset_at(from)?;
+            let found = match zone.preceding(instant(from + 1)?).next().filter(|_| is_fixed) {
+                None => self.next_at_offset(from, offset),
+                Some(change) => {
+                    let change = change.timestamp().as_second();
+                    let old_offset = offset_at(change - 1)?;
+                    let (repeated_until, moved_until) = (change + old_offset - offset, change + offset - old_offset);
+                    let moved = (from < moved_until).then(|| self.next_at_offset(from, old_offset)).flatten();
+                    let shown = self.next_at_offset(from.max(repeated_until), offset);
+                    moved.filter(|time| *time < moved_until).into_iter().chain(shown).min()
+                }
+            }?;
+            match zone.following(instant(from)?).next().map(|change| change.timestamp().as_second()) {
+                Some(change) if from < change && change <= found => from = change,
+                _ => return Some(Moment(found * 1000)),
+            }
+        }
+    }
+
+    /// The first match at `from` or later on a clock that stays at `offset`. All three are in seconds.
+    fn next_at_offset(&self, from: i64, offset: i64) -> Option<i64> {
+        let local = Offset::UTC.to_datetime(Timestamp::from_second(from + offset).ok()?);
+        Some(Offset::UTC.to_timestamp(self.next_local(local)?).ok()?.as_second() - offset)
+    }
+
+    fn next_local(&self, from: DateTime) -> Option<DateTime> {
+        self.patterns.iter().filter_map(|pattern| pattern.next_local(from)).min()
+    }
+}
+
+impl Pattern {
+    fn next_local(&self, mut from: DateTime) -> Option<DateTime> {
+        loop {
+            let found = self.cron.find_next_occurrence(&from, true).ok().filter(|found| found.year() <= LAST_YEAR)?;
+            if self.month_length.is_none_or(|length| length == found.days_in_month()) {
+                return Some(found);
+            }
+            from = found.date().last_of_month().tomorrow().ok()?.at(0, 0, 0, 0);
+        }
+    }
+}
+
+impl TryFrom<Written> for Cron {
+    type Error = Invalid;
+
+    fn try_from(written: Written) -> Result<Self, Invalid> {
+        Ok(Self { patterns: dialect::read(&written.expression, written.dialect)?, written })
+    }
+}
+
+impl From<Cron> for Written {
+    fn from(cron: Cron) -> Self {
+        cron.written
+    }
+}

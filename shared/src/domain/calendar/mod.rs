@@ -1,0 +1,15 @@
+//! The rules of schedules and events. No I/O.
+
+mod cron;
+mod event;
+mod misfire;
+mod schedule;
+mod template;
+mod timing;
+
+pub use cron::{Cron, Dialect};
+pub use event::{Booking, Event, ReminderChanges, VersionConflict, reminder_time, slot};
+pub use misfire::{CONFIRM_AFTER, Misfire};
+pub use schedule::{Definition, LOOK_AHEAD, Schedule, ScheduleStatus};
+pub use template::Template;
+pub use timing::{LocalDate, Rhythm, Timing};

@@ -1,0 +1,66 @@
+//! Where a notification goes, as far as caps, rate limits and outages are concerned.
+
+use serde::{Deserialize, Serialize};
+use url::{Position, Url};
+
+use super::{Priority, short_hash};
+
+/// A webhook's URL without its query, or a channel, as a hash: 32 bits of its origin, then 32 of the whole.
+///
+/// It is stored, so the hash must never change. Two destinations that collide only share their limits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct DestinationId(pub i64);
+
+/// A webhook's scheme, host and port, or a channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OriginId(i32);
+
+impl DestinationId {
+    pub fn of_url(url: &Url) -> Self {
+        let origin = format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPort]);
+        Self::of(&origin, url.path())
+    }
+
+    pub fn of_channel(name: &str) -> Self {
+        Self::of(name, "")
+    }
+
+    fn of(origin: &str, path: &str) -> Self {
+        let half = |text: &str| short_hash(text.as_bytes()).cast_unsigned() >> 32;
+        Self((half(origin) << 32 | half(path)).cast_signed())
+    }
+
+    pub fn origin(self) -> OriginId {
+        OriginId((self.0 >> 32) as i32)
+    }
+}
+
+/// The notifications of one priority that wait for one destination. They are claimed in the order of their due times.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Lane {
+    pub destination: DestinationId,
+    pub priority: Priority,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(url: &str) -> DestinationId {
+        DestinationId::of_url(&url.parse().unwrap())
+    }
+
+    #[test]
+    fn a_destination_is_a_url_without_its_query() {
+        assert_eq!(of("https://example.com/a?n=1"), of("https://user:pass@EXAMPLE.com:443/a?n=2"));
+        assert_ne!(of("https://example.com/a"), of("https://example.com/b"));
+        assert_eq!(of("https://example.com/a").origin(), of("https://example.com/b").origin());
+        assert_ne!(of("https://example.com/a").origin(), of("https://example.com:8443/a").origin());
+    }
+
+    #[test]
+    fn the_stored_hash_is_stable() {
+        assert_eq!(format!("{:016x}", DestinationId::of_channel("log").0), "836ff184e3b0c442");
+    }
+}

@@ -1,0 +1,118 @@
+//! A notification: what is said, to whom and when.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::{Alarm, Invalid, Lane, Moment, NotificationId, Position, TokenAccess, ZonedWindow, check_recent};
+
+/// The app of the admin key, and of an installation with no keys.
+pub const DEFAULT_APP: &str = "default";
+
+/// Everything that is written when a notification is made. Sending changes none of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Notification {
+    pub id: NotificationId,
+    pub app: String,
+    /// The app's own name for the user that it belongs to, or empty.
+    pub owner: String,
+    pub key: Option<String>,
+    pub group: Option<String>,
+    pub channel: String,
+    /// A push subscription is kept as its JSON text.
+    pub to: Option<String>,
+    pub title: Option<String>,
+    pub content: String,
+    /// The text of a JSON object.
+    pub data: Option<String>,
+    pub trigger_time: Moment,
+    pub time_zone: String,
+    /// The lifetime as text that reads back. The instant that it comes to is `expire_time`.
+    pub expires_after: Option<String>,
+    /// After this it is not sent.
+    pub expire_time: Option<Moment>,
+    pub window: Option<ZonedWindow>,
+    pub max_attempts: Option<i32>,
+    pub token_access: TokenAccess,
+    pub defaulted: Defaulted,
+    pub lane: Lane,
+    pub create_time: Moment,
+    /// The W3C trace context of the request that made it.
+    pub traceparent: Option<String>,
+    /// Tells a repeated request from another with the same key.
+    pub request_hash: Option<i64>,
+    /// Whether it has been changed since the request that `request_hash` stands for.
+    pub edited: bool,
+    /// When a PUT last replaced its fields.
+    pub replace_time: Option<Moment>,
+    pub schedule_id: Option<Uuid>,
+    pub event_id: Option<Uuid>,
+    /// The time that its schedule or event planned for it, wherever it is moved to. No two rows of one schedule share it.
+    pub firing_time: Option<Moment>,
+    /// A firing is dropped if no consumer has seen it due by this time.
+    pub misfire_time: Option<Moment>,
+    /// The stored text of a window that this version cannot read. Such a notification fails instead of being sent.
+    pub unreadable_window: Option<String>,
+}
+
+/// Which fields the caller left to their defaults. A change of `to`, or of the time, chooses those again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Defaulted {
+    pub channel: bool,
+    pub zone: bool,
+}
+
+impl Notification {
+    /// An empty notification with a new id, which is made at `now` and is due at once.
+    pub fn new(now: Moment) -> Self {
+        let id = NotificationId::generate();
+        Self { id, create_time: now, trigger_time: now, time_zone: "UTC".into(), ..Self::default() }
+    }
+
+    /// The owner as answers and webhooks show it.
+    pub fn named_owner(&self) -> Option<&str> {
+        Some(self.owner.as_str()).filter(|owner| !owner.is_empty())
+    }
+
+    /// The size of the fields that can be long.
+    pub fn text_bytes(&self) -> usize {
+        let optional = [&self.to, &self.title, &self.data];
+        self.content.len() + optional.into_iter().flatten().map(String::len).sum::<usize>()
+    }
+
+    pub fn has_same_recipient(&self, other: &Self) -> bool {
+        (&self.channel, &self.to) == (&other.channel, &other.to)
+    }
+
+    /// Refuses a time that was long past when it was asked for, unless `expiresAfter` says what to do about that.
+    pub fn check_recent(&self) -> Result<(), Invalid> {
+        if self.expires_after.is_some() {
+            return Ok(());
+        }
+        check_recent(self.trigger_time, self.create_time).map_err(|reason| Invalid::new("triggerTime", reason))
+    }
+
+    /// When to look at this notification if it may be tried from `earliest` on: once its window is open, or as soon as
+    /// it has expired. Every due time is worked out here.
+    pub fn due_from(&self, earliest: Moment, now: Moment) -> Moment {
+        let earliest = earliest.max(now);
+        let open = self.window.as_ref().map_or(earliest, |window| window.next_open(earliest));
+        match self.expire_time {
+            // A window that opens at the very moment of the expiry leaves no time to send.
+            Some(expiry) if open > expiry || open == expiry && open > earliest => {
+                (expiry + Duration::from_millis(1)).max(now)
+            }
+            _ => open,
+        }
+    }
+
+    /// The due time of its first attempt.
+    pub fn first_due(&self) -> Moment {
+        self.due_from(self.trigger_time, self.create_time)
+    }
+
+    pub fn alarm(&self, due: Moment) -> Alarm {
+        Alarm { at: Position { due, id: self.id }, lane: self.lane }
+    }
+}

@@ -1,0 +1,51 @@
+//! Which of a destination's notifications go first.
+
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Priority {
+    /// A notification that was made by itself.
+    #[default]
+    Single,
+    /// A row of a batch or an import, or one of many firings that share a moment. It goes second.
+    Bulk,
+}
+
+impl Priority {
+    pub const ALL: [Self; 2] = [Self::Single, Self::Bulk];
+
+    /// The database and the broker's messages hold a priority as the flag `bulk`.
+    pub fn from_bulk(bulk: bool) -> Self {
+        if bulk { Self::Bulk } else { Self::Single }
+    }
+
+    pub fn is_bulk(self) -> bool {
+        self == Self::Bulk
+    }
+
+    /// The part of a cap that this priority may use. Bulk leaves a quarter, so a single notification always finds room.
+    pub fn share_of(self, cap: usize) -> usize {
+        if self.is_bulk() { (cap - cap.div_ceil(4)).max(1) } else { cap }
+    }
+}
+
+/// One value for each priority.
+#[derive(Debug, Default)]
+pub struct PerPriority<T> {
+    pub single: T,
+    pub bulk: T,
+}
+
+impl<T> Index<Priority> for PerPriority<T> {
+    type Output = T;
+
+    fn index(&self, priority: Priority) -> &T {
+        if priority.is_bulk() { &self.bulk } else { &self.single }
+    }
+}
+
+impl<T> IndexMut<Priority> for PerPriority<T> {
+    fn index_mut(&mut self, priority: Priority) -> &mut T {
+        if priority.is_bulk() { &mut self.bulk } else { &mut self.single }
+    }
+}

@@ -1,0 +1,108 @@
+//! What PostgreSQL and SQLite each do in their own way: connecting, locking, and the hot statements.
+
+use std::{fmt::Display, fs::File, path::Path, time::Duration};
+
+use async_trait::async_trait;
+use futures_util::stream::BoxStream;
+use sea_orm::{QueryResult, TransactionOptions, Value, sea_query::InsertStatement};
+
+use super::{
+    announce::Announcement,
+    connection::{Connection, Pools},
+    error::Result,
+};
+use crate::domain::{Lane, Moment, NotificationId, Position};
+
+/// Many rows on their way into one statement. All have the same columns.
+pub(super) type Rows = Vec<Vec<Value>>;
+
+/// Asks for the first `count` due notifications of a lane, from `from` on.
+#[derive(Clone, Copy, Debug)]
+pub struct ClaimRequest {
+    pub lane: Lane,
+    pub from: Position,
+    pub count: usize,
+}
+
+impl ClaimRequest {
+    /// Its destination, `bulk`, due time, id and count, as the statements take them.
+    pub(super) fn values(&self) -> Vec<Value> {
+        let Self { lane, from, count } = *self;
+        let (destination, bulk) = (lane.destination.0, lane.priority.is_bulk());
+        vec![destination.into(), bulk.into(), from.due.0.into(), from.id.0.into(), (count as i64).into()]
+    }
+}
+
+/// Each statement is a file of the same name in the backend's folder, which also lists its parameters and columns.
+#[async_trait]
+pub(super) trait Backend: Display + Send + Sync {
+    /// `postgres` or `sqlite`.
+    fn kind(&self) -> &'static str;
+
+    /// The file that holds the database, if it has no server.
+    fn file(&self) -> Option<&Path> {
+        None
+    }
+
+    /// Keeps other processes from serving the database while the result lives, if only one may.
+    fn reserve(&self) -> anyhow::Result<Option<File>> {
+        Ok(None)
+    }
+
+    /// Does what must be done before the first connection that may create the database.
+    fn prepare(&self) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    /// Pools that connect on first use.
+    fn open_pools(&self) -> Pools;
+
+    /// The options of a transaction whose reads all see the same moment.
+    fn snapshot_options(&self) -> TransactionOptions;
+
+    /// The server's time since the Unix epoch, if there is a server. It also shows that the database answers.
+    async fn server_time(&self, db: &Connection) -> Result<Option<Duration>>;
+
+    async fn announce(&self, db: &Connection, announcement: Announcement) -> Result<()>;
+
+    /// After an error, or the end of the stream, some may have been missed.
+    async fn listen(&self) -> Result<BoxStream<'static, Result<Announcement>>>;
+
+    /// Makes other transactions that lock `name` wait until this one ends. SQLite's one writer needs no such lock.
+    async fn lock_name(&self, _transaction: &Connection, _name: i64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes the transaction collide, and not wait, when it meets a lock that is not let go within a moment.
+    async fn shorten_lock_wait(&self, _transaction: &Connection) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs `insert`, which has its columns and no values yet, for all of `rows`.
+    async fn insert_many(
+        &self,
+        transaction: &Connection,
+        insert: InsertStatement,
+        rows: Rows,
+    ) -> Result<Vec<QueryResult>>;
+
+    async fn find(&self, db: &Connection, ids: &[NotificationId]) -> Result<Vec<QueryResult>>;
+
+    /// Turns due PENDING rows into SENDING, and returns them as [`Self::find`] does, apart from their last error.
+    /// With `skip_paused`, it takes none from a destination that is paused or down.
+    async fn claim(
+        &self,
+        db: &Connection,
+        requests: &[ClaimRequest],
+        lease: Duration,
+        skip_paused: bool,
+    ) -> Result<Vec<QueryResult>>;
+
+    async fn next_pending(&self, db: &Connection, requests: &[ClaimRequest], until: Moment)
+    -> Result<Vec<QueryResult>>;
+
+    /// The rows are sorted by their first value, which is an id, as they are for [`Self::record_unsent`].
+    async fn record_sent(&self, db: &Connection, rows: Rows) -> Result<Vec<QueryResult>>;
+
+    async fn record_unsent(&self, db: &Connection, rows: Rows) -> Result<Vec<QueryResult>>;
+}

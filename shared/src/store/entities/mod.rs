@@ -1,0 +1,104 @@
+//! The SeaORM entity of each table. The migrations explain their columns and indexes.
+
+pub(super) mod delivery;
+pub(super) mod notification;
+
+use serde::Serialize;
+
+/// Declares the entity of a table that has no relations, and whose primary key is the fields before the semicolon.
+macro_rules! entity {
+    ($module:ident, $table:tt, { $($key:ident: $key_type:ty),+; $($field:ident: $type:ty),+ $(,)? }) => {
+        pub(super) mod $module {
+            use sea_orm::entity::prelude::*;
+
+            #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
+            #[sea_orm(table_name = $table)]
+            pub struct Model {
+                $(#[sea_orm(primary_key, auto_increment = false)] pub $key: $key_type,)+
+                $(pub $field: $type),+
+            }
+
+            #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+            pub enum Relation {}
+
+            impl ActiveModelBehavior for ActiveModel {}
+        }
+    };
+}
+
+entity!(api_key, "api_key", { id: Uuid; app: String, secret_hash: String, create_time: i64 });
+
+entity!(app, "app", {
+    name: String;
+    webhook_secret: String,
+    previous_secret: Option<String>,
+    previous_secret_until: Option<i64>,
+    callback_url: Option<String>,
+});
+
+entity!(attempt, "attempt", {
+    notification_id: Uuid, number: i32;
+    time: i64,
+    code: String,
+    message: String,
+    outcome: String,
+});
+
+entity!(consumer, "consumer", {
+    id: Uuid;
+    name: String,
+    version: String,
+    start_time: i64,
+    seen_time: i64,
+    timer: String,
+    broker: String,
+    in_flight: i64,
+    sent: i64,
+});
+
+entity!(destination_state, "gate", {
+    destination: i64;
+    next_send_us: i64,
+    paused_until: i64,
+    down_since: Option<i64>,
+    holders: String,
+});
+
+entity!(event, "event", {
+    id: Uuid;
+    create_time: i64,
+    finish_time: i64,
+    version: Option<i64>,
+    cancelled: bool,
+    app: String,
+    owner: String,
+    caller_key: String,
+    booking: Option<String>,
+    reminders: String,
+});
+
+entity!(saved_answer, "saved_answer", { id: Uuid; create_time: i64, request_hash: i64, answer: Vec<u8> });
+
+entity!(schedule, "schedule", {
+    id: Uuid;
+    create_time: i64,
+    next_time: Option<i64>,
+    finish_time: Option<i64>,
+    paused: bool,
+    app: String,
+    owner: String,
+    caller_key: Option<String>,
+    definition: String,
+    group_name: Option<String>,
+});
+
+entity!(shared_secret, "shared_secret", { name: String; value: String });
+
+entity!(unposted_letter, "unposted_letter", { notification_id: Uuid, attempts: i32; lease_until: i64 });
+
+entity!(watermark, "mark", { name: String; value: i64, id: Option<Uuid> });
+
+/// For values of plain data, which always serialize.
+pub(super) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("plain data serializes")
+}

@@ -1,0 +1,124 @@
+//! The table `notification`: what the caller asked for. Sending never rewrites it.
+
+use sea_orm::{FromQueryResult, entity::prelude::*};
+
+use super::to_json;
+use crate::domain::{Defaulted, DestinationId, Lane, Moment, Notification, NotificationId, Priority, TokenAccess};
+
+#[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "notification")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: Uuid,
+    pub trigger_time: i64,
+    pub create_time: i64,
+    pub app: String,
+    pub owner: String,
+    pub caller_key: Option<String>,
+    pub group_name: Option<String>,
+    pub channel: String,
+    pub recipient: Option<String>,
+    pub title: Option<String>,
+    pub content: String,
+    pub data: Option<String>,
+    pub time_zone: String,
+    pub expires_after: Option<String>,
+    pub send_window: Option<String>,
+    pub max_attempts: Option<i32>,
+    pub request_hash: Option<i64>,
+    pub traceparent: Option<String>,
+    pub schedule_id: Option<Uuid>,
+    pub firing_time: Option<i64>,
+    pub event_id: Option<Uuid>,
+    pub channel_is_default: bool,
+    pub zone_is_default: bool,
+    pub token_access: Option<String>,
+    pub edited: bool,
+    pub replace_time: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl From<Notification> for Model {
+    fn from(notification: Notification) -> Self {
+        Self {
+            id: notification.id.0,
+            trigger_time: notification.trigger_time.0,
+            create_time: notification.create_time.0,
+            app: notification.app,
+            owner: notification.owner,
+            caller_key: notification.key,
+            group_name: notification.group,
+            channel: notification.channel,
+            recipient: notification.to,
+            title: notification.title,
+            content: notification.content,
+            data: notification.data,
+            time_zone: notification.time_zone,
+            expires_after: notification.expires_after,
+            send_window: notification.window.as_ref().map(to_json).or(notification.unreadable_window),
+            max_attempts: notification.max_attempts,
+            request_hash: notification.request_hash,
+            traceparent: notification.traceparent,
+            schedule_id: notification.schedule_id,
+            firing_time: notification.firing_time.map(|time| time.0),
+            event_id: notification.event_id,
+            channel_is_default: notification.defaulted.channel,
+            zone_is_default: notification.defaulted.zone,
+            token_access: notification.token_access.as_column().map(String::from),
+            edited: notification.edited,
+            replace_time: notification.replace_time.map(|time| time.0),
+        }
+    }
+}
+
+/// The fields of a notification that are kept in `delivery`, where a claim or a sweep needs them in an index.
+#[derive(FromQueryResult)]
+struct DeliveryFields {
+    destination: i64,
+    bulk: bool,
+    expire_time: Option<i64>,
+    misfire_time: Option<i64>,
+}
+
+/// Reads a notification from a row that has the columns of both tables.
+///
+/// A window that cannot be read is no error here, or that one row would stop every claim and list that meets it.
+pub fn read(row: &QueryResult) -> Result<Notification, DbErr> {
+    let (model, delivery) = (Model::from_query_result(row, "")?, DeliveryFields::from_query_result(row, "")?);
+    let window = model.send_window.as_deref().and_then(|text| serde_json::from_str(text).ok());
+    Ok(Notification {
+        id: NotificationId(model.id),
+        app: model.app,
+        owner: model.owner,
+        key: model.caller_key,
+        group: model.group_name,
+        channel: model.channel,
+        to: model.recipient,
+        title: model.title,
+        content: model.content,
+        data: model.data,
+        trigger_time: Moment(model.trigger_time),
+        time_zone: model.time_zone,
+        expires_after: model.expires_after,
+        expire_time: delivery.expire_time.map(Moment),
+        unreadable_window: model.send_window.filter(|_| window.is_none()),
+        window,
+        max_attempts: model.max_attempts,
+        token_access: TokenAccess::of_column(model.token_access.as_deref()),
+        defaulted: Defaulted { channel: model.channel_is_default, zone: model.zone_is_default },
+        lane: Lane { destination: DestinationId(delivery.destination), priority: Priority::from_bulk(delivery.bulk) },
+        create_time: Moment(model.create_time),
+        traceparent: model.traceparent,
+        request_hash: model.request_hash,
+        edited: model.edited,
+        replace_time: model.replace_time.map(Moment),
+        schedule_id: model.schedule_id,
+        event_id: model.event_id,
+        firing_time: model.firing_time.map(Moment),
+        misfire_time: delivery.misfire_time.map(Moment),
+    })
+}

@@ -1,0 +1,162 @@
+//! The handle from which sessions and transactions come.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures_util::{future::join_all, stream::BoxStream};
+use parking_lot::Mutex;
+use sea_orm::DatabaseConnection;
+
+use super::{
+    announce::Announcement,
+    clock::Clock,
+    connection::{Connection, MonitoredPools, POOL_SIZE, QUICK},
+    database::Database,
+    error::{Result, StoreError},
+    session::{Session, Transaction},
+};
+
+/// A handle to the database. Clones share their connections.
+#[derive(Clone)]
+pub struct Store {
+    database: Database,
+    clock: Arc<Clock>,
+    pools: Arc<MonitoredPools>,
+    /// The pools of the first handle, and of every handle that was made from it.
+    all_pools: Arc<Mutex<Vec<Arc<MonitoredPools>>>>,
+}
+
+impl Store {
+    /// How many statements one handle can run at once.
+    pub const CONNECTIONS: usize = POOL_SIZE as usize;
+
+    /// Connects on first use, so that it can be made while the database is away.
+    pub fn new(database: Database) -> Self {
+        let pools = open_pools(&database, Arc::new(Mutex::new(Instant::now())));
+        Self { database, clock: Arc::default(), all_pools: Arc::new(Mutex::new(vec![pools.clone()])), pools }
+    }
+
+    /// The same database through connections of its own, so that a flood of requests cannot starve the consumer.
+    pub fn with_own_pool(&self) -> Self {
+        let pools = open_pools(&self.database, self.pools.last_outage.clone());
+        self.all_pools.lock().push(pools.clone());
+        Self { pools, ..self.clone() }
+    }
+
+    pub fn database(&self) -> &Database {
+        &self.database
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    /// For statements that only read.
+    pub fn reader(&self) -> Session {
+        self.session(Connection::new(self.pools.clone(), self.pools.current().reader))
+    }
+
+    /// For changes that take one statement.
+    pub fn writer(&self) -> Session {
+        self.session(Connection::new(self.pools.clone(), self.pools.current().writer))
+    }
+
+    pub async fn begin(&self) -> Result<Transaction> {
+        Ok(Transaction(self.session(self.writer().db.begin().await?)))
+    }
+
+    /// For reads that must all see the same moment, or may take long. A database that is away is still found out soon.
+    pub async fn snapshot(&self) -> Result<Session> {
+        let db = self.reader().db.begin_with(self.database.0.snapshot_options()).await?;
+        Ok(self.session(db.with_long_time_limit()))
+    }
+
+    /// Checks that the database answers, and sets the clock by it.
+    pub async fn ping(&self) -> Result<()> {
+        let asked = Instant::now();
+        if let Some(since_epoch) = self.database.0.server_time(&self.reader().db).await? {
+            self.clock.observe(since_epoch, asked, Instant::now());
+        }
+        Ok(())
+    }
+
+    /// Tells every consumer of rows that no broker will bring.
+    pub async fn announce(&self, announcement: Announcement) -> Result<()> {
+        self.database.0.announce(&self.writer().db, announcement).await
+    }
+
+    /// After an error, or the end of the stream, some announcements may have been missed.
+    pub async fn listen(&self) -> Result<BoxStream<'static, Result<Announcement>>> {
+        self.database.0.listen().await
+    }
+
+    /// How long ago this process started, or last found the database away or stalled.
+    pub fn steady_for(&self) -> Duration {
+        self.pools.last_outage.lock().elapsed()
+    }
+
+    /// Whether the database was found away after `moment`, and has not answered since.
+    pub fn went_away_since(&self, moment: Instant) -> bool {
+        self.pools.went_away_since(moment)
+    }
+
+    /// Brings the schema up to date, and returns the names of the migrations that it ran. `report` is told now and then
+    /// how far a long one has come.
+    pub async fn migrate(&self, report: &(dyn Fn(String) + Sync)) -> Result<Vec<String>> {
+        self.database.0.prepare().map_err(|error| StoreError::Refused(format!("{error:#}")))?;
+        // A migration has no time limit, so a server that is silent must be found out first.
+        if self.database.has_server() {
+            self.ping().await?;
+        }
+        let db = self.pools.current().writer;
+        Ok(self.pools.watch(Duration::MAX, punctual_migrations::apply(&db, report)).await?)
+    }
+
+    pub async fn pending_migrations(&self) -> Result<Vec<String>> {
+        Ok(self.pools.watch(QUICK, punctual_migrations::pending(&self.pools.current().writer)).await?)
+    }
+
+    /// Ends the connections of every handle in good order. SQLite then folds its log back into the one file.
+    pub async fn close(&self) {
+        let readers: Vec<DatabaseConnection> =
+            self.all_pools.lock().iter().map(|pools| pools.current().reader).collect();
+        let close = |pool: DatabaseConnection| tokio::time::timeout(Duration::from_secs(1), pool.close());
+        join_all(readers.into_iter().map(close)).await;
+        let _ = close(self.pools.current().writer).await;
+    }
+
+    fn session(&self, db: Connection) -> Session {
+        Session { db, backend: self.database.0.clone(), clock: self.clock.clone() }
+    }
+}
+
+fn open_pools(database: &Database, last_outage: Arc<Mutex<Instant>>) -> Arc<MonitoredPools> {
+    let backend = database.0.clone();
+    MonitoredPools::new(Box::new(move || backend.open_pools()), database.has_server(), last_outage).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn on_sqlite_a_handle_with_its_own_pool_has_readers_that_close_with_the_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::new(format!("sqlite://{}/a.db", folder.path().display()).parse().unwrap());
+        store.migrate(&drop).await.unwrap();
+        let (requests, consumer) = (store.with_own_pool(), store.with_own_pool().reader());
+
+        let lists = join_all((0..Store::CONNECTIONS).map(|_| requests.snapshot())).await;
+        assert!(lists.iter().all(Result::is_ok));
+        let read = tokio::time::timeout(Duration::from_secs(30), consumer.find(Default::default())).await;
+        assert!(read.expect("it waits behind the lists").unwrap().is_none());
+        drop(lists);
+
+        let log = folder.path().join("a.db-wal");
+        assert!(log.exists());
+        store.close().await;
+        assert!(!log.exists());
+    }
+}

@@ -1,0 +1,101 @@
+//! Lists notifications in the order of their trigger times, a page at a time.
+
+mod filter;
+mod index_scan;
+
+pub use filter::{Cursor, Filter};
+use index_scan::{Index, IndexScan, Parameters};
+use sea_orm::FromQueryResult;
+use uuid::Uuid;
+
+use super::{error::Result, handle::Store, index_prefixes::IndexPrefix, session::Session};
+use crate::domain::{Moment, NotificationId, StoredNotification};
+
+/// An index with this many entries for a filter counts as unselective, and is not counted further.
+const PROBE_ROWS: i64 = 3000;
+/// Well within SQLite's limit on the parts of a UNION.
+const SCANS_PER_STATEMENT: usize = 50;
+
+#[derive(Clone, Debug)]
+pub struct Page {
+    pub rows: Vec<StoredNotification>,
+    pub next: Option<Cursor>,
+}
+
+impl Store {
+    pub async fn list(&self, filter: &Filter, limit: usize) -> Result<Page> {
+        // One snapshot, or a row could move to a prefix that is not scanned, or has been.
+        let snapshot = self.snapshot().await?;
+        let prefixes = match Index::fitting(filter).any(Index::needs_prefixes) {
+            true => snapshot.index_prefixes(filter.app.as_deref()).await?,
+            false => Vec::new(),
+        };
+        let scans = snapshot.shortest_scans(filter, &prefixes).await?;
+        let mut places = snapshot.first_matches(&scans, filter, limit + 1).await?;
+        let has_more = places.len() > limit;
+        places.truncate(limit);
+
+        let mut rows = snapshot.find_all(&places.iter().map(|place| place.id).collect::<Vec<_>>()).await?;
+        rows.sort_by_key(|row| (row.notification.trigger_time, row.notification.id));
+        if filter.descending {
+            rows.reverse();
+        }
+        Ok(Page { rows, next: places.last().copied().filter(|_| has_more) })
+    }
+}
+
+impl Session {
+    /// Of the indexes that fit the filter, takes the one with the fewest entries. Statistics cannot tell: they know
+    /// nothing of a campaign that came in a minute ago.
+    async fn shortest_scans<'a>(&self, filter: &Filter, prefixes: &'a [IndexPrefix]) -> Result<Vec<IndexScan<'a>>> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            count: i64,
+        }
+        let mut choices: Vec<Vec<IndexScan<'a>>> =
+            Index::fitting(filter).map(|index| index.scans(filter, prefixes)).collect();
+        if choices.len() == 1 {
+            return Ok(choices.remove(0));
+        }
+        let mut best = (i64::MAX, Vec::new());
+        for scans in choices {
+            let mut entries = 0;
+            for chunk in scans.chunks(SCANS_PER_STATEMENT) {
+                let mut parameters = Parameters::new(self.now());
+                let parts: Vec<String> = chunk.iter().map(|scan| scan.entries(&mut parameters, filter)).collect();
+                let sql =
+                    format!("SELECT count(*) AS count FROM ({} LIMIT {PROBE_ROWS}) entries", parts.join(" UNION ALL "));
+                entries += self.query::<Row>(&sql, parameters.values).await?.iter().map(|row| row.count).sum::<i64>();
+            }
+            if entries.min(PROBE_ROWS) < best.0 {
+                best = (entries.min(PROBE_ROWS), scans);
+            }
+        }
+        Ok(best.1)
+    }
+
+    /// Merges the first `count` matches of each scan.
+    async fn first_matches(&self, scans: &[IndexScan<'_>], filter: &Filter, count: usize) -> Result<Vec<Cursor>> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            trigger_time: i64,
+            id: Uuid,
+        }
+        let direction = if filter.descending { "DESC" } else { "ASC" };
+        let first = format!("ORDER BY 1 {direction}, 2 {direction} LIMIT {count}");
+        let mut places = Vec::new();
+        for chunk in scans.chunks(SCANS_PER_STATEMENT) {
+            let mut parameters = Parameters::new(self.now());
+            let part = |scan: &IndexScan<'_>| {
+                format!("SELECT * FROM ({} {first}) scan", scan.matches(&mut parameters, filter))
+            };
+            let sql = format!("{} {first}", chunk.iter().map(part).collect::<Vec<_>>().join(" UNION ALL "));
+            let rows = self.query::<Row>(&sql, parameters.values).await?.into_iter();
+            places
+                .extend(rows.map(|row| Cursor { trigger_time: Moment(row.trigger_time), id: NotificationId(row.id) }));
+        }
+        places.sort_unstable_by(|a, b| if filter.descending { b.cmp(a) } else { a.cmp(b) });
+        places.truncate(count);
+        Ok(places)
+    }
+}

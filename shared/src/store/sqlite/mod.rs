@@ -1,0 +1,215 @@
+//! SQLite, for one process. It has one writer, so its statements need no row locks, and its clock is this machine's.
+
+mod files;
+
+use std::{fmt, fs::File, path::Path, str::FromStr, sync::OnceLock, time::Duration};
+
+use async_trait::async_trait;
+use futures_util::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
+use sea_orm::{
+    ConnectionTrait, DatabaseConnection, QueryResult, TransactionOptions, Value,
+    sea_query::{Expr, InsertStatement},
+};
+use serde::{Serialize, Serializer};
+use sqlx::{
+    ConnectOptions,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
+use tokio::sync::broadcast;
+
+use super::{
+    announce::Announcement,
+    backend::{Backend, ClaimRequest, Rows},
+    connection::{Connection, POOL_SIZE, Pools},
+    entities::to_json,
+    error::Result,
+};
+use crate::domain::{Moment, NotificationId};
+
+/// Well within SQLite's limit of 32,766 parameters. All but the last statement of an insert share one prepared text.
+const ROWS_PER_INSERT: usize = 100;
+/// Writers queue for the one connection, in order, behind whatever is being written: at worst a large import.
+const MAX_WAIT_FOR_CONNECTION: Duration = Duration::from_secs(600);
+
+pub(super) struct Sqlite {
+    options: SqliteConnectOptions,
+    /// Every handle shares the one writer.
+    writer: OnceLock<DatabaseConnection>,
+    /// Stands in for PostgreSQL's NOTIFY.
+    announcements: broadcast::Sender<Announcement>,
+}
+
+impl Sqlite {
+    pub fn new(url: &str) -> Result<Self, String> {
+        if url.contains(":memory:") || url.contains("mode=memory") {
+            return Err("a database in memory would lose notifications".into());
+        }
+        let options = SqliteConnectOptions::from_str(url).map_err(|error| error.to_string())?;
+        if options.get_filename().as_os_str().is_empty() {
+            return Err("no file is named".into());
+        }
+        let options = options.row_buffer_size(1024).disable_statement_logging();
+        Ok(Self { options, writer: OnceLock::new(), announcements: broadcast::channel(1024).0 })
+    }
+
+    /// `RETURNING` cannot join, so the rows are read after they are claimed.
+    async fn claim_in(
+        &self,
+        transaction: &Connection,
+        requests: &[ClaimRequest],
+        lease: Duration,
+        skip_paused: bool,
+    ) -> Result<Vec<QueryResult>> {
+        let (now, mut ids) = (Moment::system_now(), Vec::new());
+        for request in requests {
+            let values = request.values().into_iter().chain([now.0.into(), (now + lease).0.into(), skip_paused.into()]);
+            for row in transaction.query(include_str!("claim.sql"), values).await? {
+                ids.push(NotificationId(row.try_get("", "id")?));
+            }
+        }
+        self.find(transaction, &ids).await
+    }
+}
+
+impl fmt::Display for Sqlite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SQLite file {}", self.options.get_filename().display())
+    }
+}
+
+#[async_trait]
+impl Backend for Sqlite {
+    fn kind(&self) -> &'static str {
+        "sqlite"
+    }
+
+    fn file(&self) -> Option<&Path> {
+        Some(self.options.get_filename())
+    }
+
+    fn reserve(&self) -> anyhow::Result<Option<File>> {
+        files::reserve(self.options.get_filename()).map(Some)
+    }
+
+    fn prepare(&self) -> anyhow::Result<()> {
+        files::keep_private(self.options.get_filename())
+    }
+
+    fn open_pools(&self) -> Pools {
+        let pool = |size: u32, options: SqliteConnectOptions| -> DatabaseConnection {
+            let pool = SqlitePoolOptions::new().acquire_timeout(MAX_WAIT_FOR_CONNECTION).max_connections(size);
+            pool.test_before_acquire(false).connect_lazy_with(options).into()
+        };
+        let writing = (self.options.clone())
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .pragma("cache_size", "-16000")
+            // A statement inside a transaction would otherwise keep its undo log in a file.
+            .pragma("temp_store", "memory")
+            .pragma("wal_autocheckpoint", "4000")
+            .pragma("journal_size_limit", "67108864");
+        let writer = self.writer.get_or_init(|| pool(1, writing)).clone();
+        Pools { writer, reader: pool(POOL_SIZE, self.options.clone().pragma("query_only", "on")) }
+    }
+
+    /// Every transaction of SQLite reads one snapshot.
+    fn snapshot_options(&self) -> TransactionOptions {
+        TransactionOptions::default()
+    }
+
+    async fn server_time(&self, db: &Connection) -> Result<Option<Duration>> {
+        db.query("SELECT 1", []).await?;
+        Ok(None)
+    }
+
+    async fn announce(&self, _: &Connection, announcement: Announcement) -> Result<()> {
+        // An error only means that no consumer listens yet. Each starts by reading the table.
+        let _ = self.announcements.send(announcement);
+        Ok(())
+    }
+
+    async fn listen(&self) -> Result<BoxStream<'static, Result<Announcement>>> {
+        let announcements = stream::unfold(self.announcements.subscribe(), |mut receiver| async move {
+            Some((Ok(receiver.recv().await.unwrap_or_else(|_| Announcement::anything())), receiver))
+        });
+        Ok(announcements.boxed())
+    }
+
+    async fn insert_many(
+        &self,
+        transaction: &Connection,
+        insert: InsertStatement,
+        rows: Rows,
+    ) -> Result<Vec<QueryResult>> {
+        let (mut rows, mut returned) = (rows.into_iter(), Vec::new());
+        while rows.len() > 0 {
+            let mut insert = insert.clone();
+            for row in rows.by_ref().take(ROWS_PER_INSERT) {
+                insert.values_panic(row.into_iter().map(Expr::from));
+            }
+            returned.append(&mut transaction.query_all(&insert).await?);
+        }
+        Ok(returned)
+    }
+
+    async fn find(&self, db: &Connection, ids: &[NotificationId]) -> Result<Vec<QueryResult>> {
+        Ok(db.query(include_str!("find.sql"), [to_json(&ids).into()]).await?)
+    }
+
+    async fn claim(
+        &self,
+        db: &Connection,
+        requests: &[ClaimRequest],
+        lease: Duration,
+        skip_paused: bool,
+    ) -> Result<Vec<QueryResult>> {
+        if db.is_transaction() {
+            return self.claim_in(db, requests, lease, skip_paused).await;
+        }
+        let transaction = db.begin().await?;
+        let claimed = self.claim_in(&transaction, requests, lease, skip_paused).await?;
+        transaction.commit().await?;
+        Ok(claimed)
+    }
+
+    async fn next_pending(
+        &self,
+        db: &Connection,
+        requests: &[ClaimRequest],
+        until: Moment,
+    ) -> Result<Vec<QueryResult>> {
+        let lanes = json_rows(&requests.iter().map(ClaimRequest::values).collect());
+        Ok(db.query(include_str!("next_pending.sql"), [lanes, until.0.into(), Moment::system_now().0.into()]).await?)
+    }
+
+    async fn record_sent(&self, db: &Connection, rows: Rows) -> Result<Vec<QueryResult>> {
+        Ok(db.query(include_str!("record_sent.sql"), [json_rows(&rows)]).await?)
+    }
+
+    async fn record_unsent(&self, db: &Connection, rows: Rows) -> Result<Vec<QueryResult>> {
+        Ok(db.query(include_str!("record_unsent.sql"), [json_rows(&rows)]).await?)
+    }
+}
+
+/// The rows as one parameter: a JSON list of lists.
+fn json_rows(rows: &Rows) -> Value {
+    struct Cell<'a>(&'a Value);
+
+    impl Serialize for Cell<'_> {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            match self.0 {
+                Value::Uuid(id) => id.serialize(serializer),
+                Value::BigInt(number) => number.serialize(serializer),
+                Value::Int(number) => number.serialize(serializer),
+                Value::Bool(flag) => flag.serialize(serializer),
+                Value::String(text) => text.serialize(serializer),
+                other => unreachable!("no statement takes {other:?}"),
+            }
+        }
+    }
+    to_json(&rows.iter().map(|row| row.iter().map(Cell).collect()).collect::<Vec<Vec<Cell<'_>>>>()).into()
+}
