@@ -141,9 +141,14 @@ impl<'a> Object<'a> {
 
     /// Reads the fields of `T`, and passes over any other member. Null counts as missing.
     pub fn read<'s, T: Deserialize<'s>>(&'s self) -> Result<T, Invalid> {
-        let members = self.0.iter().map(|(name, value)| (name.as_ref(), value.as_ref()));
-        let members = MapDeserializer::new(members.filter(|(_, value)| !value::is_null(value)));
-        serde_path_to_error::deserialize(members).map_err(|error: serde_path_to_error::Error<serde_json::Error>| {
+        let members = || {
+            let members = self.0.iter().map(|(name, value)| (name.as_ref(), value.as_ref()));
+            MapDeserializer::new(members.filter(|(_, value)| !value::is_null(value)))
+        };
+        // Keeping track of the field copies each name, so it is left to a second reading of what was refused.
+        let read =
+            T::deserialize(members()).or_else(|_: serde_json::Error| serde_path_to_error::deserialize(members()));
+        read.map_err(|error| {
             let reason = without_position(error.inner());
             match reason.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
                 Some(name) => Invalid::new(name, "is required"),

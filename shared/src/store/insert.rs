@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use futures_util::future::try_join;
 use sea_orm::{
-    ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QuerySelect,
-    sea_query::{OnConflict, Query},
+    ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryResult, QuerySelect,
+    sea_query::{InsertStatement, OnConflict, Query},
 };
 use uuid::Uuid;
 
@@ -36,10 +37,19 @@ impl Transaction {
         ordered.sort_by_key(|row| row.key.as_ref().map(|key| (key, &row.app, &row.owner)));
         let mut kept_out = HashMap::new();
         for chunk in ordered.chunks(CHUNK_ROWS) {
-            let (created, duplicates) = self.insert_notifications(chunk).await?;
-            let waiting = |row: &Notification| Progress { due: Some(row.first_due()), ..Progress::default() };
-            self.insert_models(created.iter().map(|row| delivery::Model::new(row, &waiting(row))).collect(), |_| {})
-                .await?;
+            if chunk.iter().all(|row| row.key.is_none() && row.schedule_id.is_none()) {
+                // None can be kept out, so the second statement is made while the database runs the first.
+                try_join(self.insert_notifications(chunk, |_| {}), self.insert_deliveries(chunk)).await?;
+                continue;
+            }
+            let (skip, ids) =
+                (OnConflict::new().do_nothing().to_owned(), Query::returning().column(notification::Column::Id));
+            let inserted =
+                self.insert_notifications(chunk, |insert| _ = insert.on_conflict(skip).returning(ids)).await?;
+            let inserted: HashSet<Uuid> = inserted.iter().map(|row| row.try_get("", "id")).collect::<Result<_, _>>()?;
+            let (created, duplicates): (Vec<&Notification>, Vec<&Notification>) =
+                chunk.iter().partition(|row| inserted.contains(&row.id.0));
+            self.insert_deliveries(&created).await?;
 
             let mut holders = self.key_holders(&duplicates).await?;
             for duplicate in duplicates {
@@ -51,21 +61,23 @@ impl Transaction {
         Ok(notifications.iter().map(|row| kept_out.remove(&row.id).unwrap_or(Saved::Created)).collect())
     }
 
-    /// Parts `rows` into those that were inserted and those that a unique index kept out.
-    async fn insert_notifications<'a>(
+    async fn insert_notifications(
         &self,
-        rows: &[&'a Notification],
-    ) -> Result<(Vec<&'a Notification>, Vec<&'a Notification>)> {
-        let models = rows.iter().map(|row| notification::Model::from(Notification::clone(row))).collect();
-        if rows.iter().all(|row| row.key.is_none() && row.schedule_id.is_none()) {
-            self.insert_models(models, |_| {}).await?;
-            return Ok((rows.to_vec(), Vec::new()));
-        }
-        let (skip, ids) =
-            (OnConflict::new().do_nothing().to_owned(), Query::returning().column(notification::Column::Id));
-        let inserted = self.insert_models(models, |insert| _ = insert.on_conflict(skip).returning(ids)).await?;
-        let inserted: HashSet<Uuid> = inserted.iter().map(|row| row.try_get("", "id")).collect::<Result<_, _>>()?;
-        Ok(rows.iter().partition(|row| inserted.contains(&row.id.0)))
+        rows: &[&Notification],
+        finish: impl FnOnce(&mut InsertStatement),
+    ) -> Result<Vec<QueryResult>> {
+        self.insert_models(rows.iter().map(|row| notification::Model::from(Notification::clone(row))).collect(), finish)
+            .await
+    }
+
+    /// The defaults of the other columns are those of a row that is PENDING and has had no attempt.
+    async fn insert_deliveries(&self, rows: &[&Notification]) -> Result<()> {
+        use delivery::Column::{App, Bulk, Channel, Destination, Due, ExpireTime, Id, MisfireTime, TriggerTime};
+        let columns = [Id, Destination, Bulk, TriggerTime, Due, ExpireTime, MisfireTime, App, Channel];
+        let waiting = |row: &&Notification| {
+            delivery::Model::new(row, &Progress { due: Some(row.first_due()), ..Progress::default() })
+        };
+        self.insert_columns(rows.iter().map(waiting).collect(), &columns, |_| {}).await.map(drop)
     }
 }
 

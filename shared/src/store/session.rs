@@ -7,7 +7,12 @@ use sea_orm::{
     sea_query::{Expr, InsertStatement, OnConflict, Query},
 };
 
-use super::{backend::Backend, clock::Clock, connection::Connection, error::Result};
+use super::{
+    backend::{Backend, Rows},
+    clock::Clock,
+    connection::Connection,
+    error::Result,
+};
 use crate::domain::{Moment, NotificationId};
 
 /// The most ids that one statement is given.
@@ -73,12 +78,23 @@ impl Transaction {
         models: Vec<Model>,
         finish: impl FnOnce(&mut InsertStatement),
     ) -> Result<Vec<QueryResult>> {
-        if models.is_empty() {
+        let columns: Vec<_> = <Model::Entity as EntityTrait>::Column::iter().collect();
+        self.insert_columns(models, &columns, finish).await
+    }
+
+    /// Like [`Self::insert_models`], but the other columns get their defaults.
+    pub(super) async fn insert_columns<Model: ModelTrait>(
+        &self,
+        models: Vec<Model>,
+        columns: &[<Model::Entity as EntityTrait>::Column],
+        finish: impl FnOnce(&mut InsertStatement),
+    ) -> Result<Vec<QueryResult>> {
+        let rows: Rows =
+            models.into_iter().map(|model| columns.iter().map(|column| model.get(*column)).collect()).collect();
+        if rows.is_empty() {
             return Ok(Vec::new());
         }
-        let columns = <Model::Entity as EntityTrait>::Column::iter;
-        let rows = models.into_iter().map(|model| columns().map(|column| model.get(column)).collect()).collect();
-        let mut insert = Query::insert().into_table(Model::Entity::default()).columns(columns()).take();
+        let mut insert = Query::insert().into_table(Model::Entity::default()).columns(columns.iter().copied()).take();
         finish(&mut insert);
         self.backend.insert_many(&self.db, insert, rows).await
     }
