@@ -126,7 +126,7 @@ fn complete(operation: &mut Value, method: Method, path: &str) -> Operation {
     let success = if responses.get("201").is_some() { StatusCode::CREATED } else { StatusCode::OK };
     let errors = [
         (true, &[400, 401, 403, 429, 503][..]),
-        (variable.is_some(), &[404]),
+        (variable.is_some_and(|name| name != "group"), &[404]),
         (method != Method::GET, &[409]),
         (has_body, &[408, 413, 415]),
     ];

@@ -17,16 +17,18 @@ use tokio::{
     time::timeout,
 };
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const BUDGET: usize = Store::CONNECTIONS - 3;
 const MAX_SHARE: usize = 4;
 const MAX_WAIT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Work {
+pub(crate) enum RequestKind {
     Read,
     Write,
+    /// The upload of a file, which holds a temporary file and no connection.
+    Upload,
 }
 
 /// The request is admitted until this is dropped.
@@ -37,7 +39,7 @@ pub(crate) struct Permit {
 pub(crate) struct Admission {
     budget: Arc<Semaphore>,
     /// A share lives for as long as a request holds it or waits for it.
-    shares: Mutex<HashMap<(String, Work), Weak<Semaphore>>>,
+    shares: Mutex<HashMap<(String, RequestKind), Weak<Semaphore>>>,
 }
 
 impl Admission {
@@ -46,9 +48,9 @@ impl Admission {
     }
 
     /// Waits its turn, or is refused as overloaded.
-    pub async fn admit(&self, app: &str, work: Work, store: &Store) -> Result<Permit> {
+    pub async fn admit(&self, app: &str, kind: RequestKind, store: &Store) -> Result<Permit> {
         let asked = Instant::now();
-        let permit = timeout(MAX_WAIT, self.wait(app, work))
+        let permit = timeout(MAX_WAIT, self.wait(app, kind))
             .await
             .map_err(|_| Error::overloaded("too many requests are waiting"))?;
         // The whole queue hears of an outage at once, rather than each request by a time limit of its own.
@@ -59,13 +61,21 @@ impl Admission {
     }
 
     /// For an answer that has begun, and so can no longer be refused.
-    pub async fn wait(&self, app: &str, work: Work) -> Permit {
+    pub async fn wait(&self, app: &str, kind: RequestKind) -> Permit {
         let acquire = async |semaphore: Arc<Semaphore>| semaphore.acquire_owned().await.expect("it is never closed");
-        Permit { _permits: [acquire(self.share(app, work)).await, acquire(self.budget.clone()).await] }
+        Permit { _permits: [acquire(self.share(app, kind)).await, acquire(self.budget.clone()).await] }
     }
 
-    fn share(&self, app: &str, work: Work) -> Arc<Semaphore> {
-        let (mut shares, name) = (self.shares.lock(), (app.to_owned(), work));
+    /// Refuses an upload at once if the app has its share of them under way.
+    pub fn admit_upload(&self, app: &str) -> Result<OwnedSemaphorePermit> {
+        self.share(app, RequestKind::Upload).try_acquire_owned().map_err(|_| {
+            let detail = format!("this app has {MAX_SHARE} imports under way; try again when one has ended");
+            Error::new(ErrorKind::TooMany, "too_many_imports", detail).retry_after(Duration::from_secs(5))
+        })
+    }
+
+    fn share(&self, app: &str, kind: RequestKind) -> Arc<Semaphore> {
+        let (mut shares, name) = (self.shares.lock(), (app.to_owned(), kind));
         shares.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
             let share = Arc::new(Semaphore::new(MAX_SHARE));
             shares.retain(|_, share| share.strong_count() > 0);

@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    admission::{Permit, Work},
+    admission::{Permit, RequestKind},
     caller::{Caller, OwnerChoice},
     error::{Error, Result},
     idempotency::save_with_change,
@@ -90,7 +90,7 @@ struct GroupChange {
 
 impl Service {
     pub async fn count_group(&self, caller: &Caller, name: &str) -> Result<GroupView> {
-        let _permit = self.admit(&caller.app, Work::Read).await?;
+        let _permit = self.admit(&caller.app, RequestKind::Read).await?;
         let found = self.store.snapshot().await?.count_group(caller.group(name), caller.token.is_some()).await?;
         let counts = Status::ALL.map(|status| (status, found.by_status.get(&status).copied().unwrap_or(0))).into();
         let (total, lateness) = (found.by_status.values().sum(), Lateness::of(&found.by_lateness));
@@ -146,7 +146,7 @@ impl Service {
     /// What the app made for an owner always counts. What tokens made counts only if the caller's own group is empty, or
     /// any user could block the app's changes. Other apps' count only then, too.
     async fn begin_change(&self, caller: &Caller, name: &str, statuses: &[Status]) -> Result<GroupChange> {
-        let permit = self.admit(&caller.app, Work::Write).await?;
+        let permit = self.admit(&caller.app, RequestKind::Write).await?;
         let (snapshot, group, what) =
             (self.store.snapshot().await?, caller.group(name), format!("the group {}", quoted(name)));
         let is_empty = snapshot.is_group_empty(group).await?;

@@ -2,19 +2,28 @@
 //!
 //! A use case whose change must never be made twice saves the answer in the change's own transaction.
 
+use std::time::Duration;
+
 use aws_lc_rs::digest::{SHA256, digest};
 use punctual_shared::{
     domain::{Moment, short_hash},
-    store::{SavedAnswer, Session},
+    store::{SavedAnswer, Session, Store},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
 use crate::{
     cipher::Cipher,
     error::{Error, Result},
 };
+
+const RENEW_EVERY: Duration = Duration::from_secs(1);
+/// A reservation that is not renewed for this long belongs to a producer that has died.
+const RESERVATION: Duration = Duration::from_secs(5);
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
+const MAX_WAIT: Duration = Duration::from_secs(30);
 
 /// A request with an `Idempotency-Key`, which may turn out to be a repeat.
 pub struct IdempotentRequest {
@@ -36,9 +45,38 @@ impl IdempotentRequest {
     /// `scope` names the caller, the route and the `Idempotency-Key`. The answer is encrypted, as it may hold a secret.
     pub fn new(scope: &str, body: &str, secret: &str, time: Moment) -> Self {
         // Parsed, so that the layout and the order of fields make no difference.
-        let body = body.parse::<Value>().ok().filter(|body| body.as_object().is_none_or(|fields| !fields.is_empty()));
-        let request_hash = short_hash(body.unwrap_or_default().to_string().as_bytes());
+        let canonical = match body.parse::<Value>() {
+            Ok(Value::Null) => String::new(),
+            Ok(Value::Object(fields)) if fields.is_empty() => String::new(),
+            Ok(body) => body.to_string(),
+            Err(_) => body.trim().to_owned(),
+        };
+        let request_hash = short_hash(canonical.as_bytes());
         Self { id: id_of(scope), request_hash, time, cipher: Cipher::new(secret, scope) }
+    }
+
+    /// Runs `work` once no repeat of this request is under way in any producer, and keeps repeats waiting meanwhile.
+    pub async fn exclusively<T>(&self, store: &Store, work: impl Future<Output = T>) -> Result<T> {
+        let (id, deadline) = (id_of(&format!("reservation of {}", self.id)), Instant::now() + MAX_WAIT);
+        while !store.writer().reserve_request(id, store.clock().now() - RESERVATION).await? {
+            if deadline < Instant::now() {
+                return Err(Error::overloaded("a request with this Idempotency-Key is still being carried out"));
+            }
+            sleep(LOOK_AGAIN_AFTER).await;
+        }
+        let keep_reserved = async {
+            loop {
+                sleep(RENEW_EVERY).await;
+                let _ = store.writer().renew_request(id).await;
+            }
+        };
+        let value = tokio::select! {
+            value = work => value,
+            never = keep_reserved => never,
+        };
+        // If this fails, the reservation runs out by itself.
+        let _ = store.writer().release_request(id).await;
+        Ok(value)
     }
 
     /// The answer that this request has been given, if any. A different request with its key is refused.

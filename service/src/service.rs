@@ -11,7 +11,7 @@ use punctual_shared::{
 };
 
 use crate::{
-    admission::{Admission, Permit, Work},
+    admission::{Admission, Permit, RequestKind},
     error::Result,
     group_commit::GroupCommit,
     unit_of_work::UnitOfWork,
@@ -19,6 +19,13 @@ use crate::{
 
 /// How often a write that the database rolled back in favour of another is tried in all.
 const MAX_TRIES: usize = 5;
+
+/// How long a write waits for a lock before it collides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LockWait {
+    Brief,
+    Usual,
+}
 
 pub struct Service {
     pub store: Store,
@@ -40,8 +47,8 @@ impl Service {
         self.store.clock().now()
     }
 
-    pub(crate) async fn admit(&self, app: &str, work: Work) -> Result<Permit> {
-        self.admission.admit(app, work, &self.store).await
+    pub(crate) async fn admit(&self, app: &str, kind: RequestKind) -> Result<Permit> {
+        self.admission.admit(app, kind, &self.store).await
     }
 
     pub(crate) async fn begin(&self) -> Result<UnitOfWork<'_>, StoreError> {
@@ -55,9 +62,9 @@ impl Service {
         app: &str,
         mut change: impl AsyncFnMut(&mut UnitOfWork<'_>) -> Result<T>,
     ) -> Result<T> {
-        match self.try_write(true, &mut change).await {
+        match self.try_write(LockWait::Brief, &mut change).await {
             Err(error) if error.is_collision() => {
-                let permit = self.admit(app, Work::Write).await?;
+                let permit = self.admit(app, RequestKind::Write).await?;
                 self.write_admitted(&permit, change).await
             }
             result => result,
@@ -71,21 +78,21 @@ impl Service {
         mut change: impl AsyncFnMut(&mut UnitOfWork<'_>) -> Result<T>,
     ) -> Result<T> {
         for _ in 1..MAX_TRIES {
-            match self.try_write(false, &mut change).await {
+            match self.try_write(LockWait::Usual, &mut change).await {
                 Err(error) if error.is_collision() => {}
                 result => return result,
             }
         }
-        self.try_write(false, &mut change).await
+        self.try_write(LockWait::Usual, &mut change).await
     }
 
     async fn try_write<T>(
         &self,
-        is_impatient: bool,
+        lock_wait: LockWait,
         change: &mut impl AsyncFnMut(&mut UnitOfWork<'_>) -> Result<T>,
     ) -> Result<T> {
         let mut work = self.begin().await?;
-        if is_impatient {
+        if lock_wait == LockWait::Brief {
             work.transaction.shorten_lock_wait().await?;
         }
         let value = change(&mut work).await?;

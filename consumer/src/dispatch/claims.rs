@@ -142,8 +142,9 @@ impl Dispatcher {
                 short.push(Part { was_fruitful: count > 0, held_until, ..part });
             }
         }
-        for (lane, singles_let_in_first) in by_lane {
-            self.accept(lane, singles_let_in_first, Vec::new(), is_down, now);
+        // Under a limit, a claim for bulk rows takes the waiting single notifications first.
+        for (lane, singles) in by_lane {
+            self.accept(lane, singles, Vec::new(), is_down, now);
         }
         self.spawn_survey(short, started);
     }

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use anyhow::bail;
-use punctual_shared::store::{CHUNK_ROWS, Store, StoreError};
-use uuid::Uuid;
+use punctual_shared::store::{CHUNK_ROWS, Store, StoreError, UnreadableSchedule};
 
 use crate::Consumer;
 
@@ -14,15 +13,17 @@ const PACE: Duration = Duration::from_secs(1);
 /// In each round confirming goes first and to the end, as it has a deadline. A schedule that cannot be read is passed
 /// over until the next pass, and holds up no other.
 pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
-    let (store, mut advanced, mut unreadable) = (&consumer.service.store, 0, Vec::<(Uuid, StoreError)>::new());
+    let (store, mut advanced, mut unreadable) = (&consumer.service.store, 0, Vec::<UnreadableSchedule>::new());
     loop {
         let work = store.reader().firing_work().await?;
         while work.confirm && confirm(store).await? == CHUNK_ROWS {}
         if !work.prepare {
             break;
         }
-        let mut prepared =
-            consumer.service.prepare_firings(&unreadable.iter().map(|(id, _)| *id).collect::<Vec<_>>()).await?;
+        let mut prepared = consumer
+            .service
+            .prepare_firings(&unreadable.iter().map(|schedule| schedule.id).collect::<Vec<_>>())
+            .await?;
         if prepared.schedules == 0 && prepared.unreadable.is_empty() {
             break;
         }
@@ -30,7 +31,7 @@ pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
         unreadable.append(&mut prepared.unreadable);
     }
     match unreadable.first() {
-        Some((id, cause)) => {
+        Some(UnreadableSchedule { id, cause, .. }) => {
             bail!("{} schedules cannot be read, and do not fire; the first is {id}: {cause}", unreadable.len())
         }
         None => Ok(advanced),

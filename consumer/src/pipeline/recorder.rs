@@ -45,7 +45,7 @@ impl Consumer {
     ) {
         let mut batch = Vec::new();
         while waiting.recv_many(&mut batch, BATCH).await > 0 {
-            if batch.len() < BATCH / 4 && !batch.iter().any(|(result, _)| self.holds_a_place(result)) {
+            if batch.len() < BATCH / 4 && !batch.iter().any(|(result, _)| self.blocks_next_send(result)) {
                 sleep(GATHER).await;
                 batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(BATCH));
             }
@@ -57,7 +57,7 @@ impl Consumer {
     }
 
     /// Under a cap for the whole pool, the next send waits for this one's record.
-    fn holds_a_place(&self, result: &AttemptResult) -> bool {
+    fn blocks_next_send(&self, result: &AttemptResult) -> bool {
         self.settings
             .limits
             .get(&result.claimed.notification.lane.destination)

@@ -3,6 +3,7 @@
 use std::future::{Ready, ready};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
+use percent_encoding::percent_decode_str;
 use punctual_service::input::Object;
 use punctual_shared::domain::Invalid;
 use serde::de::DeserializeOwned;
@@ -22,5 +23,9 @@ impl<T: DeserializeOwned> FromRequest for Parameters<T> {
 }
 
 pub fn read_query(request: &HttpRequest) -> Result<Object<'_>, Invalid> {
+    // Such bytes would all read as U+FFFD, and so make one name of many.
+    percent_decode_str(request.query_string())
+        .decode_utf8()
+        .map_err(|_| Invalid::new("query", "is not percent-encoded UTF-8"))?;
     Object::of_texts(url::form_urlencoded::parse(request.query_string().as_bytes()))
 }

@@ -29,38 +29,26 @@ pub async fn answer_once(
     let caller = request.extensions().get::<Caller>().filter(|caller| caller.idempotency_key.is_some()).cloned();
     let (Some(status), Some(caller)) = (status, caller) else { return next.call(request).await };
     let idempotent = match identify(&mut request, caller, &service, &access).await {
-        Ok((_, Some(answer))) => return Ok(request.into_response(respond(status, answer))),
-        Ok((idempotent, None)) => idempotent,
+        Ok(idempotent) => idempotent,
         Err(problem) => return Ok(request.error_response(problem)),
     };
-    let (request, response) = next.call(request).await?.into_parts();
-    let response = if response.status().is_success() {
-        let location = response.headers().get(header::LOCATION).and_then(|value| value.to_str().ok()).map(String::from);
-        let json = String::from_utf8_lossy(&response.into_body().try_into_bytes().unwrap_or_default()).into_owned();
-        let answer = Answer { json, location };
-        // The change is made, so the caller hears of it even if its answer could not be kept.
-        if let Err(error) = service.store.writer().replace_answer(idempotent.to_save(&answer)).await {
-            tracing::warn!(%error, "the answer to a request with an Idempotency-Key was not saved");
+    let answer = async {
+        match idempotent.earlier_answer(&service.store.reader()).await {
+            Ok(Some(answer)) => Ok(request.into_response(respond(status, answer))),
+            Ok(None) => Ok(save(next.call(request).await?, &idempotent, &service).await),
+            Err(error) => Ok(request.error_response(Problem::from(error))),
         }
-        respond(status, answer)
-    } else if response.status() == StatusCode::CONFLICT
-        // A concurrent repeat may have come first.
-        && let Ok(Some(answer)) = idempotent.earlier_answer(&service.store.reader()).await
-    {
-        respond(status, answer)
-    } else {
-        response
     };
-    Ok(ServiceResponse::new(request, response))
+    idempotent.exclusively(&service.store, answer).await.map_err(Problem::from)?
 }
 
-/// Tells this request from others, lets its handler know, and returns the answer that it has been given, if any.
+/// Tells this request from others, and lets its handler know.
 async fn identify(
     request: &mut ServiceRequest,
     caller: Caller,
     service: &Service,
     access: &Access,
-) -> Result<(Arc<IdempotentRequest>, Option<Answer>), Problem> {
+) -> Result<Arc<IdempotentRequest>, Problem> {
     let every_owner = caller.owner_choice == OwnerChoice::Every;
     let scope =
         json!([caller.app, caller.spans_apps, caller.owner, every_owner, request.path(), caller.idempotency_key])
@@ -69,8 +57,23 @@ async fn identify(
     let idempotent = Arc::new(IdempotentRequest::new(&scope, &body.0, &secret, service.now()));
     request.extensions_mut().insert(body);
     request.extensions_mut().insert(Caller { idempotent_request: Some(idempotent.clone()), ..caller });
-    let earlier = idempotent.earlier_answer(&service.store.reader()).await?;
-    Ok((idempotent, earlier))
+    Ok(idempotent)
+}
+
+/// Saves `response` if it is a success.
+async fn save(response: ServiceResponse, idempotent: &IdempotentRequest, service: &Service) -> ServiceResponse {
+    if !response.status().is_success() {
+        return response;
+    }
+    let (status, (request, response)) = (response.status(), response.into_parts());
+    let location = response.headers().get(header::LOCATION).and_then(|value| value.to_str().ok()).map(String::from);
+    let json = String::from_utf8_lossy(&response.into_body().try_into_bytes().unwrap_or_default()).into_owned();
+    let answer = Answer { json, location };
+    // The change is made, so the caller hears of it even if its answer could not be kept.
+    if let Err(error) = service.store.writer().replace_answer(idempotent.to_save(&answer)).await {
+        tracing::warn!(%error, "the answer to a request with an Idempotency-Key was not saved");
+    }
+    ServiceResponse::new(request, respond(status, answer))
 }
 
 fn respond(status: StatusCode, Answer { json, location }: Answer) -> HttpResponse {

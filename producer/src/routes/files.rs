@@ -10,7 +10,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use punctual_service::{
     Service,
     notifications::{BatchOptions, ListFilter},
-    spreadsheet::{Export, Import, ImportDefaults, ImportOptions, Imported},
+    spreadsheet::{Export, ImportDefaults, ImportOptions, Imported},
 };
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -40,7 +40,7 @@ async fn import(
     request: HttpRequest,
     payload: Payload,
 ) -> Result<HttpResponse> {
-    let import = Import::begin(&caller, &read_query(&request)?, || declared_encoding(&request))?;
+    let import = service.begin_import(&caller, &read_query(&request)?, || declared_encoding(&request))?;
     let imported = service.import(&caller, import, save_upload(&request, payload.into_inner()).await?).await?;
     Ok(if imported.preview.is_some() { HttpResponse::Ok() } else { HttpResponse::Created() }.json(imported))
 }

@@ -24,7 +24,7 @@ pub fn register(config: &mut ServiceConfig) {
 }
 
 /// Groups, those whose trigger times are nearest to the present first.
-#[utoipa::path(security(("bearer" = ["app"])), params(GroupLimit), responses((status = 200, body = RecentGroups)))]
+#[utoipa::path(security(("bearer" = ["app"])), params(AnyOwner, GroupLimit), responses((status = 200, body = RecentGroups)))]
 #[get("/api/groups")]
 async fn list(service: Data<Service>, caller: Caller, limit: Parameters<GroupLimit>) -> Result<Json<RecentGroups>> {
     Ok(Json(service.list_groups(&caller, limit.0).await?))

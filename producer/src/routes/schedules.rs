@@ -17,7 +17,7 @@ use super::notifications::written;
 
 use crate::{
     extract::{Body, Caller, Parameters, PathName},
-    openapi::IdempotencyKey,
+    openapi::{AnyOwner, IdempotencyKey},
     problem::Result,
 };
 
@@ -44,7 +44,7 @@ async fn create(service: Data<Service>, caller: Caller, body: Body) -> Result<Ht
 /// List schedules, oldest first.
 #[utoipa::path(
     security(("bearer" = ["app"])),
-    params(ScheduleKey, Paging),
+    params(AnyOwner, ScheduleKey, Paging),
     responses((status = 200, body = SchedulePage)),
 )]
 #[get("/api/schedules")]

@@ -151,11 +151,25 @@ impl<'a> Object<'a> {
         read.map_err(|error| {
             let reason = without_position(error.inner());
             match reason.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
-                Some(name) => Invalid::new(name, "is required"),
+                Some(name) => missing(name),
                 None => Invalid::new(error.path().to_string(), reason),
             }
         })
     }
+}
+
+fn missing(name: &str) -> Invalid {
+    let example = match name {
+        "app" => r#""shop""#,
+        "owner" => r#""user-42""#,
+        "by" => r#""-2h""#,
+        "before" => r#""1d""#,
+        "time" => r#""2027-03-01T09:00""#,
+        "notifications" => r#"[{"content": "Stand up", "delay": "5s"}]"#,
+        "reminders" => r#"[{"before": "1d", "content": "Your visit is tomorrow."}]"#,
+        _ => return Invalid::new(name, "is required"),
+    };
+    Invalid::new(name, format!("is required, as in {{\"{name}\": {example}}}"))
 }
 
 /// The names of a struct's fields, as serde knows them.

@@ -11,6 +11,8 @@ use crate::limits;
 
 /// The largest whole number that JavaScript holds exactly. An epoch time in microseconds fits.
 const MAX_VERSION: i64 = (1 << 53) - 1;
+/// A day may be named twice.
+const MAX_DAYS: usize = 100;
 const MIN_PERIOD_MS: i64 = 1000;
 
 fn with<'de, D: Deserializer<'de>, T>(
@@ -46,6 +48,7 @@ readers! {
     period: Period = check_period;
     window: Window = check_window;
     dates: BTreeSet<LocalDate> = |raw| value::items(raw, limits::SKIP_DATES)?.into_iter().map(parse).collect();
+    days: Vec<Day> = |raw| value::items(raw, MAX_DAYS)?.into_iter().map(|day| value::scalar(day)?.into_owned().try_into()).collect();
     flag: bool = check_flag;
     attempts: i32 = |raw| Ok(value::integer(raw, 1..=limits::ATTEMPTS)? as i32);
     /// The size of a page, or another count of things to show.
@@ -120,11 +123,12 @@ fn check_window(raw: &RawValue) -> Result<Window, String> {
         from: TimeOfDay,
         #[serde(deserialize_with = "required")]
         to: TimeOfDay,
+        #[serde(default, deserialize_with = "days")]
         days: Option<Vec<Day>>,
     }
-    let fields = Object::nested(raw).and_then(|object| object.parse().map_err(|invalid| invalid.to_string()));
-    let Fields { from, to, days } =
-        fields.map_err(|cause| format!(r#"{cause}; a window is like {{"from": "08:00", "to": "21:00"}}"#))?;
+    let example = r#"a window is like {"from": "08:00", "to": "21:00"}"#;
+    let object = Object::nested(raw).map_err(|cause| format!("{cause}; {example}"))?;
+    let Fields { from, to, days } = object.parse().map_err(|invalid| invalid.to_string())?;
     Window::new(from, to, days)
 }
 

@@ -7,7 +7,7 @@ use punctual_shared::{
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{admission::Work, caller::Caller, error::Result, input::read, service::Service};
+use crate::{admission::RequestKind, caller::Caller, error::Result, input::read, service::Service};
 
 /// The buckets before the one that holds the present.
 const PAST_BUCKETS: i64 = 40;
@@ -32,7 +32,8 @@ pub struct Activity {
 
 impl Service {
     pub async fn activity(&self, caller: &Caller, options: ActivityOptions) -> Result<Activity> {
-        let (_permit, step_seconds) = (self.admit(&caller.app, Work::Read).await?, options.step_seconds.unwrap_or(60));
+        let (_permit, step_seconds) =
+            (self.admit(&caller.app, RequestKind::Read).await?, options.step_seconds.unwrap_or(60));
         let (time, step_ms) = (self.now(), step_seconds * 1000);
         // Aligned, so that a bucket keeps its rows from one request to the next.
         let start = Moment((time.0 / step_ms - PAST_BUCKETS) * step_ms);

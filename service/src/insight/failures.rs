@@ -10,7 +10,9 @@ use punctual_shared::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{admission::Work, caller::Caller, error::Result, input::read, notifications::Retried, service::Service};
+use crate::{
+    admission::RequestKind, caller::Caller, error::Result, input::read, notifications::Retried, service::Service,
+};
 
 const MAX_ROWS: usize = 20_000;
 /// However many apps and channels share that bound, each has this many rows read.
@@ -77,7 +79,7 @@ impl FromStr for Destination {
 impl Service {
     /// The apps and channels share the bound on rows, and each gives its latest.
     pub async fn list_failures(&self, caller: &Caller) -> Result<Failures> {
-        let (_permit, session) = (self.admit(&caller.app, Work::Read).await?, self.store.reader());
+        let (_permit, session) = (self.admit(&caller.app, RequestKind::Read).await?, self.store.reader());
         let mut unfinished: Vec<(IndexPrefix, Option<FailedRow>)> =
             self.failed_prefixes(caller).await?.into_iter().map(|prefix| (prefix, None)).collect();
         let (mut groups, mut left) = (BTreeMap::new(), MAX_ROWS);
@@ -109,7 +111,7 @@ impl Service {
 
     /// The scan only goes forward, so a notification that fails again at once is not retried twice.
     pub async fn retry_failures(&self, caller: &Caller, filter: FailureFilter) -> Result<Retried> {
-        let (permit, mut total) = (self.admit(&caller.app, Work::Write).await?, Retried::default());
+        let (permit, mut total) = (self.admit(&caller.app, RequestKind::Write).await?, Retried::default());
         let matches = |row: &&FailedRow| {
             is_owned(row, caller)
                 && filter.code.as_ref().is_none_or(|code| *code == row.code)

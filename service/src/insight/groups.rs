@@ -4,7 +4,7 @@ use punctual_shared::{domain::Moment, store::insight::GroupSpan};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{admission::Work, caller::Caller, error::Result, input::read, limits, service::Service};
+use crate::{admission::RequestKind, caller::Caller, error::Result, input::read, limits, service::Service};
 
 const MAX_SEARCHED: i64 = 1000;
 
@@ -44,11 +44,16 @@ impl From<GroupSpan> for RecentGroup {
 impl Service {
     pub async fn list_groups(&self, caller: &Caller, GroupLimit { limit }: GroupLimit) -> Result<RecentGroups> {
         let (_permit, limit) =
-            (self.admit(&caller.app, Work::Read).await?, limit.unwrap_or(limits::DEFAULT_PAGE_ITEMS));
+            (self.admit(&caller.app, RequestKind::Read).await?, limit.unwrap_or(limits::DEFAULT_PAGE_ITEMS));
         let (spans, now) = (self.store.reader().group_spans(MAX_SEARCHED).await?, self.now());
         let is_capped = spans.iter().any(|span| span.is_capped);
-        let mut items: Vec<RecentGroup> =
-            spans.into_iter().filter(|span| caller.sees(&span.app, &span.owner)).map(RecentGroup::from).collect();
+        let mut items: Vec<RecentGroup> = spans
+            .into_iter()
+            .filter(|span| {
+                caller.sees(&span.app, &span.owner) && caller.owner_filter().is_none_or(|owner| owner == span.owner)
+            })
+            .map(RecentGroup::from)
+            .collect();
         items.sort_by_key(|group| group.first_trigger_time.since(now).max(now.since(group.last_trigger_time)));
         let capped = is_capped || items.len() > limit;
         items.truncate(limit);

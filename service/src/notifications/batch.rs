@@ -11,7 +11,7 @@ use super::{
     fields::NotificationFields,
 };
 use crate::{
-    admission::Work,
+    admission::RequestKind,
     caller::Caller,
     error::{Error, ItemError, Result},
     input::{Object, read, value},
@@ -73,7 +73,7 @@ impl Service {
         }
         let on_conflict =
             options.on_conflict.or(in_body).unwrap_or_default().check(caller.idempotency_key.as_deref())?;
-        let permit = self.admit(&caller.app, Work::Write).await?;
+        let permit = self.admit(&caller.app, RequestKind::Write).await?;
         self.write_admitted(&permit, async |work| save(work, &rows, on_conflict).await).await
     }
 }

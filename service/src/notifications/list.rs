@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::view::NotificationView;
 use crate::{
-    admission::Work,
+    admission::RequestKind,
     caller::Caller,
     error::{Error, Result},
     input::read,
@@ -79,7 +79,7 @@ impl Service {
         paging: Paging,
     ) -> Result<NotificationPage> {
         let filter = Filter { cursor: paging.cursor(read_cursor)?, ..filter.for_caller(caller, self.now())? };
-        let _permit = self.admit(&caller.app, Work::Read).await?;
+        let _permit = self.admit(&caller.app, RequestKind::Read).await?;
         let page = self.store.list(&filter, paging.limit()).await?;
         let items = page.rows.into_iter().map(|stored| NotificationView::for_caller(stored, caller)).collect();
         Ok(NotificationPage { items, next: page.next.map(write_cursor) })

@@ -12,6 +12,7 @@ use punctual_shared::{
 
 use super::{
     definition::{ScheduleFields, never_fires},
+    find::readable,
     view::ScheduleView,
 };
 use crate::{
@@ -56,22 +57,25 @@ impl Service {
 
     /// Its firings remain as its record.
     pub async fn delete_schedule(&self, caller: &Caller, id: &str) -> Result<ScheduleView> {
-        let schedule = self.find_schedule(caller, id).await?;
-        let search = self.store.reader().search_firings(schedule.id, schedule.next_time).await?;
+        let stored = self.find_schedule(caller, id).await?;
+        let next_time = stored.as_ref().map_or(Some(Moment(0)), |schedule| schedule.next_time);
+        let schedule = ScheduleView::of_stored(stored, self.now());
+        let search = self.store.reader().search_firings(schedule.id, next_time).await?;
         let delete = async |work: &mut UnitOfWork<'_>| {
             work.transaction.delete_schedule(schedule.id).await?;
             let unsent = work.transaction.unsent_firings(&search).await?;
             Ok(work.cancel(&unsent).await?)
         };
         self.write(&caller.app, delete).await?;
-        Ok(ScheduleView::with_status(&schedule, ScheduleStatus::Deleted, self.now()))
+        Ok(schedule.deleted())
     }
 
     /// Fires a schedule now, beside its series.
     pub async fn run_schedule(&self, caller: &Caller, id: &str) -> Result<NotificationView> {
-        let id = self.find_schedule(caller, id).await?.id;
+        let id = readable(self.find_schedule(caller, id).await?)?.id;
         let run = async |work: &mut UnitOfWork<'_>| {
-            let (schedule, now) = (work.transaction.lock_schedule(id).await?.ok_or_else(deleted)?, self.now());
+            let (schedule, now) =
+                (readable(work.transaction.lock_schedule(id).await?.ok_or_else(deleted)?)?, self.now());
             let mut firing = schedule.firing(now, now);
             // Another firing may have this millisecond.
             while work.create(slice::from_ref(&firing)).await? != [Saved::Created] {
@@ -94,10 +98,10 @@ impl Service {
         id: &str,
         change: impl Fn(&mut Schedule, Moment) -> Result<()>,
     ) -> Result<ScheduleView> {
-        let found = self.find_schedule(caller, id).await?;
+        let found = readable(self.find_schedule(caller, id).await?)?;
         let search = self.store.reader().search_firings(found.id, found.next_time).await?;
         let write = async |work: &mut UnitOfWork<'_>| {
-            let before = work.transaction.lock_schedule(found.id).await?.ok_or_else(deleted)?;
+            let before = readable(work.transaction.lock_schedule(found.id).await?.ok_or_else(deleted)?)?;
             let (mut schedule, now) = (before.clone(), self.now());
             change(&mut schedule, now)?;
             if (schedule.paused, &schedule.definition) != (before.paused, &before.definition) {

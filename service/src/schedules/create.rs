@@ -7,6 +7,7 @@ use punctual_shared::{
 
 use super::{
     definition::{ScheduleFields, never_fires},
+    find::readable,
     view::ScheduleView,
 };
 use crate::{
@@ -71,12 +72,10 @@ fn read_new(caller: &Caller, body: &Object<'_>, context: &Context) -> Result<Sch
         .ok_or_else(|| never_fires(field))
 }
 
-async fn key_holder(session: &Session, caller: &Caller, key: Option<&str>) -> Result<Option<Schedule>, StoreError> {
+async fn key_holder(session: &Session, caller: &Caller, key: Option<&str>) -> Result<Option<Schedule>> {
     if key.is_none() {
         return Ok(None);
     }
-    Ok(session
-        .schedules(ScheduleFilter { app: Some(&caller.app), owner: Some(&caller.owner), key, after: None }, 1)
-        .await?
-        .pop())
+    let filter = ScheduleFilter { app: Some(&caller.app), owner: Some(&caller.owner), key, after: None };
+    session.schedules(filter, 1).await?.pop().map(readable).transpose()
 }

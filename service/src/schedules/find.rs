@@ -2,15 +2,15 @@
 
 use punctual_shared::{
     domain::{calendar::Schedule, quoted},
-    store::ScheduleFilter,
+    store::{ScheduleFilter, StoredSchedule},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::view::ScheduleView;
 use crate::{
-    admission::Work,
-    caller::Caller,
+    admission::RequestKind,
+    caller::{Caller, OwnerChoice},
     error::{Error, Result},
     input::read,
     notifications::Paging,
@@ -34,7 +34,7 @@ pub struct SchedulePage {
 
 impl Service {
     pub async fn get_schedule(&self, caller: &Caller, id: &str) -> Result<ScheduleView> {
-        Ok(ScheduleView::new(&self.find_schedule(caller, id).await?, self.now()))
+        Ok(ScheduleView::of_stored(self.find_schedule(caller, id).await?, self.now()))
     }
 
     pub async fn list_schedules(
@@ -46,23 +46,34 @@ impl Service {
         // A key is a name within one app and owner.
         let filter = ScheduleFilter {
             app: (key.is_some() || !caller.spans_apps).then_some(&caller.app),
-            owner: (key.is_some() || !caller.owner.is_empty()).then_some(&caller.owner),
+            owner: caller
+                .owner_filter()
+                .or((key.is_some() && caller.owner_choice == OwnerChoice::Unsaid).then_some("")),
             key: key.as_deref(),
             after: paging.cursor(|text| text.parse().ok())?,
         };
-        let (_permit, limit) = (self.admit(&caller.app, Work::Read).await?, paging.limit());
+        let (_permit, limit) = (self.admit(&caller.app, RequestKind::Read).await?, paging.limit());
         let (schedules, now) = (self.store.reader().schedules(filter, limit + 1).await?, self.now());
-        let next = (schedules.len() > limit).then(|| schedules[limit - 1].id.to_string());
-        Ok(SchedulePage {
-            items: schedules.iter().take(limit).map(|schedule| ScheduleView::new(schedule, now)).collect(),
-            next,
-        })
+        let (has_more, stored) = (schedules.len() > limit, schedules.into_iter().take(limit));
+        let items: Vec<ScheduleView> = stored.map(|stored| ScheduleView::of_stored(stored, now)).collect();
+        Ok(SchedulePage { next: items.last().filter(|_| has_more).map(|last| last.id.to_string()), items })
     }
 
     /// A schedule that is not the caller's does not exist.
-    pub(super) async fn find_schedule(&self, caller: &Caller, id: &str) -> Result<Schedule> {
+    pub(super) async fn find_schedule(&self, caller: &Caller, id: &str) -> Result<StoredSchedule> {
         let missing = || Error::not_found(format!("there is no schedule with the id {}", quoted(id)));
         let found = self.store.reader().find_schedule(id.parse().map_err(|_| missing())?).await?;
-        found.filter(|schedule| caller.sees(&schedule.app, &schedule.owner)).ok_or_else(missing)
+        let is_seen = |stored: &StoredSchedule| match stored {
+            Ok(schedule) => caller.sees(&schedule.app, &schedule.owner),
+            Err(schedule) => caller.sees(&schedule.app, &schedule.owner),
+        };
+        found.filter(is_seen).ok_or_else(missing)
     }
+}
+
+/// For whatever needs a schedule's definition.
+pub(super) fn readable(stored: StoredSchedule) -> Result<Schedule> {
+    stored.map_err(|it| {
+        Error::conflict("unreadable", format!("the schedule {} can only be deleted, as {}", it.id, it.cause))
+    })
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use punctual_shared::{
     domain::{Moment, Notification, Priority, calendar::LOOK_AHEAD},
-    store::{DueSchedule, StoreError},
+    store::{StoreError, UnreadableSchedule},
 };
 use uuid::Uuid;
 
@@ -22,7 +22,7 @@ const MIN_CAMPAIGN: usize = 100;
 pub struct PreparedFirings {
     pub schedules: usize,
     /// The schedules that cannot be read. They are left as they are, and so lose no firing if that passes.
-    pub unreadable: Vec<(Uuid, StoreError)>,
+    pub unreadable: Vec<UnreadableSchedule>,
 }
 
 impl Service {
@@ -30,9 +30,7 @@ impl Service {
     pub async fn prepare_firings(&self, except: &[Uuid]) -> Result<PreparedFirings, StoreError> {
         let (mut work, now) = (self.begin().await?, self.now());
         let (mut advanced, mut firings, mut unreadable, mut bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        for DueSchedule { id, schedule } in
-            work.transaction.lock_due_schedules(now + LOOK_AHEAD, except, SCHEDULES_PER_BATCH).await?
-        {
+        for schedule in work.transaction.lock_due_schedules(now + LOOK_AHEAD, except, SCHEDULES_PER_BATCH).await? {
             match schedule {
                 Ok(_) if bytes > MAX_BATCH_BYTES => break,
                 Ok(mut schedule) => {
@@ -41,7 +39,7 @@ impl Service {
                     firings.append(&mut made);
                     advanced.push(schedule);
                 }
-                Err(cause) => unreadable.push((id, cause)),
+                Err(schedule) => unreadable.push(*schedule),
             }
         }
         send_campaigns_as_bulk(&mut firings);

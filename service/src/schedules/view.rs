@@ -4,6 +4,7 @@ use punctual_shared::domain::{
     Moment, Notification,
     calendar::{Dialect, LocalDate, Misfire, Rhythm, Schedule, ScheduleStatus},
 };
+use punctual_shared::store::{StoredSchedule, UnreadableSchedule};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -37,12 +38,34 @@ pub struct ScheduleView {
 }
 
 impl ScheduleView {
-    pub(super) fn new(schedule: &Schedule, now: Moment) -> Self {
-        Self::with_status(schedule, schedule.status(now), now)
+    pub(super) fn of_stored(stored: StoredSchedule, now: Moment) -> Self {
+        stored.map_or_else(|unreadable| Self::of_unreadable(*unreadable), |schedule| Self::new(&schedule, now))
     }
 
-    pub(super) fn with_status(schedule: &Schedule, status: ScheduleStatus, now: Moment) -> Self {
-        let timing = &schedule.definition.timing;
+    pub(super) fn deleted(self) -> Self {
+        Self { status: ScheduleStatus::Deleted, next_times: Vec::new(), ..self }
+    }
+
+    fn of_unreadable(UnreadableSchedule { id, app, owner, key, create_time, cause }: UnreadableSchedule) -> Self {
+        Self {
+            id,
+            status: ScheduleStatus::Unreadable,
+            description: cause,
+            next_times: Vec::new(),
+            cron: None,
+            dialect: None,
+            every: None,
+            start_time: None,
+            end_time: None,
+            skip_dates: Vec::new(),
+            misfire: Misfire::default(),
+            message: Notification { app, owner, key, ..Notification::new(create_time) }.into(),
+            create_time,
+        }
+    }
+
+    pub(super) fn new(schedule: &Schedule, now: Moment) -> Self {
+        let (timing, status) = (&schedule.definition.timing, schedule.status(now));
         let (cron, every) = match &timing.rhythm {
             Rhythm::Cron(cron) => (Some(cron), None),
             Rhythm::Every { period, .. } => (None, Some(period.to_string())),

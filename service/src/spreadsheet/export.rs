@@ -4,7 +4,7 @@ use punctual_shared::{domain::StoredNotification, store::Filter};
 
 use super::formula::guard;
 use crate::{
-    admission::Work,
+    admission::RequestKind,
     caller::Caller,
     error::Result,
     input::Object,
@@ -29,13 +29,13 @@ impl Service {
     /// The header with the first rows, and the rest if there is any.
     pub async fn begin_export(&self, caller: &Caller, filter: ListFilter) -> Result<(String, Option<Export>)> {
         let export = Export { app: caller.app.clone(), filter: filter.for_caller(caller, self.now())? };
-        let _permit = self.admit(&caller.app, Work::Read).await?;
+        let _permit = self.admit(&caller.app, RequestKind::Read).await?;
         self.export_page(export, format!("{BYTE_ORDER_MARK}{}\r\n", columns().collect::<Vec<_>>().join(","))).await
     }
 
     /// The next rows. Each page is admitted by itself, so that a slow reader holds nothing.
     pub async fn continue_export(&self, export: Export) -> Result<(String, Option<Export>)> {
-        let _permit = self.admission.wait(&export.app, Work::Read).await;
+        let _permit = self.admission.wait(&export.app, RequestKind::Read).await;
         self.export_page(export, String::new()).await
     }
 

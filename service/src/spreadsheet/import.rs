@@ -1,55 +1,32 @@
 //! Makes a notification of each row of a file, all or none.
 
-use std::{fs::File, sync::Arc, time::Duration};
+use std::{fs::File, sync::Arc};
 
 use encoding_rs::{Encoding, UTF_8};
 use parking_lot::Mutex;
 use punctual_shared::domain::{Priority, StoredNotification};
 use serde::Serialize;
-use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    task::spawn_blocking,
-};
+use tokio::{sync::OwnedSemaphorePermit, task::spawn_blocking};
 use utoipa::ToSchema;
 
 use super::{
-    limits::IMPORTS_AT_ONCE,
     options::Options,
     save::{Tally, save},
     sheet::{Checked, Sheet},
 };
 use crate::{
-    admission::Work,
+    admission::RequestKind,
     caller::Caller,
-    error::{Error, ErrorKind, Result},
+    error::{Error, Result},
     input::Object,
     notifications::{NotificationView, bulk::BulkWriter, context::Context, retry::is_zero},
     service::Service,
 };
 
-static UNDER_WAY: Semaphore = Semaphore::const_new(IMPORTS_AT_ONCE);
-
 /// An import whose options are sound, and whose file may now be received.
 pub struct Import {
     options: Options,
-    _turn: SemaphorePermit<'static>,
-}
-
-impl Import {
-    /// `encoding` is that of the file, unless its `parameters` or its byte order mark name another.
-    pub fn begin(
-        caller: &Caller,
-        parameters: &Object<'_>,
-        encoding: impl FnOnce() -> Result<&'static Encoding>,
-    ) -> Result<Self> {
-        let mut options = Options::read(parameters, caller.idempotency_key.clone())?;
-        options.encoding = Some(options.encoding.map_or_else(encoding, Ok)?);
-        let _turn = UNDER_WAY.try_acquire().map_err(|_| {
-            let detail = format!("{IMPORTS_AT_ONCE} imports are under way; try again when one has ended");
-            Error::new(ErrorKind::TooMany, "too_many_imports", detail).retry_after(Duration::from_secs(5))
-        })?;
-        Ok(Self { options, _turn })
-    }
+    _turn: OwnedSemaphorePermit,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -81,13 +58,25 @@ pub struct Imported {
 }
 
 impl Service {
+    /// `encoding` is that of the file, unless its `parameters` or its byte order mark name another.
+    pub fn begin_import(
+        &self,
+        caller: &Caller,
+        parameters: &Object<'_>,
+        encoding: impl FnOnce() -> Result<&'static Encoding>,
+    ) -> Result<Import> {
+        let mut options = Options::read(parameters, caller.idempotency_key.clone())?;
+        options.encoding = Some(options.encoding.map_or_else(encoding, Ok)?);
+        Ok(Import { options, _turn: self.admission.admit_upload(&caller.app)? })
+    }
+
     pub async fn import(&self, caller: &Caller, Import { options, _turn }: Import, file: File) -> Result<Imported> {
+        let permit = self.admit(&caller.app, RequestKind::Write).await?;
         let (is_dry_run, on_conflict) = (options.is_dry_run, options.on_conflict);
         let (sheet, Checked { rows, left_out, has_keys, preview }) = self.check_file(caller, file, options).await?;
         let (encoding, ignored_columns) = (sheet.encoding, sheet.header.ignored.clone());
         let sheet = Arc::new(Mutex::new(sheet));
         let tally = if !is_dry_run {
-            let permit = self.admit(&caller.app, Work::Write).await?;
             let tally = self.write_admitted(&permit, async |work| {
                 let mut writer = BulkWriter::new(on_conflict);
                 save(&sheet, rows, async |chunk| writer.write(work, chunk).await).await
@@ -96,7 +85,7 @@ impl Service {
                 tracing::info!(app = caller.app, created = tally.created, replaced = tally.replaced, "imported a file")
             })?
         } else if has_keys {
-            let (_permit, mut writer) = (self.admit(&caller.app, Work::Read).await?, BulkWriter::new(on_conflict));
+            let mut writer = BulkWriter::new(on_conflict);
             save(&sheet, rows, async |chunk| writer.dry_run(&self.store.reader(), chunk).await).await?
         } else {
             Tally { created: rows, ..Tally::default() }

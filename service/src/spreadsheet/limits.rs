@@ -8,5 +8,3 @@ pub const ROW_BYTES: usize = 1 << 20;
 pub const COLUMNS: usize = 16_384;
 /// The header is looked for in this many rows.
 pub const ROWS_TO_HEADER: usize = 50;
-/// In one producer. Each holds a temporary file and a database connection.
-pub const IMPORTS_AT_ONCE: usize = 4;

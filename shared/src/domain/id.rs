@@ -9,6 +9,7 @@ use uuid::Uuid;
 /// A UUIDv7, so new rows land at the end of every index that sorts by id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
+#[schema(description = "A notification's id: a UUIDv7.")]
 pub struct NotificationId(pub Uuid);
 
 impl NotificationId {

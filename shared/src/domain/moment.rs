@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 /// Milliseconds since the Unix epoch: an integer in both databases, RFC 3339 in UTC everywhere else.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
-#[schema(value_type = String, format = DateTime, example = "2027-03-01T09:00:00.000Z")]
+#[schema(value_type = String, format = DateTime, description = "An instant, as RFC 3339 in UTC.", example = "2027-03-01T09:00:00.000Z")]
 pub struct Moment(pub i64);
 
 impl Moment {

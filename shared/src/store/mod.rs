@@ -61,5 +61,5 @@ pub use list::{Cursor, Filter, Page};
 pub use prune::PruneCursor;
 pub use record::RecordedRow;
 pub use saved_answers::SavedAnswer;
-pub use schedules::{DueSchedule, ScheduleFilter};
+pub use schedules::{ScheduleFilter, StoredSchedule, UnreadableSchedule};
 pub use session::{CHUNK_ROWS, Session, Transaction};

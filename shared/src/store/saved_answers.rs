@@ -1,9 +1,13 @@
 //! The answers to requests that had an `Idempotency-Key`, kept so that a repeat gets the same and does nothing.
 
-use sea_orm::{EntityTrait, IntoActiveModel, sea_query::OnConflict};
+use sea_orm::{
+    ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter,
+    sea_query::{Expr, OnConflict},
+};
 use uuid::Uuid;
 
 use super::{entities::saved_answer, error::Result, session::Session};
+use crate::domain::Moment;
 
 pub type SavedAnswer = saved_answer::Model;
 
@@ -27,6 +31,28 @@ impl Session {
             .on_conflict(replace)
             .exec_without_returning(&self.db)
             .await?;
+        Ok(())
+    }
+}
+
+/// A request that is under way has a row of its own in the same table, with no answer. Its time is renewed meanwhile.
+impl Session {
+    /// Says whether the reservation `id` was free, or had not been renewed since `stale_before`.
+    pub async fn reserve_request(&self, id: Uuid, stale_before: Moment) -> Result<bool> {
+        let stale = saved_answer::Entity::delete_by_id(id).filter(saved_answer::Column::CreateTime.lt(stale_before.0));
+        stale.exec(&self.db).await?;
+        self.save_answer(SavedAnswer { id, create_time: self.now().0, request_hash: 0, answer: Vec::new() }).await
+    }
+
+    pub async fn renew_request(&self, id: Uuid) -> Result<()> {
+        let renew =
+            saved_answer::Entity::update_many().col_expr(saved_answer::Column::CreateTime, Expr::value(self.now().0));
+        renew.filter(saved_answer::Column::Id.eq(id)).exec(&self.db).await?;
+        Ok(())
+    }
+
+    pub async fn release_request(&self, id: Uuid) -> Result<()> {
+        saved_answer::Entity::delete_by_id(id).exec(&self.db).await?;
         Ok(())
     }
 }

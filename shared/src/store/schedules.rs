@@ -1,8 +1,7 @@
 //! Schedules. Whoever makes or takes back a schedule's firings holds its row lock.
 
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, DbErr, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect,
-    QueryTrait,
+    ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
     sea_query::{Expr, ExprTrait, LockBehavior, LockType, OnConflict},
 };
 use uuid::Uuid;
@@ -27,19 +26,26 @@ pub struct ScheduleFilter<'a> {
     pub after: Option<Uuid>,
 }
 
-/// A schedule whose next firing is near, or why it cannot be read.
-pub struct DueSchedule {
+/// A schedule whose definition this version cannot read. It does not fire, and can still be listed and deleted.
+#[derive(Clone, Debug)]
+pub struct UnreadableSchedule {
     pub id: Uuid,
-    pub schedule: Result<Schedule>,
+    pub app: String,
+    pub owner: String,
+    pub key: Option<String>,
+    pub create_time: Moment,
+    pub cause: String,
 }
 
+pub type StoredSchedule = Result<Schedule, Box<UnreadableSchedule>>;
+
 impl Session {
-    pub async fn find_schedule(&self, id: Uuid) -> Result<Option<Schedule>> {
-        Entity::find_by_id(id).one(&self.db).await?.map(read).transpose()
+    pub async fn find_schedule(&self, id: Uuid) -> Result<Option<StoredSchedule>> {
+        Ok(Entity::find_by_id(id).one(&self.db).await?.map(read))
     }
 
     /// The first `count` schedules that match, oldest first.
-    pub async fn schedules(&self, filter: ScheduleFilter<'_>, count: usize) -> Result<Vec<Schedule>> {
+    pub async fn schedules(&self, filter: ScheduleFilter<'_>, count: usize) -> Result<Vec<StoredSchedule>> {
         let page = Entity::find()
             .filter(Column::Id.gt(filter.after.unwrap_or_default()))
             .apply_if(filter.app, |page, app| page.filter(Column::App.eq(app)))
@@ -47,7 +53,7 @@ impl Session {
             .apply_if(filter.key, |page, key| page.filter(Column::CallerKey.eq(key)))
             // Spelt out, so that the partial index serves a prepared statement.
             .apply_if(filter.owner.filter(|owner| !owner.is_empty()), |page, _| page.filter(Expr::cust("owner <> ''")));
-        page.order_by_asc(Column::Id).limit(count as u64).all(&self.db).await?.into_iter().map(read).collect()
+        Ok(page.order_by_asc(Column::Id).limit(count as u64).all(&self.db).await?.into_iter().map(read).collect())
     }
 
     /// Up to `count` schedules that will add more notifications to `group`.
@@ -68,20 +74,25 @@ impl Transaction {
         Ok(insert.exec_without_returning(&self.db).await? == 1)
     }
 
-    pub async fn lock_schedule(&self, id: Uuid) -> Result<Option<Schedule>> {
-        Entity::find_by_id(id).lock_exclusive().one(&self.db).await?.map(read).transpose()
+    pub async fn lock_schedule(&self, id: Uuid) -> Result<Option<StoredSchedule>> {
+        Ok(Entity::find_by_id(id).lock_exclusive().one(&self.db).await?.map(read))
     }
 
     /// Locks up to `count` schedules whose next firing is by `until`, apart from those in `except` and those that
     /// another consumer holds.
-    pub async fn lock_due_schedules(&self, until: Moment, except: &[Uuid], count: usize) -> Result<Vec<DueSchedule>> {
+    pub async fn lock_due_schedules(
+        &self,
+        until: Moment,
+        except: &[Uuid],
+        count: usize,
+    ) -> Result<Vec<StoredSchedule>> {
         let due = Entity::find().filter(Column::NextTime.lte(until.0)).filter(Column::Id.is_not_in(except.to_vec()));
         let due = due
             .order_by_asc(Column::NextTime)
             .limit(count as u64)
             .lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
         let rows = due.all(&self.db.with_long_time_limit()).await?;
-        Ok(rows.into_iter().map(|row| DueSchedule { id: row.id, schedule: read(row) }).collect())
+        Ok(rows.into_iter().map(read).collect())
     }
 
     pub async fn update_schedule(&self, schedule: &Schedule) -> Result<()> {
@@ -100,19 +111,18 @@ impl Transaction {
     }
 }
 
-fn read(row: Model) -> Result<Schedule> {
-    let unreadable = |error: serde_json::Error| DbErr::Json(format!("the schedule {} cannot be read: {error}", row.id));
-    Ok(Schedule {
-        definition: serde_json::from_str(&row.definition).map_err(unreadable)?,
-        id: row.id,
-        app: row.app,
-        owner: row.owner,
-        key: row.caller_key,
-        create_time: Moment(row.create_time),
-        paused: row.paused,
-        next_time: row.next_time.map(Moment),
-        finish_time: row.finish_time.map(Moment),
-    })
+fn read(row: Model) -> StoredSchedule {
+    let Model { id, app, owner, caller_key: key, paused, .. } = row;
+    let (create_time, next_time, finish_time) =
+        (Moment(row.create_time), row.next_time.map(Moment), row.finish_time.map(Moment));
+    match serde_json::from_str(&row.definition) {
+        Ok(definition) => Ok(Schedule { id, app, owner, key, create_time, definition, paused, next_time, finish_time }),
+        Err(error) => {
+            let cause =
+                format!("this version of punctual cannot read its stored definition, at column {}", error.column());
+            Err(UnreadableSchedule { id, app, owner, key, create_time, cause }.into())
+        }
+    }
 }
 
 fn write(schedule: &Schedule) -> Model {

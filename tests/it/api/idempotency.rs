@@ -119,3 +119,22 @@ async fn a_put_undoes_an_edit_unless_it_is_a_retry(stack: Stack) {
     punctual.post("/api/groups/sale/shift", json!({"by": "1h"})).await.expect(200);
     assert_eq!(put().await.expect(200), first);
 }
+
+testbed::on_both_databases!(repeats_that_overlap_all_get_the_first_answer);
+async fn repeats_that_overlap_all_get_the_first_answer(stack: Stack) {
+    let first = launch(&stack).start().await;
+    let second = if stack.database().is_sqlite() { None } else { Some(launch(&stack).role("producer").start().await) };
+    let producers = [&first, second.as_ref().unwrap_or(&first)];
+    create_all(&first, json!({"group": "g"}), vec![json!({}); 3]).await;
+    for (route, body) in [("/api/groups/g/cancel", json!({})), ("/api/tokens", json!({"owner": "ann"}))] {
+        let post =
+            |turn: usize| producers[turn % 2].post(route, body.clone()).header("idempotency-key", "once").into_future();
+        let replies = futures_util::future::join_all((0..6).map(post)).await;
+        assert!(replies.iter().all(|reply| reply.status < 300 && reply.text == replies[0].text), "{route}");
+        assert!(replies[0].json["affected"] == 3 || replies[0].json["token"].is_string(), "{}", replies[0].text);
+    }
+    let retry =
+        |body: &'static str| first.request("POST", "/api/failures/retry").header("idempotency-key", "once").body(body);
+    retry("{}").await.expect(200);
+    problem(retry("{broken").await, 409, "key_in_use");
+}

@@ -130,3 +130,15 @@ async fn a_wrong_path_method_or_parameter_says_what_is_right() {
         refused(punctual.get(&format!("{NOTIFICATIONS}?{query}")).await, field, cause);
     }
 }
+
+#[tokio::test]
+async fn a_missing_field_is_named_with_an_example() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    for (route, field) in
+        [(BATCH, "notifications"), ("/api/groups/g/shift", "by"), ("/api/keys", "app"), ("/api/tokens", "owner")]
+    {
+        refused(punctual.post(route, json!({})).await, field, &format!("is required, as in {{\"{field}\": "));
+    }
+    let window = json!({"from": "08:00", "to": "21:00", "days": "mon"});
+    refused(punctual.post(NOTIFICATIONS, request(json!({"window": window}))).await, "window", "days: must be a list");
+}

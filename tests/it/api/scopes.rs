@@ -84,3 +84,19 @@ async fn the_cancel_of_an_event_that_would_miss_its_owner_is_refused(stack: Stac
     assert_eq!((&cancelled["owner"], &cancelled["others"][0]["owner"]), (&json!("u1"), &json!("u2")));
     assert!(list(&punctual, "app=default&status=PENDING").await.is_empty());
 }
+
+#[tokio::test]
+async fn every_list_takes_all_owners_one_or_none_and_an_owner_must_be_text() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    for query in ["", "?owner=ann"] {
+        punctual.post(&format!("{NOTIFICATIONS}{query}"), request(json!({"group": "g"}))).await.expect(201);
+        punctual.post(&format!("/api/schedules{query}"), json!({"content": "Digest", "every": "1d"})).await.expect(201);
+    }
+    for route in [NOTIFICATIONS, "/api/groups", "/api/schedules"] {
+        for (owner, count) in [("*", 2), ("ann", 1), ("", 1)] {
+            let page = punctual.get(route).query("owner", owner).await.expect(200);
+            assert_eq!(page["items"].as_array().unwrap().len(), count, "{route} for {owner:?}");
+        }
+        refused(punctual.get(&format!("{route}?owner=%ff")).await, "query", "UTF-8");
+    }
+}

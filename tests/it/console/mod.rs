@@ -2,6 +2,7 @@
 
 mod insight;
 mod looks;
+mod reference;
 mod serving;
 mod tab;
 mod tasks;

@@ -8,6 +8,7 @@ use crate::api;
 
 testbed::on_both_databases!(
     a_row_with_an_unreadable_window_fails_alone_and_can_be_listed_and_cancelled,
+    an_unreadable_schedule_is_listed_as_such_and_can_be_deleted,
     a_schedule_that_is_unreadable_for_a_while_fires_at_its_time_and_at_no_other,
 );
 
@@ -49,4 +50,20 @@ async fn a_schedule_that_is_unreadable_for_a_while_fires_at_its_time_and_at_no_o
     eventually("both wait for 2099", async || database.number("SELECT min(next_time) FROM schedule").await > time * 2)
         .await;
     assert_eq!(database.number("SELECT count(*) FROM notification").await, 2);
+}
+
+async fn an_unreadable_schedule_is_listed_as_such_and_can_be_deleted(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    for key in ["broken", "sound"] {
+        punctual.post("/api/schedules", json!({"key": key, "content": key, "every": "50s"})).await.expect(201);
+    }
+    stack.database().execute("UPDATE schedule SET definition = '{}' WHERE caller_key = 'broken'").await;
+    let items = punctual.get("/api/schedules").await.expect(200)["items"].take();
+    assert_eq!([&items[0]["key"], &items[0]["status"], &items[1]["status"]], ["broken", "UNREADABLE", "ACTIVE"]);
+
+    let broken = format!("/api/schedules/{}", text(&items[0]["id"]));
+    api::problem(punctual.post(&format!("{broken}/pause"), json!({})).await, 409, "unreadable");
+    assert_eq!(punctual.delete(&broken).await.expect(200)["status"], "DELETED");
+    let firings = api::list(&punctual, &format!("scheduleId={}", text(&items[0]["id"]))).await;
+    assert!(!firings.is_empty() && firings.iter().all(|firing| firing["status"] == "CANCELLED"), "{firings:?}");
 }

@@ -43,7 +43,7 @@ async fn an_upload_that_breaks_off_saves_nothing() {
 }
 
 #[tokio::test]
-async fn a_fifth_import_at_once_is_told_to_wait() {
+async fn a_fifth_import_at_once_is_told_to_wait_and_another_app_is_served() {
     let punctual = Stack::sqlite().await.punctual(BINARY).start().await;
     let status = async || import(&punctual, keyed_rows(1)).query("dryRun", "true").await.status;
     let mut uploads = Vec::new();
@@ -56,6 +56,7 @@ async fn a_fifth_import_at_once_is_told_to_wait() {
         assert!(uploads.len() < 100, "no import was refused");
         uploads.push(begin_upload(&punctual, 1000, "content").await);
     }
+    import(&punctual, keyed_rows(1)).query("app", "other").await.expect(201);
     drop(uploads);
     eventually("an import is taken again", async || status().await == 200).await;
 }

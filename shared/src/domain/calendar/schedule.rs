@@ -45,6 +45,8 @@ pub enum ScheduleStatus {
     Ended,
     /// Seen only in the answer to the request that deleted it.
     Deleted,
+    /// This version cannot read its stored definition, so it does not fire.
+    Unreadable,
 }
 
 impl Schedule {

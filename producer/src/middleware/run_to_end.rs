@@ -1,4 +1,4 @@
-//! Sees a write through to its end, even if its client leaves.
+//! Runs a request to its end, even if its client leaves.
 
 use actix_web::{
     Result,
@@ -14,7 +14,7 @@ use crate::problem::Problem;
 
 /// In a task of its own a handler outlives its client, so a commit is always followed by its alarms, and a panic becomes
 /// an answer.
-pub async fn finish_write(
+pub async fn run_to_end(
     service: Data<Service>,
     request: ServiceRequest,
     next: Next<BoxBody>,
