@@ -3,17 +3,14 @@
 //! A released migration is never edited.
 
 mod dialect;
+mod ledger;
 mod m001_schema;
 mod m002_safe_defaults;
 mod runner;
 
 pub use runner::{apply, pending};
-use sea_orm_migration::{MigrationTrait, MigratorTrait};
+use sea_orm_migration::MigrationTrait;
 
-struct Migrator;
-
-impl MigratorTrait for Migrator {
-    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m001_schema::Migration), Box::new(m002_safe_defaults::Migration)]
-    }
+fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+    vec![Box::new(m001_schema::Migration), Box::new(m002_safe_defaults::Migration)]
 }

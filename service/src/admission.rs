@@ -19,8 +19,7 @@ use tokio::{
 
 use crate::error::{Error, ErrorKind, Result};
 
-const BUDGET: usize = Store::CONNECTIONS - 3;
-const MAX_SHARE: usize = 4;
+const MAX_UPLOADS: usize = 4;
 const MAX_WAIT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,13 +37,16 @@ pub(crate) struct Permit {
 
 pub(crate) struct Admission {
     budget: Arc<Semaphore>,
+    share_size: usize,
     /// A share lives for as long as a request holds it or waits for it.
     shares: Mutex<HashMap<(String, RequestKind), Weak<Semaphore>>>,
 }
 
 impl Admission {
-    pub fn new() -> Self {
-        Self { budget: Semaphore::new(BUDGET).into(), shares: Mutex::default() }
+    /// Three tenths of the pool are left to quick requests, and one share is a little over half of the rest.
+    pub fn new(pool_size: usize) -> Self {
+        let budget = (pool_size - (pool_size * 3).div_ceil(10)).max(1);
+        Self { budget: Semaphore::new(budget).into(), share_size: budget.div_ceil(2), shares: Mutex::default() }
     }
 
     /// Waits its turn, or is refused as overloaded.
@@ -69,7 +71,7 @@ impl Admission {
     /// Refuses an upload at once if the app has its share of them under way.
     pub fn admit_upload(&self, app: &str) -> Result<OwnedSemaphorePermit> {
         self.share(app, RequestKind::Upload).try_acquire_owned().map_err(|_| {
-            let detail = format!("this app has {MAX_SHARE} imports under way; try again when one has ended");
+            let detail = format!("this app has {MAX_UPLOADS} imports under way; try again when one has ended");
             Error::new(ErrorKind::TooMany, "too_many_imports", detail).retry_after(Duration::from_secs(5))
         })
     }
@@ -77,7 +79,8 @@ impl Admission {
     fn share(&self, app: &str, kind: RequestKind) -> Arc<Semaphore> {
         let (mut shares, name) = (self.shares.lock(), (app.to_owned(), kind));
         shares.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let share = Arc::new(Semaphore::new(MAX_SHARE));
+            let share =
+                Arc::new(Semaphore::new(if kind == RequestKind::Upload { MAX_UPLOADS } else { self.share_size }));
             shares.retain(|_, share| share.strong_count() > 0);
             shares.insert(name, Arc::downgrade(&share));
             share

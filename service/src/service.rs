@@ -39,7 +39,8 @@ pub struct Service {
 impl Service {
     /// `store` should have a pool of its own, since admission counts on all of its connections.
     pub fn new(store: Store, timer: Timer, channels: Arc<Channels>, metrics: Arc<Metrics>) -> Self {
-        Self { store, timer, channels, metrics, admission: Admission::new(), group_commit: GroupCommit::default() }
+        let admission = Admission::new(store.pool_size() as usize);
+        Self { store, timer, channels, metrics, admission, group_commit: GroupCommit::default() }
     }
 
     /// The database's time.

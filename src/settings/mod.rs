@@ -9,7 +9,7 @@ mod values;
 
 use std::{net::SocketAddr, num::NonZeroU16, time::Duration};
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use clap::{Arg, ArgMatches};
 use file::Tables;
 use punctual_shared::{
@@ -24,6 +24,8 @@ use values::{address, duration, durations, http_url, list, optional, parsed};
 
 use crate::logging::LogFormat;
 
+/// Two for each of three pools, and one that listens.
+const MIN_CONNECTIONS: u16 = 7;
 const SECOND: Duration = Duration::from_secs(1);
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -54,6 +56,10 @@ macro_rules! settings {
 settings! {
     /// postgres://user:password@host:5432/database, or sqlite://FILE
     database_url: Database = "sqlite://punctual.db", parsed;
+    /// The PostgreSQL schema for punctual's tables, which is made if it is missing [default: the role's own]
+    database_schema: Option<String> = "", optional(parsed);
+    /// The most connections that a process opens to PostgreSQL [default: 31 for serve, else 21]
+    database_connections: Option<u16> = "", optional(parsed);
     /// amqp://user:password@host:5672/%2f, with commas between several hosts
     amqp_url: Option<BrokerUrls> = "", optional(parsed);
     /// The address to listen on [default: 127.0.0.1:8080, for a consumer 127.0.0.1:8081]
@@ -124,7 +130,15 @@ impl Settings {
         Self::from_sources(Sources::gather(matches, variables)?)?.checked()
     }
 
-    fn checked(self) -> anyhow::Result<Self> {
+    fn checked(mut self) -> anyhow::Result<Self> {
+        if let Some(schema) = &self.database_schema {
+            self.database_url =
+                self.database_url.in_schema(schema).map_err(|reason| anyhow!("database_schema: {reason}"))?;
+        }
+        ensure!(
+            self.database_connections.is_none_or(|count| count >= MIN_CONNECTIONS),
+            "database_connections: a process needs at least {MIN_CONNECTIONS}"
+        );
         ensure!(
             self.amqp_url.is_some() || !self.timer.needs_broker(),
             "timer: this timer needs RabbitMQ; set PUNCTUAL_AMQP_URL, or choose auto or table"

@@ -10,6 +10,7 @@ use anyhow::anyhow;
 use punctual_consumer::Alerts;
 use punctual_shared::{
     domain::Zone,
+    store::Store,
     timer::{Broker, TimerSettings, rabbitmq::RabbitMq},
 };
 use url::Url;
@@ -47,6 +48,12 @@ impl Settings {
     /// Where commands find the API.
     pub fn service_url(&self) -> Result<Url, url::ParseError> {
         self.url.clone().map_or_else(|| format!("http://{}", reachable(self.listen_for(Role::Serve))).parse(), Ok)
+    }
+
+    /// The timer, the API and the consumer each have a pool of this size, and one more connection listens.
+    pub fn pool_size(&self, role: Role) -> u32 {
+        let pools = if role == Role::Serve { 3 } else { 2 };
+        self.database_connections.map_or(Store::DEFAULT_POOL_SIZE, |count| u32::from(count - 1) / pools)
     }
 
     pub fn broker(&self) -> Option<Arc<dyn Broker>> {

@@ -1,6 +1,6 @@
 //! What PostgreSQL and SQLite each do in their own way: connecting, locking, and the hot statements.
 
-use std::{fmt::Display, fs::File, path::Path, time::Duration};
+use std::{fmt::Display, fs::File, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
@@ -54,8 +54,17 @@ pub(super) trait Backend: Display + Send + Sync {
         Ok(())
     }
 
-    /// Pools that connect on first use.
-    fn open_pools(&self) -> Pools;
+    /// The same database with our tables in `schema`, if it has schemas.
+    fn in_schema(&self, _schema: &str) -> Option<Arc<dyn Backend>> {
+        None
+    }
+
+    fn schema(&self) -> Option<&str> {
+        None
+    }
+
+    /// Pools that connect on first use. SQLite has `size` readers, and one writer beside them.
+    fn open_pools(&self, size: u32) -> Pools;
 
     /// The options of a transaction whose reads all see the same moment.
     fn snapshot_options(&self) -> TransactionOptions;

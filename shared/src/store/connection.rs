@@ -10,13 +10,12 @@ use futures_util::future::BoxFuture;
 use parking_lot::{Mutex, RwLock};
 use sea_orm::{
     ConnectionTrait, DatabaseConnection, DatabaseExecutor, DatabaseTransaction, DbBackend, DbErr, ExecResult,
-    QueryResult, RuntimeErr, SqliteTransactionMode, Statement, TransactionOptions, TransactionTrait, Value,
+    IsolationLevel, QueryResult, RuntimeErr, SqliteTransactionMode, Statement, TransactionOptions, TransactionTrait,
+    Value,
 };
 
 use super::error::StoreError;
 
-/// The connections of one pool. SQLite has as many readers, and one writer beside them.
-pub(super) const POOL_SIZE: u32 = 10;
 /// The time limit for a statement on a bounded number of rows.
 pub(super) const QUICK: Duration = Duration::from_secs(5);
 /// The time limit for a statement whose work grows with the tables.
@@ -28,6 +27,13 @@ const STALL: Duration = Duration::from_secs(1);
 pub(super) struct Pools {
     pub writer: DatabaseConnection,
     pub reader: DatabaseConnection,
+    pub prelude: Option<Arc<dyn TransactionPrelude>>,
+}
+
+/// What a backend needs to have run at the start of each transaction, if anything.
+#[async_trait]
+pub(super) trait TransactionPrelude: Send + Sync {
+    async fn sql(&self) -> Result<Option<&str>, DbErr>;
 }
 
 /// One handle's pools, and what is known of their health.
@@ -113,22 +119,19 @@ impl MonitoredPools {
 pub(super) struct Connection {
     pools: Arc<MonitoredPools>,
     pool: DatabaseConnection,
+    prelude: Option<Arc<dyn TransactionPrelude>>,
     transaction: Option<Arc<DatabaseTransaction>>,
     time_limit: Duration,
 }
 
 impl Connection {
     pub fn new(pools: Arc<MonitoredPools>, pool: DatabaseConnection) -> Self {
-        Self { pools, pool, transaction: None, time_limit: QUICK }
+        Self { prelude: pools.current().prelude, pools, pool, transaction: None, time_limit: QUICK }
     }
 
     /// The same connection, for a statement whose work grows with the tables.
     pub fn with_long_time_limit(&self) -> Self {
         Self { time_limit: SLOW, ..self.clone() }
-    }
-
-    pub fn is_transaction(&self) -> bool {
-        self.transaction.is_some()
     }
 
     /// A transaction that will write. SQLite takes its lock at once, since it cannot wait for it later.
@@ -138,8 +141,12 @@ impl Connection {
     }
 
     pub async fn begin_with(&self, options: TransactionOptions) -> Result<Self, DbErr> {
-        let transaction = self.pools.watch(QUICK, self.pool.begin_with_options(options)).await?;
+        let transaction = self.pools.watch(QUICK, self.open_transaction(options)).await?;
         Ok(Self { transaction: Some(transaction.into()), ..self.clone() })
+    }
+
+    pub fn transaction(&self) -> Option<&DatabaseTransaction> {
+        self.transaction.as_deref()
     }
 
     /// A transaction that is dropped instead is rolled back.
@@ -159,8 +166,34 @@ impl Connection {
         self.query_all_raw(Statement::from_sql_and_values(self.get_database_backend(), sql, values))
     }
 
-    fn executor(&self) -> DatabaseExecutor<'_> {
-        self.transaction.as_deref().map_or(DatabaseExecutor::Connection(&self.pool), DatabaseExecutor::Transaction)
+    async fn prelude(&self) -> Result<Option<&str>, DbErr> {
+        let Some(prelude) = &self.prelude else { return Ok(None) };
+        prelude.sql().await
+    }
+
+    async fn open_transaction(&self, mut options: TransactionOptions) -> Result<DatabaseTransaction, DbErr> {
+        let Some(prelude) = self.prelude().await? else { return self.pool.begin_with_options(options).await };
+        options.isolation_level.get_or_insert(IsolationLevel::ReadCommitted);
+        let transaction = self.pool.begin_with_options(options).await?;
+        transaction.execute_unprepared(prelude).await.map(|_| transaction)
+    }
+
+    /// Runs one `statement`, in a transaction of its own if it is in none and needs a prelude.
+    async fn run<T>(
+        &self,
+        statement: impl for<'a> FnOnce(&'a DatabaseExecutor<'a>) -> BoxFuture<'a, Result<T, DbErr>>,
+    ) -> Result<T, DbErr> {
+        let work = async {
+            if let Some(transaction) = self.transaction() {
+                return statement(&DatabaseExecutor::Transaction(transaction)).await;
+            } else if self.prelude().await?.is_none() {
+                return statement(&DatabaseExecutor::Connection(&self.pool)).await;
+            }
+            let transaction = self.open_transaction(TransactionOptions::default()).await?;
+            let value = statement(&DatabaseExecutor::Transaction(&transaction)).await?;
+            transaction.commit().await.map(|()| value)
+        };
+        self.pools.watch(self.time_limit, work).await
     }
 }
 
@@ -171,18 +204,19 @@ impl ConnectionTrait for Connection {
     }
 
     async fn execute_raw(&self, statement: Statement) -> Result<ExecResult, DbErr> {
-        self.pools.watch(self.time_limit, self.executor().execute_raw(statement)).await
+        self.run(|db| db.execute_raw(statement)).await
     }
 
     async fn execute_unprepared(&self, sql: &str) -> Result<ExecResult, DbErr> {
-        self.pools.watch(self.time_limit, self.executor().execute_unprepared(sql)).await
+        let sql = sql.to_owned();
+        self.run(|db| Box::pin(async move { db.execute_unprepared(&sql).await })).await
     }
 
     async fn query_one_raw(&self, statement: Statement) -> Result<Option<QueryResult>, DbErr> {
-        self.pools.watch(self.time_limit, self.executor().query_one_raw(statement)).await
+        self.run(|db| db.query_one_raw(statement)).await
     }
 
     async fn query_all_raw(&self, statement: Statement) -> Result<Vec<QueryResult>, DbErr> {
-        self.pools.watch(self.time_limit, self.executor().query_all_raw(statement)).await
+        self.run(|db| db.query_all_raw(statement)).await
     }
 }

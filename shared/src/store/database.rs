@@ -26,6 +26,15 @@ impl Database {
         self.file().is_none()
     }
 
+    /// The same database, with our tables in `schema`.
+    pub fn in_schema(&self, schema: &str) -> Result<Self, String> {
+        let is_plain = schema.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
+        if !is_plain || !(1..=63).contains(&schema.len()) {
+            return Err("must be up to 63 small letters, digits and _, like punctual".into());
+        }
+        self.0.in_schema(schema).map(Self).ok_or_else(|| format!("{self} has no schemas; leave it out"))
+    }
+
     /// Keeps other processes from serving a database that has no server, for as long as the result lives.
     pub fn reserve(&self) -> anyhow::Result<Option<File>> {
         self.0.reserve()

@@ -79,6 +79,7 @@ impl From<&DbErr> for StoreError {
     fn from(error: &DbErr) -> Self {
         match error {
             DbErr::ConnectionAcquire(_) => Self::Busy,
+            DbErr::Migration(cause) => Self::Refused(cause.clone()),
             DbErr::Conn(RuntimeErr::Internal(cause)) => Self::Unavailable(cause.clone()),
             DbErr::Conn(RuntimeErr::SqlxError(cause))
             | DbErr::Exec(RuntimeErr::SqlxError(cause))

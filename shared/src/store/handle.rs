@@ -7,12 +7,12 @@ use std::{
 
 use futures_util::{future::join_all, stream::BoxStream};
 use parking_lot::Mutex;
-use sea_orm::DatabaseConnection;
+use sea_orm::{DatabaseConnection, TransactionOptions};
 
 use super::{
     announce::Announcement,
     clock::Clock,
-    connection::{Connection, MonitoredPools, POOL_SIZE, QUICK},
+    connection::{Connection, MonitoredPools, QUICK},
     database::Database,
     error::{Result, StoreError},
     session::{Session, Transaction},
@@ -22,6 +22,7 @@ use super::{
 #[derive(Clone)]
 pub struct Store {
     database: Database,
+    pool_size: u32,
     clock: Arc<Clock>,
     pools: Arc<MonitoredPools>,
     /// The pools of the first handle, and of every handle that was made from it.
@@ -29,24 +30,32 @@ pub struct Store {
 }
 
 impl Store {
-    /// How many statements one handle can run at once.
-    pub const CONNECTIONS: usize = POOL_SIZE as usize;
+    pub const DEFAULT_POOL_SIZE: u32 = 10;
 
     /// Connects on first use, so that it can be made while the database is away.
     pub fn new(database: Database) -> Self {
-        let pools = open_pools(&database, Arc::new(Mutex::new(Instant::now())));
-        Self { database, clock: Arc::default(), all_pools: Arc::new(Mutex::new(vec![pools.clone()])), pools }
+        Self::with_pool_size(database, Self::DEFAULT_POOL_SIZE)
+    }
+
+    pub fn with_pool_size(database: Database, pool_size: u32) -> Self {
+        let pools = open_pools(&database, pool_size, Arc::new(Mutex::new(Instant::now())));
+        Self { database, pool_size, clock: Arc::default(), all_pools: Arc::new(Mutex::new(vec![pools.clone()])), pools }
     }
 
     /// The same database through connections of its own, so that a flood of requests cannot starve the consumer.
     pub fn with_own_pool(&self) -> Self {
-        let pools = open_pools(&self.database, self.pools.last_outage.clone());
+        let pools = open_pools(&self.database, self.pool_size, self.pools.last_outage.clone());
         self.all_pools.lock().push(pools.clone());
         Self { pools, ..self.clone() }
     }
 
     pub fn database(&self) -> &Database {
         &self.database
+    }
+
+    /// How many statements this handle can run at once.
+    pub fn pool_size(&self) -> u32 {
+        self.pool_size
     }
 
     pub fn clock(&self) -> &Clock {
@@ -106,16 +115,21 @@ impl Store {
     /// how far a long one has come.
     pub async fn migrate(&self, report: &(dyn Fn(String) + Sync)) -> Result<Vec<String>> {
         self.database.0.prepare().map_err(|error| StoreError::Refused(format!("{error:#}")))?;
-        // A migration has no time limit, so a server that is silent must be found out first.
+        // What follows goes by the server's clock. A SQLite file may not exist yet.
         if self.database.has_server() {
             self.ping().await?;
         }
-        let db = self.pools.current().writer;
-        Ok(self.pools.watch(Duration::MAX, punctual_migrations::apply(&db, report)).await?)
+        let db = self.writer().db.with_long_time_limit().begin().await?;
+        let apply =
+            punctual_migrations::apply(db.transaction().expect("it has begun"), self.database.0.schema(), report);
+        let applied = self.pools.watch(Duration::MAX, apply).await?;
+        db.commit().await?;
+        Ok(applied)
     }
 
     pub async fn pending_migrations(&self) -> Result<Vec<String>> {
-        Ok(self.pools.watch(QUICK, punctual_migrations::pending(&self.pools.current().writer)).await?)
+        let db = self.reader().db.begin_with(TransactionOptions::default()).await?;
+        Ok(self.pools.watch(QUICK, punctual_migrations::pending(db.transaction().expect("it has begun"))).await?)
     }
 
     /// Ends the connections of every handle in good order. SQLite then folds its log back into the one file.
@@ -132,9 +146,9 @@ impl Store {
     }
 }
 
-fn open_pools(database: &Database, last_outage: Arc<Mutex<Instant>>) -> Arc<MonitoredPools> {
+fn open_pools(database: &Database, size: u32, last_outage: Arc<Mutex<Instant>>) -> Arc<MonitoredPools> {
     let backend = database.0.clone();
-    MonitoredPools::new(Box::new(move || backend.open_pools()), database.has_server(), last_outage).into()
+    MonitoredPools::new(Box::new(move || backend.open_pools(size)), database.has_server(), last_outage).into()
 }
 
 #[cfg(test)]
@@ -148,7 +162,7 @@ mod tests {
         store.migrate(&drop).await.unwrap();
         let (requests, consumer) = (store.with_own_pool(), store.with_own_pool().reader());
 
-        let lists = join_all((0..Store::CONNECTIONS).map(|_| requests.snapshot())).await;
+        let lists = join_all((0..requests.pool_size()).map(|_| requests.snapshot())).await;
         assert!(lists.iter().all(Result::is_ok));
         let read = tokio::time::timeout(Duration::from_secs(30), consumer.find(Default::default())).await;
         assert!(read.expect("it waits behind the lists").unwrap().is_none());

@@ -42,6 +42,7 @@ pub async fn check(settings: &Settings) -> Vec<Finding> {
         Err(error) => {
             let fix = match error {
                 StoreError::Unavailable(_) => "start it, or correct the host and port in PUNCTUAL_DATABASE_URL",
+                StoreError::Refused(ref cause) if cause.contains("; ") => "do that, and run this again",
                 _ => "check the user, the password and the database's name in PUNCTUAL_DATABASE_URL",
             };
             vec![Finding::problem("database", format!("{database}: {error}"), fix)]

@@ -131,7 +131,7 @@ async fn owners_and_calendars_of_the_first_release_are_migrated(stack: Stack) {
 
 async fn a_newer_schema_is_refused_by_name(stack: Stack) {
     launch(&stack).run(&["migrate"]).await.expect_success();
-    stack.database().execute("INSERT INTO seaql_migrations (version, applied_at) VALUES ('m999_novelty', 0)").await;
+    stack.database().execute("INSERT INTO punctual_migrations (version, applied_at) VALUES ('m999_novelty', 0)").await;
     let error = launch(&stack).run(&["serve"]).await.expect_failure();
     assert!(error.contains("m999_novelty") && error.contains("newer punctual"), "{error}");
 }

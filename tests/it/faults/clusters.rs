@@ -36,8 +36,7 @@ async fn pgbouncer_works_in_transaction_mode_or_before_1_21_in_session_mode() {
         true => "pool_mode = transaction\nmax_prepared_statements = 200\ndefault_pool_size = 4",
         false => "pool_mode = session\ndefault_pool_size = 90",
     };
-    let config = format!("{mode}\nignore_startup_parameters = extra_float_digits");
-    let pgbouncer = PgBouncer::start(stack.database().url(), &config).await.unwrap();
+    let pgbouncer = PgBouncer::start(stack.database().url(), mode).await.unwrap();
     let launch = launch(&stack).set("database_url", pgbouncer.url());
     let (producer, consumer) = (launch.clone().role("producer"), launch.role("consumer"));
     let (producer, first, _second) = tokio::join!(producer.start(), consumer.start(), consumer.start());

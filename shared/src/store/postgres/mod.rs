@@ -1,8 +1,9 @@
 //! PostgreSQL.
 
 mod arrays;
+mod settings;
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use futures_util::{
@@ -14,14 +15,16 @@ use sea_orm::{
     sea_query::{Expr, InsertStatement, Query},
 };
 use sqlx::{
-    ConnectOptions, Executor,
+    AssertSqlSafe, ConnectOptions, Executor,
     postgres::{PgConnectOptions, PgListener, PgPoolOptions},
 };
+use url::Url;
 
+use self::settings::Settings;
 use super::{
     announce::Announcement,
     backend::{Backend, ClaimRequest, Rows},
-    connection::{Connection, POOL_SIZE, Pools, QUICK},
+    connection::{Connection, Pools, QUICK},
     entities::to_json,
     error::{Result, StoreError},
 };
@@ -30,33 +33,38 @@ use crate::domain::{Moment, NotificationId};
 const CONNECT_LIMIT: Duration = Duration::from_secs(2);
 const ANNOUNCEMENTS: &str = "punctual_due";
 
-/// Every statement is meant for an index. A table can grow a thousandfold between two runs of ANALYZE, and a cached
-/// plan that scanned it while it was small would then take minutes. A frozen process must not keep locks. A statement
-/// must stop waiting for a lock before its caller does, or it would keep a connection and then run for no one. Guards
-/// are written for statements that each see what has been committed.
-const SESSION_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; \
-    SET enable_mergejoin = off; SET jit = off; SET idle_in_transaction_session_timeout = '10s'; \
-    SET lock_timeout = '2s'; SET default_transaction_isolation = 'read committed'";
+/// Other drivers choose a schema with these, and ours would pass over them.
+const SCHEMA_PARAMETERS: [&str; 3] = ["schema", "currentSchema", "search_path"];
 
-pub(super) struct Postgres(PgConnectOptions);
+pub(super) struct Postgres {
+    options: PgConnectOptions,
+    schema: Option<String>,
+    settings: Arc<Settings>,
+}
 
 impl Postgres {
     /// The driver's own errors can quote the URL, password included, so they are not passed on.
     pub fn new(url: &str) -> Result<Self, String> {
-        let malformed = |_| "the URL is malformed (percent-encode special characters in the password)";
-        Ok(Self(
-            PgConnectOptions::from_str(url)
-                .map_err(malformed)?
-                .application_name("punctual")
-                .disable_statement_logging(),
-        ))
+        let malformed = || "the URL is malformed (percent-encode special characters in the password)";
+        let url = Url::parse(url).map_err(|_| malformed())?;
+        if let Some((name, _)) = url.query_pairs().find(|(name, _)| SCHEMA_PARAMETERS.contains(&name.as_ref())) {
+            return Err(format!("?{name}= is not read; take it out, and for a schema of its own set database_schema"));
+        }
+        let options = PgConnectOptions::from_url(&url).map_err(|_| malformed())?;
+        // A stock PgBouncer refuses `extra_float_digits`, and no statement reads a float.
+        Ok(Self::with(options.application_name("punctual").extra_float_digits(None).disable_statement_logging(), None))
+    }
+
+    fn with(options: PgConnectOptions, schema: Option<String>) -> Self {
+        Self { settings: Settings::new(options.clone(), schema.as_deref()).into(), options, schema }
     }
 }
 
 impl fmt::Display for Postgres {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.0.get_database().unwrap_or(self.0.get_username());
-        write!(f, "PostgreSQL at {}:{}/{name}", self.0.get_host(), self.0.get_port())
+        let name = self.options.get_database().unwrap_or(self.options.get_username());
+        write!(f, "PostgreSQL at {}:{}/{name}", self.options.get_host(), self.options.get_port())?;
+        self.schema.iter().try_for_each(|schema| write!(f, ", schema {schema}"))
     }
 }
 
@@ -66,15 +74,32 @@ impl Backend for Postgres {
         "postgres"
     }
 
-    fn open_pools(&self) -> Pools {
+    fn in_schema(&self, schema: &str) -> Option<Arc<dyn Backend>> {
+        Some(Arc::new(Self::with(self.options.clone(), Some(schema.into()))))
+    }
+
+    fn schema(&self) -> Option<&str> {
+        self.schema.as_deref()
+    }
+
+    fn open_pools(&self, size: u32) -> Pools {
+        let settings = self.settings.clone();
         let pool: DatabaseConnection = PgPoolOptions::new()
-            .max_connections(POOL_SIZE)
+            .max_connections(size)
             .acquire_timeout(CONNECT_LIMIT)
             .test_before_acquire(false)
-            .after_connect(|connection, _| Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) }))
-            .connect_lazy_with(self.0.clone())
+            .after_connect(move |connection, _| {
+                let settings = settings.clone();
+                Box::pin(async move {
+                    if !settings.is_pooled().await? {
+                        connection.execute(AssertSqlSafe(settings.for_session.clone())).await?;
+                    }
+                    Ok(())
+                })
+            })
+            .connect_lazy_with(self.options.clone())
             .into();
-        Pools { writer: pool.clone(), reader: pool }
+        Pools { writer: pool.clone(), reader: pool, prelude: Some(self.settings.clone()) }
     }
 
     fn snapshot_options(&self) -> TransactionOptions {
@@ -93,8 +118,10 @@ impl Backend for Postgres {
     }
 
     async fn listen(&self) -> Result<BoxStream<'static, Result<Announcement>>> {
-        let pool =
-            PgPoolOptions::new().max_connections(1).acquire_timeout(CONNECT_LIMIT).connect_lazy_with(self.0.clone());
+        let pool = PgPoolOptions::new()
+            .max_connections(1)
+            .acquire_timeout(CONNECT_LIMIT)
+            .connect_lazy_with(self.options.clone());
         let listen = async {
             let mut listener = PgListener::connect_with(&pool).await?;
             listener.eager_reconnect(false);

@@ -23,7 +23,7 @@ use tokio::sync::broadcast;
 use super::{
     announce::Announcement,
     backend::{Backend, ClaimRequest, Rows},
-    connection::{Connection, POOL_SIZE, Pools},
+    connection::{Connection, Pools},
     entities::to_json,
     error::Result,
 };
@@ -98,7 +98,7 @@ impl Backend for Sqlite {
         files::keep_private(self.options.get_filename())
     }
 
-    fn open_pools(&self) -> Pools {
+    fn open_pools(&self, size: u32) -> Pools {
         let pool = |size: u32, options: SqliteConnectOptions| -> DatabaseConnection {
             let pool = SqlitePoolOptions::new().acquire_timeout(MAX_WAIT_FOR_CONNECTION).max_connections(size);
             pool.test_before_acquire(false).connect_lazy_with(options).into()
@@ -113,7 +113,7 @@ impl Backend for Sqlite {
             .pragma("wal_autocheckpoint", "4000")
             .pragma("journal_size_limit", "67108864");
         let writer = self.writer.get_or_init(|| pool(1, writing)).clone();
-        Pools { writer, reader: pool(POOL_SIZE, self.options.clone().pragma("query_only", "on")) }
+        Pools { writer, reader: pool(size, self.options.clone().pragma("query_only", "on")), prelude: None }
     }
 
     /// Every transaction of SQLite reads one snapshot.
@@ -167,7 +167,7 @@ impl Backend for Sqlite {
         lease: Duration,
         skip_paused: bool,
     ) -> Result<Vec<QueryResult>> {
-        if db.is_transaction() {
+        if db.transaction().is_some() {
             return self.claim_in(db, requests, lease, skip_paused).await;
         }
         let transaction = db.begin().await?;
