@@ -42,7 +42,7 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let shutdown = on_signal()?;
     let (metrics, channels) = (Arc::new(Metrics::default()), Arc::new(Channels::new(settings.for_channels())?));
     let store = Store::with_pool_size(settings.database_url.clone(), settings.pool_size(role));
-    let (timer, publisher) = Timer::new(store.clone(), metrics.clone(), settings.for_timer());
+    let (timer, publisher) = Timer::new(store.clone(), metrics.clone(), settings.for_timer(role));
     let new_service = || Service::new(store.with_own_pool(), timer.clone(), channels.clone(), metrics.clone());
     let consumer =
         (role != Role::Producer).then(|| Consumer::new(new_service(), settings.for_consumer())).transpose()?;

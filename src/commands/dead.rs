@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::{ArgGroup, Subcommand};
-use punctual_shared::timer::rabbitmq::DEAD_QUEUE;
+use punctual_shared::timer::Broker;
 use reqwest::Method;
 use serde_json::json;
 use tokio::time::timeout;
@@ -113,8 +113,9 @@ async fn list(settings: &Settings, scope: &Scope, output: Output) -> anyhow::Res
 }
 
 async fn purge(settings: &Settings, is_confirmed: bool) -> anyhow::Result<u32> {
-    let broker = settings.broker().context("dead letters are in RabbitMQ; set PUNCTUAL_AMQP_URL or --amqp-url")?;
+    let broker =
+        settings.broker("dead purge").context("dead letters are in RabbitMQ; set PUNCTUAL_AMQP_URL or --amqp-url")?;
     let letters = counted(&broker.count_dead_letters().await?.into(), "letter");
-    ensure!(is_confirmed, "{DEAD_QUEUE} holds {letters}; add --yes to purge it");
+    ensure!(is_confirmed, "{} holds {letters}; add --yes to purge it", settings.broker_prefix.dead_queue());
     broker.purge_dead_letters().await
 }

@@ -16,7 +16,10 @@ use punctual_shared::{
     domain::Zone,
     domain::{Rate, SigningSecret},
     store::Database,
-    timer::{TimerChoice, rabbitmq::BrokerUrls},
+    timer::{
+        TimerChoice,
+        rabbitmq::{BrokerUrls, Names},
+    },
 };
 use sources::Sources;
 use url::Url;
@@ -62,6 +65,8 @@ settings! {
     database_connections: Option<u16> = "", optional(parsed);
     /// amqp://user:password@host:5672/%2f, with commas between several hosts
     amqp_url: Option<BrokerUrls> = "", optional(parsed);
+    /// What the names of the broker's queues and exchanges begin with
+    broker_prefix: Names = "punctual", parsed;
     /// The address to listen on [default: 127.0.0.1:8080, for a consumer 127.0.0.1:8081]
     listen: Option<SocketAddr> = "", optional(address);
     /// auto, plugin, ttl or table

@@ -56,12 +56,15 @@ impl Settings {
         self.database_connections.map_or(Store::DEFAULT_POOL_SIZE, |count| u32::from(count - 1) / pools)
     }
 
-    pub fn broker(&self) -> Option<Arc<dyn Broker>> {
-        Some(Arc::new(RabbitMq::new(self.amqp_url.clone()?)))
+    /// `user` is the role or command that the broker's list of connections shows, with its host and process.
+    pub fn broker(&self, user: &str) -> Option<RabbitMq> {
+        let name = format!("punctual {user} {}", punctual_consumer::process_name());
+        Some(RabbitMq::new(self.amqp_url.clone()?, self.broker_prefix.clone(), name))
     }
 
-    pub fn for_timer(&self) -> TimerSettings {
-        TimerSettings { choice: self.timer, broker: self.broker(), horizon: self.horizon }
+    pub fn for_timer(&self, role: Role) -> TimerSettings {
+        let broker = self.broker(role.name()).map(|broker| Arc::new(broker) as Arc<dyn Broker>);
+        TimerSettings { choice: self.timer, broker, horizon: self.horizon }
     }
 
     pub fn for_channels(&self) -> punctual_channels::Settings {

@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::Result;
 use lapin::options::{BasicAckOptions, BasicGetOptions};
 use lapin::{Connection, ConnectionProperties};
-use punctual_shared::timer::rabbitmq::DEAD_QUEUE;
 use serde_json::Value;
 use testbed::promises::{Letter, Millis, Span};
 use testbed::{Broker, eventually};
@@ -14,6 +13,8 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::{now, pause, text};
+
+const DEAD_QUEUE: &str = "punctual.dead";
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(5);
 const NOT_FOUND: u16 = 404;

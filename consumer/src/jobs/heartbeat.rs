@@ -16,11 +16,15 @@ use crate::{Consumer, pipeline::recorder::OUTCOMES};
 
 const EVERY: Duration = Duration::from_secs(5);
 
+/// This process's host and id.
+pub fn process_name() -> String {
+    format!("{}:{}", nix::unistd::gethostname().unwrap_or_default().display(), std::process::id())
+}
+
 pub(crate) async fn run(consumer: &Consumer, shutdown: &CancellationToken) {
-    let host = nix::unistd::gethostname().unwrap_or_default();
     let mut report = ConsumerReport {
         id: Uuid::now_v7(),
-        name: format!("{}:{}", host.display(), std::process::id()),
+        name: process_name(),
         version: env!("CARGO_PKG_VERSION").into(),
         start_time: consumer.service.now().0,
         seen_time: 0,

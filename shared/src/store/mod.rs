@@ -36,6 +36,7 @@ mod retry;
 mod saved_answers;
 mod schedules;
 mod session;
+mod shared_secrets;
 mod sqlite;
 mod watermarks;
 

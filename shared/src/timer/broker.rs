@@ -45,8 +45,14 @@ pub struct ProbeQueue {
 
 #[async_trait]
 pub trait Broker: Send + Sync {
-    /// Connects, and sets up the best timer that `choice` allows, for delays up to `horizon`.
-    async fn connect(&self, choice: TimerChoice, horizon: Duration) -> anyhow::Result<Arc<dyn PublisherConnection>>;
+    /// Connects, and sets up the best timer that `choice` allows, for delays up to `horizon`. It fails if its queues
+    /// belong to another `installation`.
+    async fn connect(
+        &self,
+        installation: &str,
+        choice: TimerChoice,
+        horizon: Duration,
+    ) -> anyhow::Result<Arc<dyn PublisherConnection>>;
 
     async fn subscribe(&self) -> anyhow::Result<Subscription>;
 

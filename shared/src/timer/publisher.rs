@@ -134,9 +134,15 @@ impl Timer {
     }
 
     async fn keep_connected(&self, broker: &dyn Broker) {
+        let installation = loop {
+            match self.0.store.writer().installation_id().await {
+                Ok(id) => break id,
+                Err(_) => sleep(TRY_AGAIN_AFTER).await,
+            }
+        };
         let mut last_complaint = String::new();
         loop {
-            match broker.connect(self.0.settings.choice, self.0.settings.horizon).await {
+            match broker.connect(&installation, self.0.settings.choice, self.0.settings.horizon).await {
                 Ok(connection) => {
                     last_complaint.clear();
                     self.serve_connection(connection).await;

@@ -19,32 +19,48 @@ use crate::domain::Alarm;
 
 /// An alarm that comes earlier than this is set again instead of being held.
 const MAX_HOLD: Duration = Duration::from_secs(5);
+/// Between tries to subscribe. The table timer stands in meanwhile.
+const MAX_BACKOFF: Duration = Duration::from_secs(8);
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(500);
 
 pub(super) async fn subscribe(timer: &Timer, broker: &dyn Broker, listeners: &Listeners, works: &watch::Sender<bool>) {
+    let mut backoff = Duration::ZERO;
     loop {
         // The publisher logs why the broker is away, and declares first.
         let _ = timer.0.connection.subscribe().wait_for(Option::is_some).await;
-        if let Err(error) = consume_until_fault(timer, broker, listeners, works).await {
+        let fault = match broker.subscribe().await {
+            Ok(subscription) => {
+                if std::mem::take(&mut backoff) > Duration::ZERO {
+                    // A queue may have been deleted, with its messages and bindings.
+                    declare_and_rearm(timer).await;
+                }
+                consume_until_fault(timer, subscription, listeners, works).await
+            }
+            Err(error) => Err(error),
+        };
+        if let (Err(error), Duration::ZERO) = (fault, backoff) {
             warn!("consuming from RabbitMQ stopped: {error:#}; reading the table until it resumes");
         }
         works.send_replace(false);
-        sleep(TRY_AGAIN_AFTER).await;
-        // A queue may have been deleted, with its messages and bindings.
-        if let Some(connection) = timer.connection() {
-            let _ = connection.declare().await;
-            timer.rearm();
-        }
+        backoff = (backoff * 2).clamp(TRY_AGAIN_AFTER, MAX_BACKOFF);
+        sleep(backoff).await;
+    }
+}
+
+async fn declare_and_rearm(timer: &Timer) {
+    if let Some(connection) = timer.connection() {
+        let _ = connection.declare().await;
+        timer.rearm();
     }
 }
 
 async fn consume_until_fault(
     timer: &Timer,
-    broker: &dyn Broker,
+    subscription: Subscription,
     listeners: &Listeners,
     works: &watch::Sender<bool>,
 ) -> anyhow::Result<()> {
-    let Subscription { singles, bulk, probe, connection: _kept_open } = broker.subscribe().await?;
+    let Subscription { singles, bulk, probe, connection: _kept_open } = subscription;
     info!("consuming from RabbitMQ");
     tokio::select! {
         fault = take_messages(timer, singles, listeners) => fault,

@@ -1,15 +1,15 @@
 //! Checks RabbitMQ, and whether it has the delayed-message plugin.
 
-use punctual_shared::timer::{TimerChoice, TimerKind, rabbitmq::RabbitMq};
+use punctual_shared::timer::{TimerChoice, TimerKind};
 
 use super::Finding;
 use crate::settings::Settings;
 
 pub async fn check(settings: &Settings) -> Vec<Finding> {
-    let Some(urls) = &settings.amqp_url else {
+    let Some((urls, broker)) = settings.amqp_url.as_ref().zip(settings.broker("doctor")) else {
         return vec![Finding::ok("broker", "none is set, so the table timer is used")];
     };
-    let plugin = match (RabbitMq::new(urls.clone()).has_plugin().await, settings.timer) {
+    let plugin = match (broker.has_plugin().await, settings.timer) {
         (Err(error), _) => {
             let fix = "check that it runs, and the host, user, password and virtual host in PUNCTUAL_AMQP_URL";
             return vec![Finding::problem("broker", format!("{error:#}"), fix)];

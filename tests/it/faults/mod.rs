@@ -5,6 +5,7 @@ mod clusters;
 mod database;
 mod embedded;
 mod processes;
+mod shared_broker;
 mod shared_database;
 mod states;
 mod tls;

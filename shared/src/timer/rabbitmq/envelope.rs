@@ -2,6 +2,8 @@
 
 use lapin::types::FieldTable;
 
+use super::names::Names;
+
 pub(super) struct Envelope {
     pub exchange: String,
     pub routing_key: String,
@@ -12,10 +14,10 @@ pub(super) struct Envelope {
 
 impl Envelope {
     /// Straight to a queue, which must exist.
-    pub fn to(queue: &str, body: Vec<u8>) -> Self {
+    pub fn to(names: &Names, queue: String, body: Vec<u8>) -> Self {
         Self {
-            exchange: String::new(),
-            routing_key: queue.into(),
+            exchange: names.direct_exchange(),
+            routing_key: queue,
             headers: FieldTable::default(),
             mandatory: true,
             body,

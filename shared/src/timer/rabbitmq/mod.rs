@@ -1,6 +1,7 @@
 //! RabbitMQ as the broker. No other module knows lapin.
 
 mod envelope;
+mod names;
 mod plugin;
 mod publisher;
 mod subscriber;
@@ -21,10 +22,10 @@ use anyhow::{Context, anyhow};
 use async_trait::async_trait;
 use deadpool_lapin::{Config, Object, Pool, PoolConfig, Runtime};
 use lapin::{Connection, ConnectionProperties, options::QueueDeclareOptions};
+pub use names::Names;
 use publisher::PooledPublisher;
 use timeout::{CONNECT_LIMIT, SETUP_LIMIT, with_timeout};
 use tokio::runtime::Handle;
-pub use topology::DEAD_QUEUE;
 pub use urls::BrokerUrls;
 
 use super::{
@@ -40,19 +41,28 @@ pub struct RabbitMq {
     hosts: Vec<(String, String)>,
     /// Each connect starts at the next host, so one that has hung is not tried first again.
     next_host: AtomicUsize,
+    names: Names,
+    connection_name: String,
     runtime: Handle,
 }
 
 impl RabbitMq {
-    /// Its connections run on the runtime that this is called on.
-    pub fn new(urls: BrokerUrls) -> Self {
-        Self { hosts: urls.into_hosts(), next_host: AtomicUsize::new(0), runtime: Handle::current() }
+    /// Its connections run on the runtime that this is called on. RabbitMQ's UI lists them as `connection_name`.
+    pub fn new(urls: BrokerUrls, names: Names, connection_name: String) -> Self {
+        Self {
+            hosts: urls.into_hosts(),
+            next_host: AtomicUsize::new(0),
+            names,
+            connection_name,
+            runtime: Handle::current(),
+        }
     }
 
     /// Whether the delayed-message plugin is enabled.
     pub async fn has_plugin(&self) -> anyhow::Result<bool> {
         let connection = self.dedicated_connection().await?;
-        with_timeout(SETUP_LIMIT, async { plugin::is_enabled(&connection.create_channel().await?).await }).await
+        with_timeout(SETUP_LIMIT, async { plugin::is_enabled(&connection.create_channel().await?, &self.names).await })
+            .await
     }
 
     /// A pool of connections to the first host that answers. It holds the one that was made.
@@ -63,7 +73,8 @@ impl RabbitMq {
             let pool = {
                 let _on_runtime = self.runtime.enter();
                 let config = Config { url: Some(url.clone()), pool: Some(PoolConfig::new(POOL_SIZE)) };
-                let properties = || ConnectionProperties::default().with_connection_name("punctual".into());
+                let name = self.connection_name.clone();
+                let properties = move || ConnectionProperties::default().with_connection_name(name.as_str().into());
                 config.create_pool(properties, Runtime::Tokio1)?
             };
             match with_timeout(CONNECT_LIMIT, async { Ok(pool.get().await?) }).await {
@@ -82,8 +93,14 @@ impl RabbitMq {
         with_timeout(CONNECT_LIMIT, async { Ok(Object::take(pool.get().await?)) }).await
     }
 
-    async fn connect_for(&self, kind: TimerKind, horizon: Duration) -> anyhow::Result<Arc<dyn PublisherConnection>> {
-        let publisher = PooledPublisher::new(self.open_pool().await?, kind, horizon);
+    async fn connect_for(
+        &self,
+        installation: &str,
+        kind: TimerKind,
+        horizon: Duration,
+    ) -> anyhow::Result<Arc<dyn PublisherConnection>> {
+        let publisher =
+            PooledPublisher::new(self.open_pool().await?, self.names.clone(), installation.into(), kind, horizon);
         publisher.declare().await?;
         Ok(Arc::new(publisher))
     }
@@ -91,31 +108,40 @@ impl RabbitMq {
 
 #[async_trait]
 impl Broker for RabbitMq {
-    async fn connect(&self, choice: TimerChoice, horizon: Duration) -> anyhow::Result<Arc<dyn PublisherConnection>> {
+    async fn connect(
+        &self,
+        installation: &str,
+        choice: TimerChoice,
+        horizon: Duration,
+    ) -> anyhow::Result<Arc<dyn PublisherConnection>> {
         let is_refusal =
             |error: &anyhow::Error| error.downcast_ref::<lapin::Error>().is_some_and(lapin::Error::is_amqp_error);
         match choice {
-            TimerChoice::Only(kind) => self.connect_for(kind, horizon).await,
+            TimerChoice::Only(kind) => self.connect_for(installation, kind, horizon).await,
             // RabbitMQ 3 answers an unknown exchange type by closing the connection, so the second try has its own.
-            TimerChoice::Auto => match self.connect_for(TimerKind::Plugin, horizon).await {
-                Err(error) if is_refusal(&error) => self.connect_for(TimerKind::Ttl, horizon).await,
+            TimerChoice::Auto => match self.connect_for(installation, TimerKind::Plugin, horizon).await {
+                Err(error) if is_refusal(&error) => self.connect_for(installation, TimerKind::Ttl, horizon).await,
                 connected => connected,
             },
         }
     }
 
     async fn subscribe(&self) -> anyhow::Result<Subscription> {
-        with_timeout(SETUP_LIMIT, subscriber::subscribe(self.dedicated_connection().await?)).await
+        with_timeout(SETUP_LIMIT, subscriber::subscribe(self.dedicated_connection().await?, &self.names)).await
     }
 
     async fn count_dead_letters(&self) -> anyhow::Result<u32> {
         let connection = self.dedicated_connection().await?;
         with_timeout(CONNECT_LIMIT, async {
             let passive = QueueDeclareOptions { passive: true, ..Default::default() };
-            let queue =
-                connection.create_channel().await?.queue_declare(DEAD_QUEUE.into(), passive, Default::default()).await;
-            let queue =
-                queue.with_context(|| format!("cannot find {DEAD_QUEUE}; is this the service's virtual host?"))?;
+            let queue = connection
+                .create_channel()
+                .await?
+                .queue_declare(self.names.dead_queue().into(), passive, Default::default())
+                .await;
+            let queue = queue.with_context(|| {
+                format!("cannot find {}; is this the service's virtual host?", self.names.dead_queue())
+            })?;
             let _ = connection.close(200, "".into()).await;
             Ok(queue.message_count())
         })
@@ -124,8 +150,13 @@ impl Broker for RabbitMq {
 
     async fn purge_dead_letters(&self) -> anyhow::Result<u32> {
         let connection = self.dedicated_connection().await?;
-        let purge =
-            async { Ok(connection.create_channel().await?.queue_purge(DEAD_QUEUE.into(), Default::default()).await?) };
+        let purge = async {
+            Ok(connection
+                .create_channel()
+                .await?
+                .queue_purge(self.names.dead_queue().into(), Default::default())
+                .await?)
+        };
         with_timeout(SETUP_LIMIT, purge).await
     }
 }

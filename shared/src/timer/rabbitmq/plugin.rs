@@ -8,27 +8,29 @@ use uuid::Uuid;
 
 use super::{
     envelope::Envelope,
-    topology::{BULK_QUEUE, DUE_QUEUE, bind_queue, declare_exchange, table, text},
+    names::Names,
+    topology::{bind_queue, declare_exchange, table, text},
 };
+use crate::domain::Priority;
 
-const EXCHANGE: &str = "punctual.delayed";
+const EXCHANGE: &str = "delayed";
 
 fn exchange_type() -> (ExchangeKind, FieldTable) {
     (ExchangeKind::Custom("x-delayed-message".into()), table([("x-delayed-type", text("direct"))]))
 }
 
-pub(super) async fn declare(channel: &Channel) -> lapin::Result<()> {
+pub(super) async fn declare(channel: &Channel, names: &Names) -> lapin::Result<()> {
     let (kind, arguments) = exchange_type();
-    declare_exchange(channel, EXCHANGE, kind, arguments).await?;
-    for queue in [DUE_QUEUE, BULK_QUEUE] {
-        bind_queue(channel, queue, EXCHANGE, queue).await?;
+    declare_exchange(channel, &names.of(EXCHANGE), kind, arguments).await?;
+    for queue in Priority::ALL.map(|priority| names.due_queue(priority)) {
+        bind_queue(channel, &queue, &names.of(EXCHANGE), &queue).await?;
     }
     Ok(())
 }
 
 /// AMQP has no way to ask, but to declare an exchange of the plugin's type.
-pub(super) async fn is_enabled(channel: &Channel) -> anyhow::Result<bool> {
-    let (name, (kind, arguments)) = (format!("punctual.doctor.{}", Uuid::now_v7()), exchange_type());
+pub(super) async fn is_enabled(channel: &Channel, names: &Names) -> anyhow::Result<bool> {
+    let (name, (kind, arguments)) = (names.of(&format!("doctor.{}", Uuid::now_v7())), exchange_type());
     match channel.exchange_declare(name.as_str().into(), kind, Default::default(), arguments).await {
         Ok(()) => Ok(channel.exchange_delete(name.into(), Default::default()).await.map(|()| true)?),
         Err(error) if error.to_string().contains("exchange type") => Ok(false),
@@ -37,12 +39,12 @@ pub(super) async fn is_enabled(channel: &Channel) -> anyhow::Result<bool> {
 }
 
 /// Turns a message that is addressed to its queue into one that arrives there after `delay`.
-pub(super) fn delay(direct: Envelope, delay: Duration) -> Envelope {
+pub(super) fn delay(names: &Names, direct: Envelope, delay: Duration) -> Envelope {
     // The plugin routes at once whatever is outside 1 to 2^32 - 1.
     match u32::try_from(delay.as_millis()).unwrap_or(u32::MAX) {
         0 => direct,
         millis => Envelope {
-            exchange: EXCHANGE.into(),
+            exchange: names.of(EXCHANGE),
             headers: table([("x-delay", i64::from(millis).into())]),
             // The plugin has no queue to name when it takes the message, so it would return every one.
             mandatory: false,
@@ -67,7 +69,11 @@ mod tests {
     #[test]
     fn x_delay_is_in_milliseconds_and_within_the_plugins_range() {
         for (millis, header) in [(1, 1), (4700, 4700), (50 * 86_400_000, i64::from(u32::MAX))] {
-            let envelope = delay(Envelope::to(DUE_QUEUE, Vec::new()), Duration::from_millis(millis));
+            let envelope = delay(
+                &Names::default(),
+                Envelope::to(&Names::default(), "punctual.due".into(), Vec::new()),
+                Duration::from_millis(millis),
+            );
             assert_eq!(
                 (envelope.exchange.as_str(), envelope.routing_key.as_str()),
                 ("punctual.delayed", "punctual.due")
@@ -79,7 +85,11 @@ mod tests {
 
     #[test]
     fn no_delay_goes_straight_to_the_queue() {
-        let envelope = delay(Envelope::to(DUE_QUEUE, Vec::new()), Duration::from_micros(900));
-        assert_eq!((envelope.exchange.as_str(), envelope.headers.inner().len()), ("", 0));
+        let envelope = delay(
+            &Names::default(),
+            Envelope::to(&Names::default(), "punctual.due".into(), Vec::new()),
+            Duration::from_micros(900),
+        );
+        assert_eq!((envelope.exchange.as_str(), envelope.headers.inner().len()), ("punctual.direct", 0));
     }
 }

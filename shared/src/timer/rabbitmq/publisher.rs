@@ -18,10 +18,10 @@ use tokio::{sync::watch, time::sleep};
 
 use super::{
     envelope::Envelope,
+    names::Names,
     plugin,
     timeout::{CONNECT_LIMIT, PUBLISH_LIMIT, SETUP_LIMIT, with_timeout},
-    topology::{self, DEAD_QUEUE},
-    ttl,
+    topology, ttl,
 };
 use crate::timer::{
     broker::{DeadMessage, DelayedMessage, PublisherConnection},
@@ -33,10 +33,17 @@ const CHECK_EVERY: Duration = Duration::from_millis(250);
 const DECLARE_EVERY: Duration = Duration::from_secs(30);
 const PERSISTENT: u8 = 2;
 
+/// A queue would not take a message, as when it is full and a policy says `reject-publish`.
+#[derive(Debug, thiserror::Error)]
+#[error("RabbitMQ refused a message")]
+struct Refused;
+
 pub(super) struct PooledPublisher {
     pool: Pool,
     /// The confirming channel of each of the pool's connections. It is kept, since opening one takes two round trips.
     channels: Mutex<HashMap<ObjectId, (Channel, ConnectionStatus)>>,
+    names: Names,
+    installation: String,
     kind: TimerKind,
     horizon: Duration,
     /// The first fault that anyone has met.
@@ -44,8 +51,8 @@ pub(super) struct PooledPublisher {
 }
 
 impl PooledPublisher {
-    pub fn new(pool: Pool, kind: TimerKind, horizon: Duration) -> Self {
-        Self { pool, channels: Mutex::default(), kind, horizon, fault: watch::Sender::new(None) }
+    pub fn new(pool: Pool, names: Names, installation: String, kind: TimerKind, horizon: Duration) -> Self {
+        Self { pool, channels: Mutex::default(), names, installation, kind, horizon, fault: watch::Sender::new(None) }
     }
 
     /// A connection, which returns to the pool when it is dropped, and its confirming channel.
@@ -67,7 +74,7 @@ impl PooledPublisher {
             publish_confirmed(&channel, &envelopes).await
         };
         tokio::select! {
-            published = publish => published.inspect_err(|error| self.fail(error)),
+            published = publish => published,
             fault = self.first_fault() => bail!(fault),
         }
     }
@@ -113,9 +120,10 @@ impl PublisherConnection for PooledPublisher {
     async fn publish_delayed(&self, messages: Vec<DelayedMessage>) -> anyhow::Result<()> {
         let delay = if self.kind == TimerKind::Plugin { plugin::delay } else { ttl::delay };
         let envelope = |message: DelayedMessage| {
-            delay(Envelope::to(topology::due_queue(message.priority), message.body), message.delay.min(self.horizon))
+            let direct = Envelope::to(&self.names, self.names.due_queue(message.priority), message.body);
+            delay(&self.names, direct, message.delay.min(self.horizon))
         };
-        self.publish(messages.into_iter().map(envelope).collect()).await
+        self.publish(messages.into_iter().map(envelope).collect()).await.inspect_err(|error| self.fail(error))
     }
 
     async fn publish_dead_letters(&self, letters: Vec<DeadMessage>) -> anyhow::Result<()> {
@@ -124,13 +132,20 @@ impl PublisherConnection for PooledPublisher {
             for (name, value) in letter.headers {
                 headers.insert(name.into(), topology::text(&value));
             }
-            Envelope { headers, ..Envelope::to(DEAD_QUEUE, letter.body) }
+            Envelope { headers, ..Envelope::to(&self.names, self.names.dead_queue(), letter.body) }
         };
-        self.publish(letters.into_iter().map(envelope).collect()).await
+        // A dead-letter queue that is full says nothing against the timer.
+        self.publish(letters.into_iter().map(envelope).collect()).await.inspect_err(|error| {
+            if !error.is::<Refused>() {
+                self.fail(error);
+            }
+        })
     }
 
     async fn publish_probe(&self, address: &str) -> anyhow::Result<()> {
-        self.publish(vec![Envelope { mandatory: false, ..Envelope::to(address, Vec::new()) }]).await
+        self.publish(vec![Envelope { mandatory: false, ..Envelope::to(&self.names, address.into(), Vec::new()) }])
+            .await
+            .inspect_err(|error| self.fail(error))
     }
 
     async fn declare(&self) -> anyhow::Result<()> {
@@ -138,12 +153,13 @@ impl PublisherConnection for PooledPublisher {
             // A refusal closes the channel, so this one is not the one that publishes.
             let (connection, _) = self.check_out().await?;
             let channel = connection.create_channel().await?;
-            topology::declare(&channel).await?;
+            topology::take_ownership(&channel, &self.names, &self.installation).await?;
+            topology::declare(&channel, &self.names).await?;
             match self.kind {
                 TimerKind::Plugin => {
-                    plugin::declare(&channel).await.context("is the delayed-message plugin enabled?")?
+                    plugin::declare(&channel, &self.names).await.context("is the delayed-message plugin enabled?")?
                 }
-                TimerKind::Ttl => ttl::declare(&channel, self.horizon).await?,
+                TimerKind::Ttl => ttl::declare(&channel, &self.names, self.horizon).await?,
                 TimerKind::Table => {}
             }
             Ok(channel.close(200, "declared".into()).await?)
@@ -185,7 +201,7 @@ async fn publish_confirmed(channel: &Channel, envelopes: &[Envelope]) -> anyhow:
         match with_timeout(PUBLISH_LIMIT, async { Ok(confirm.await?) }).await.context("a message was not confirmed")? {
             Confirmation::Ack(None) => {}
             Confirmation::Ack(Some(_)) => bail!("a message was returned: one of the queues is missing"),
-            Confirmation::Nack(_) | Confirmation::NotRequested => bail!("RabbitMQ refused a message"),
+            Confirmation::Nack(_) | Confirmation::NotRequested => bail!(Refused),
         }
     }
     Ok(())

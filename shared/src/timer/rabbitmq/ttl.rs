@@ -10,14 +10,16 @@ use lapin::{Channel, ExchangeKind, options::ExchangeBindOptions, types::FieldTab
 
 use super::{
     envelope::Envelope,
-    topology::{BULK_QUEUE, DUE_QUEUE, bind_queue, declare_exchange, declare_queue, table, text},
+    names::Names,
+    topology::{bind_queue, declare_exchange, declare_queue, table, text},
 };
+use crate::domain::Priority;
 
 /// Below the lowest rung: routes by the end of the key, which is the name of a due queue.
-const GROUND: &str = "punctual.wait.over";
+const GROUND: &str = "wait.over";
 
-fn rung_name(rung: u32) -> String {
-    format!("punctual.wait.{}s", 1_u64 << rung)
+fn rung_name(names: &Names, rung: u32) -> String {
+    names.of(&format!("wait.{}s", 1_u64 << rung))
 }
 
 /// The number of rungs that a delay needs.
@@ -25,13 +27,15 @@ fn height(delay: Duration) -> u32 {
     u64::BITS - delay.as_secs().leading_zeros()
 }
 
-pub(super) async fn declare(channel: &Channel, horizon: Duration) -> lapin::Result<()> {
-    declare_exchange(channel, GROUND, ExchangeKind::Topic, FieldTable::default()).await?;
-    for queue in [DUE_QUEUE, BULK_QUEUE] {
-        bind_queue(channel, queue, GROUND, &format!("#.{queue}")).await?;
+pub(super) async fn declare(channel: &Channel, names: &Names, horizon: Duration) -> lapin::Result<()> {
+    let ground = names.of(GROUND);
+    declare_exchange(channel, &ground, ExchangeKind::Topic, FieldTable::default()).await?;
+    for queue in Priority::ALL.map(|priority| names.due_queue(priority)) {
+        bind_queue(channel, &queue, &ground, &format!("#.{queue}")).await?;
     }
     for rung in 0..height(horizon) {
-        let (name, below) = (rung_name(rung), rung.checked_sub(1).map_or(GROUND.into(), rung_name));
+        let (name, below) =
+            (rung_name(names, rung), rung.checked_sub(1).map_or(ground.clone(), |rung| rung_name(names, rung)));
         let arguments = table([
             ("x-message-ttl", (1000_i64 << rung).into()),
             ("x-dead-letter-exchange", text(&below)),
@@ -50,10 +54,10 @@ pub(super) async fn declare(channel: &Channel, horizon: Duration) -> lapin::Resu
 }
 
 /// Turns a message that is addressed to its queue into one that arrives there after `delay`'s whole seconds.
-pub(super) fn delay(direct: Envelope, delay: Duration) -> Envelope {
+pub(super) fn delay(names: &Names, direct: Envelope, delay: Duration) -> Envelope {
     let Some(top) = height(delay).checked_sub(1) else { return direct };
     let bits: String = (0..=top).map(|rung| if delay.as_secs() >> rung & 1 == 1 { "1." } else { "0." }).collect();
-    Envelope { exchange: rung_name(top), routing_key: bits + &direct.routing_key, ..direct }
+    Envelope { exchange: rung_name(names, top), routing_key: bits + &direct.routing_key, ..direct }
 }
 
 #[cfg(test)]
@@ -63,12 +67,16 @@ mod tests {
     #[test]
     fn a_delay_enters_at_its_highest_bit_and_is_rounded_down() {
         for (millis, exchange, key) in [
-            (999, "", "punctual.due"),
+            (999, "punctual.direct", "punctual.due"),
             (1999, "punctual.wait.1s", "1.punctual.due"),
             (6000, "punctual.wait.4s", "0.1.1.punctual.due"),
             (3_600_000, "punctual.wait.2048s", "0.0.0.0.1.0.0.0.0.1.1.1.punctual.due"),
         ] {
-            let envelope = delay(Envelope::to(DUE_QUEUE, Vec::new()), Duration::from_millis(millis));
+            let envelope = delay(
+                &Names::default(),
+                Envelope::to(&Names::default(), "punctual.due".into(), Vec::new()),
+                Duration::from_millis(millis),
+            );
             assert_eq!((envelope.exchange.as_str(), envelope.routing_key.as_str()), (exchange, key));
         }
     }
