@@ -13,11 +13,14 @@ use std::{
 use parking_lot::Mutex;
 use punctual_shared::store::{Store, StoreError};
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
+    sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit},
     time::timeout,
 };
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    limits::{BATCH_BYTES, BODY_BYTES},
+};
 
 const MAX_UPLOADS: usize = 4;
 const MAX_WAIT: Duration = Duration::from_secs(30);
@@ -37,6 +40,8 @@ pub(crate) struct Permit {
 
 pub(crate) struct Admission {
     budget: Arc<Semaphore>,
+    /// One permit for each byte of the large bodies that are in memory.
+    large_bodies: Semaphore,
     share_size: usize,
     /// A share lives for as long as a request holds it or waits for it.
     shares: Mutex<HashMap<(String, RequestKind), Weak<Semaphore>>>,
@@ -46,7 +51,12 @@ impl Admission {
     /// Three tenths of the pool are left to quick requests, and one share is a little over half of the rest.
     pub fn new(pool_size: usize) -> Self {
         let budget = (pool_size - (pool_size * 3).div_ceil(10)).max(1);
-        Self { budget: Semaphore::new(budget).into(), share_size: budget.div_ceil(2), shares: Mutex::default() }
+        Self {
+            budget: Semaphore::new(budget).into(),
+            large_bodies: Semaphore::new(BATCH_BYTES),
+            share_size: budget.div_ceil(2),
+            shares: Mutex::default(),
+        }
     }
 
     /// Waits its turn, or is refused as overloaded.
@@ -66,6 +76,13 @@ impl Admission {
     pub async fn wait(&self, app: &str, kind: RequestKind) -> Permit {
         let acquire = async |semaphore: Arc<Semaphore>| semaphore.acquire_owned().await.expect("it is never closed");
         Permit { _permits: [acquire(self.share(app, kind)).await, acquire(self.budget.clone()).await] }
+    }
+
+    /// Waits until a body of this size may be read into memory. One of the usual size never waits behind a large one.
+    pub async fn admit_body(&self, bytes: usize) -> Result<SemaphorePermit<'_>> {
+        let bytes = if bytes <= BODY_BYTES { 0 } else { bytes.min(BATCH_BYTES) as u32 };
+        let permit = timeout(MAX_WAIT, self.large_bodies.acquire_many(bytes)).await;
+        Ok(permit.map_err(|_| Error::overloaded("too many large batches are waiting"))?.expect("it is never closed"))
     }
 
     /// Refuses an upload at once if the app has its share of them under way.

@@ -7,7 +7,7 @@ use punctual_shared::{
         AttemptOutcome, AttemptResult, ClaimedNotification, DestinationId, Failure, Lane, Moment, Notification,
         NotificationId, Outcome, Position, Priority, Status, TokenAccess,
     },
-    store::{ClaimRequest, Filter, PruneCursor, Saved, Store},
+    store::{ClaimRequest, Filter, PendingScan, PruneCursor, Saved, Store},
 };
 use testbed::Stack;
 
@@ -16,6 +16,7 @@ testbed::on_both_databases!(
     a_key_is_taken_once_and_a_dropped_transaction_saves_nothing,
     a_claim_takes_due_rows_of_its_lane_in_order_and_only_once,
     a_paused_destination_yields_nothing_until_it_is_resumed,
+    a_scan_covers_every_lane_without_reading_all_of_a_backlog,
     each_outcome_is_recorded_once_and_only_by_its_own_claim,
     a_cancel_overrules_every_outcome_but_a_success,
     pages_of_a_list_hold_each_row_once_and_pruning_takes_only_finished_ones,
@@ -217,4 +218,25 @@ async fn pages_of_a_list_hold_each_row_once_and_pruning_takes_only_finished_ones
     assert_eq!(transaction.prune_notifications(Moment(100), &mut PruneCursor::default()).await.unwrap(), 3);
     transaction.commit().await.unwrap();
     assert_eq!(list().await, [rows[1].id, rows[3].id]);
+}
+
+async fn a_scan_covers_every_lane_without_reading_all_of_a_backlog(stack: Stack) {
+    let (store, mut rows) = (open(&stack).await, (0..9000).map(|_| due_at(10)).collect::<Vec<_>>());
+    let in_lane = |destination, priority, due| Notification {
+        lane: Lane { destination: DestinationId(destination), priority },
+        ..due_at(due)
+    };
+    let soon = store.clock().now().0 + 3_600_000;
+    let others = (0..2500).map(|number| in_lane(number * 7919 - 5_000_000, Priority::Single, 20));
+    let others: Vec<Notification> =
+        others.chain([in_lane(i64::MAX, Priority::Bulk, 30), due_at(soon), due_at(soon + 1)]).collect();
+    rows.extend(others.iter().cloned().chain([due_at(soon + 2)]));
+    insert(&store, &rows).await;
+
+    let (mut scan, mut found) = (PendingScan::new(Position::START, Moment(soon + 1)), std::collections::HashSet::new());
+    while let Some(page) = scan.next_page(&store.reader()).await.unwrap() {
+        found.extend(page.iter().map(|alarm| alarm.at.id));
+    }
+    assert!(found.contains(&rows[0].id) && others.iter().all(|row| found.contains(&row.id)));
+    assert_eq!(found.len(), 2001 + others.len());
 }

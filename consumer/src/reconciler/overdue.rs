@@ -4,7 +4,7 @@ use std::{collections::HashSet, time::Duration};
 
 use punctual_shared::{
     domain::{Lane, Position},
-    store::CHUNK_ROWS,
+    store::PendingScan,
 };
 
 use crate::Consumer;
@@ -17,18 +17,15 @@ const MAX_REMEMBERED: usize = 100_000;
 /// One alarm for a lane's first row is enough: its consumer drains the lane from there.
 pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     let until = consumer.service.now() - GRACE;
-    let (mut from, mut armed) = (Position::START, 0);
+    let (mut scan, mut armed) = (PendingScan::new(Position::START, until), 0);
     let mut seen: HashSet<Lane> = HashSet::new();
-    loop {
-        let mut alarms = consumer.service.store.reader().pending(from, until, CHUNK_ROWS).await?;
-        let next = alarms.get(CHUNK_ROWS - 1).map(|last| last.at.next());
+    while let Some(mut alarms) = scan.next_page(&consumer.service.store.reader()).await? {
         alarms.retain(|alarm| seen.insert(alarm.lane));
         consumer.service.timer.publish(&mut alarms).await?;
         armed += alarms.len();
-        let Some(next) = next else { return Ok(armed) };
-        from = next;
         if seen.len() > MAX_REMEMBERED {
             seen.clear();
         }
     }
+    Ok(armed)
 }

@@ -14,8 +14,8 @@ use tokio::time::timeout;
 
 use crate::problem::Problem;
 
-/// A body of at most `LIMIT` bytes. Middleware that has read it leaves it among the request's extensions.
-pub struct Body<const LIMIT: usize = { limits::BODY_BYTES }>(pub String);
+/// A body of the usual size. Middleware that has read it leaves it among the request's extensions.
+pub struct Body(pub String);
 
 impl Body {
     pub fn object(&self) -> Result<Object<'_>, Error> {
@@ -27,7 +27,7 @@ impl Body {
     }
 }
 
-impl<const LIMIT: usize> FromRequest for Body<LIMIT> {
+impl FromRequest for Body {
     type Error = Problem;
     type Future = LocalBoxFuture<'static, Result<Self, Problem>>;
 
@@ -37,34 +37,50 @@ impl<const LIMIT: usize> FromRequest for Body<LIMIT> {
         Box::pin(async move {
             match already_read {
                 Some(body) => Ok(body),
-                None => read(&request, &mut payload, LIMIT).await.map(Self),
+                None => read(&request, &mut payload).await.map(Self),
             }
         })
     }
 }
 
-async fn read(request: &HttpRequest, payload: &mut Payload, limit: usize) -> Result<String, Problem> {
+async fn read(request: &HttpRequest, payload: &mut Payload) -> Result<String, Problem> {
+    let mut bytes = Vec::new();
+    receive(request, payload, limits::BODY_BYTES, |chunk| {
+        bytes.extend_from_slice(chunk);
+        Ok(())
+    })
+    .await?;
+    Ok(decode(&bytes, declared_encoding(request)?)?)
+}
+
+/// Gives `keep` each part of a body of at most `limit` bytes, and returns its length.
+pub(super) async fn receive(
+    request: &HttpRequest,
+    payload: &mut Payload,
+    limit: usize,
+    mut keep: impl FnMut(&[u8]) -> Result<(), Error>,
+) -> Result<usize, Problem> {
     let too_large = || Error::too_large(format!("the body is over this route's limit of {} MiB", limit >> 20)).into();
-    let announced = announced_length(request)?;
-    if announced > limit as u64 {
+    if announced_length(request)? > limit as u64 {
         return Err(too_large());
     }
-    let mut bytes = Vec::with_capacity(limits::BODY_BYTES.min(announced as usize));
+    let mut length = 0;
     while let Some(chunk) = next_chunk(payload).await? {
-        if bytes.len() + chunk.len() > limit {
+        length += chunk.len();
+        if length > limit {
             return Err(too_large());
         }
-        bytes.extend_from_slice(&chunk);
+        keep(&chunk)?;
     }
-    // A byte order mark outranks the declared encoding.
-    let (text, encoding, is_malformed) = declared_encoding(request)?.decode(&bytes);
+    Ok(length)
+}
+
+/// A byte order mark outranks the `declared` encoding.
+pub(super) fn decode(bytes: &[u8], declared: &'static Encoding) -> Result<String, Error> {
+    let (text, encoding, is_malformed) = declared.decode(bytes);
     if is_malformed {
-        let detail = format!(
-            "the body is not valid {}; save it as UTF-8, or name its encoding, \
-             as in Content-Type: application/json; charset=gbk",
-            encoding.name()
-        );
-        return Err(Error::invalid("malformed_body", detail).into());
+        let advice = "save it as UTF-8, or name its encoding, as in Content-Type: application/json; charset=gbk";
+        return Err(Error::invalid("malformed_body", format!("the body is not valid {}; {advice}", encoding.name())));
     }
     Ok(text.into_owned())
 }

@@ -10,7 +10,7 @@ use actix_web::web::ReqData;
 pub use body::{Body, declared_encoding};
 pub use parameters::{Parameters, read_query};
 pub use path_name::PathName;
-pub use upload::save_upload;
+pub use upload::{save_batch, save_upload};
 
 /// For whom the request acts. A handler that takes this cannot run unless the request has been authorized.
 pub type Caller = ReqData<punctual_service::Caller>;

@@ -1,16 +1,23 @@
-//! Keeps a request's body in a temporary file, so that no transaction waits for a slow upload.
+//! Keeps a request's body in a temporary file, so that a slow upload holds neither memory nor a transaction.
 
-use std::{fs::File, io};
+use std::{
+    fs::File,
+    io::{self, Read, Seek, Write},
+};
 
 use actix_web::{
     HttpRequest,
     dev::Payload,
     http::{StatusCode, header},
 };
-use punctual_service::{Error, ErrorKind, spreadsheet::limits::FILE_BYTES};
+use punctual_service::{
+    Error, ErrorKind,
+    limits::{BATCH_BYTES, BODY_BYTES},
+    spreadsheet::limits::FILE_BYTES,
+};
 use tokio::io::{AsyncWriteExt, BufWriter};
 
-use super::body::{announced_length, next_chunk};
+use super::body::{announced_length, declared_encoding, decode, next_chunk, receive};
 use crate::problem::Problem;
 
 /// The file has no name, so it goes with its handle, or with the process.
@@ -38,8 +45,23 @@ pub async fn save_upload(request: &HttpRequest, mut payload: Payload) -> Result<
     Ok(file.into_inner().into_std().await)
 }
 
+/// Receives a batch's body, which stays in memory only if it has the usual size. Returns its length, and what loads it.
+pub async fn save_batch(
+    request: &HttpRequest,
+    mut payload: Payload,
+) -> Result<(usize, impl FnOnce() -> Result<String, Error> + use<>), Problem> {
+    let (mut file, encoding) = (tempfile::spooled_tempfile(BODY_BYTES), declared_encoding(request)?);
+    let length = receive(request, &mut payload, BATCH_BYTES, |chunk| file.write_all(chunk).map_err(no_room)).await?;
+    let load = move || {
+        let mut bytes = Vec::with_capacity(length);
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(Error::internal)?;
+        decode(&bytes, encoding)
+    };
+    Ok((length, load))
+}
+
 fn no_room(error: io::Error) -> Error {
-    tracing::error!(%error, folder = %std::env::temp_dir().display(), "cannot keep an import in a temporary file");
+    tracing::error!(%error, folder = %std::env::temp_dir().display(), "cannot keep an upload in a temporary file");
     let detail = format!("the server cannot write a temporary file ({}); give it a TMPDIR with room", error.kind());
     Error::new(ErrorKind::Unavailable, "no_temporary_space", detail)
 }

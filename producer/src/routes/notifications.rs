@@ -1,14 +1,13 @@
 //! The routes of notifications.
 
 use actix_web::{
-    HttpResponse, delete, get,
+    HttpRequest, HttpResponse, delete, get,
     http::header,
     patch, post, put,
-    web::{Data, Json},
+    web::{Data, Json, Payload},
 };
 use punctual_service::{
     Service,
-    limits::BATCH_BYTES,
     notifications::{
         Attempts, Batch, BatchOptions, BatchSaved, ListFilter, NotificationFields, NotificationPage, NotificationView,
         Paging, Written,
@@ -17,7 +16,7 @@ use punctual_service::{
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use crate::{
-    extract::{Body, Caller, Parameters, PathName},
+    extract::{Body, Caller, Parameters, PathName, save_batch},
     openapi::{AnyOwner, IdempotencyKey},
     problem::Result,
 };
@@ -69,9 +68,11 @@ async fn create_batch(
     service: Data<Service>,
     caller: Caller,
     options: Parameters<BatchOptions>,
-    body: Body<BATCH_BYTES>,
+    request: HttpRequest,
+    payload: Payload,
 ) -> Result<HttpResponse> {
-    Ok(HttpResponse::Created().json(service.create_batch(&caller, options.0, body.0).await?))
+    let (bytes, load) = save_batch(&request, payload.into_inner()).await?;
+    Ok(HttpResponse::Created().json(service.create_batch(&caller, options.0, bytes, load).await?))
 }
 
 /// Replace the key's PENDING notification, or else make one that takes the key over.

@@ -62,18 +62,26 @@ pub struct BatchSaved {
 }
 
 impl Service {
-    pub async fn create_batch(&self, caller: &Caller, options: BatchOptions, body: String) -> Result<BatchSaved> {
+    /// The body has this many `bytes`, and is not loaded until the batch is admitted.
+    pub async fn create_batch(
+        &self,
+        caller: &Caller,
+        options: BatchOptions,
+        bytes: usize,
+        load: impl FnOnce() -> Result<String> + Send + 'static,
+    ) -> Result<BatchSaved> {
+        let _in_memory = self.admission.admit_body(bytes).await?;
+        let permit = self.admit(&caller.app, RequestKind::Write).await?;
         let (context, key) =
             (Context { priority: Priority::Bulk, ..Context::new(self, caller) }, caller.idempotency_key.clone());
         // Off this thread, which other requests share.
-        let reading = tokio::task::spawn_blocking(move || read_batch(&body, key.as_deref(), &context));
+        let reading = tokio::task::spawn_blocking(move || read_batch(&load()?, key.as_deref(), &context));
         let (rows, in_body) = reading.await.map_err(Error::internal)??;
         if options.on_conflict.zip(in_body).is_some_and(|(in_query, in_body)| in_query != in_body) {
             return Err(Invalid::new("onConflict", "differs from the one in the URL; give only one").into());
         }
         let on_conflict =
             options.on_conflict.or(in_body).unwrap_or_default().check(caller.idempotency_key.as_deref())?;
-        let permit = self.admit(&caller.app, RequestKind::Write).await?;
         self.write_admitted(&permit, async |work| save(work, &rows, on_conflict).await).await
     }
 }

@@ -64,6 +64,11 @@ impl DestinationState {
         self.paused_until.max(Moment(by_rate))
     }
 
+    /// Whether it is down, and so gets one send at a time.
+    pub fn is_probing(&self, now: Moment, policy: DestinationPolicy) -> bool {
+        self.outage(now, policy).is_some()
+    }
+
     fn credit_from(&self, now: Moment) -> i64 {
         self.next_send_us.max(now.0 * 1000 - CREDIT_US)
     }

@@ -68,14 +68,6 @@ impl Session {
         self.backend.next_pending(&self.db, requests, until).await?.iter().map(read).collect()
     }
 
-    /// The first `count` PENDING rows from `from` on that are due by `until`, in every lane.
-    pub async fn pending(&self, from: Position, until: Moment, count: usize) -> Result<Vec<Alarm>> {
-        const SQL: &str = "SELECT id, due, destination, bulk FROM delivery
-            WHERE stage = 'OPEN' AND (due, id) >= ($1, $2) AND due <= $3 AND status = 'PENDING' ORDER BY due, id LIMIT $4";
-        let values = vec![from.due.0.into(), from.id.0.into(), until.0.into(), (count as i64).into()];
-        Ok(self.query::<AlarmColumns>(SQL, values).await?.into_iter().map(Alarm::from).collect())
-    }
-
     /// Rows from `from` on whose lease has run out, in order. They stay SENDING until a result is recorded.
     pub async fn lapsed_claims(&self, from: Position, count: usize) -> Result<Vec<ClaimedNotification>> {
         const SQL: &str = "SELECT id, due, destination, bulk FROM delivery

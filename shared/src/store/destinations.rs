@@ -7,14 +7,14 @@ use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, sea_query:
 use super::{
     backend::ClaimRequest,
     claim::read_claimed,
-    entities::{destination_state, to_json},
+    entities::{delivery::AlarmColumns, destination_state, to_json},
     error::Result,
     handle::Store,
     session::{Session, Transaction},
 };
 use crate::domain::{
-    ClaimedNotification, DestinationId, DestinationPolicy, DestinationState, Lane, Moment, NotificationId, Position,
-    Priority, Status,
+    Alarm, ClaimedNotification, DestinationId, DestinationPolicy, DestinationState, Lane, Moment, NotificationId,
+    Position, Priority, Status,
 };
 
 #[derive(Debug, Default)]
@@ -48,7 +48,9 @@ impl Store {
             let count = wanted.count.min(state.room(now, policy, in_flight.len(), wanted.lane.priority));
             let mut rows = Vec::new();
             if count > 0 {
-                let allowed = [ClaimRequest { count, ..wanted }];
+                let from =
+                    if state.is_probing(now, policy) { transaction.probe_position(wanted).await? } else { wanted.from };
+                let allowed = [ClaimRequest { count, from, ..wanted }];
                 rows = read_claimed(&transaction.backend.claim(&transaction.db, &allowed, lease, false).await?)?;
             }
             is_held_back = count < wanted.count && rows.len() == count;
@@ -102,6 +104,19 @@ impl Session {
 }
 
 impl Transaction {
+    /// Where to take a probe from: at random, a row near either end of the backlog that has not failed yet. The outage may
+    /// be no more than a run of messages that the receiver chokes on, and then the next in line would prolong it.
+    async fn probe_position(&self, ClaimRequest { lane, from, .. }: ClaimRequest) -> Result<Position> {
+        const SQL: &str = "SELECT id, due, destination, bulk FROM (
+                SELECT * FROM (SELECT * FROM delivery WHERE destination = $1 AND bulk = $2 AND due <= $3 ORDER BY due, id LIMIT 32) oldest
+                UNION ALL
+                SELECT * FROM (SELECT * FROM delivery WHERE destination = $1 AND bulk = $2 AND due <= $3
+                               ORDER BY due DESC, id DESC LIMIT 32) newest) ends
+            WHERE status = 'PENDING' ORDER BY attempts - attempt_base, random() LIMIT 1";
+        let values = vec![lane.destination.0.into(), lane.priority.is_bulk().into(), self.now().0.into()];
+        Ok(self.query::<AlarmColumns>(SQL, values).await?.pop().map_or(from, |row| Alarm::from(row).at))
+    }
+
     /// A destination's state, and the ids that are in flight under its concurrency cap.
     async fn lock_destination(&self, destination: DestinationId) -> Result<(DestinationState, Vec<NotificationId>)> {
         self.lock_name(destination.0).await?;

@@ -14,12 +14,11 @@ use tracing::{debug, warn};
 use super::{AlarmBatch, Timer, TimerKind};
 use crate::{
     domain::{Moment, Position},
-    store::{Announcement, Store, StoreError},
+    store::{Announcement, PendingScan, Store, StoreError},
 };
 
 const READ_EVERY: Duration = Duration::from_millis(400);
 const READ_AHEAD: Duration = Duration::from_secs(1);
-const PAGE: usize = 2000;
 /// After the broker recovers, until its messages can be relied on again.
 const OVERLAP: Duration = Duration::from_secs(10);
 /// While announcements cannot be heard, each read goes back this far for rows that were written meanwhile.
@@ -108,16 +107,14 @@ impl Reader<'_> {
         Ok(())
     }
 
-    async fn pass_on(&self, mut from: Position, until: Moment) -> Result<(), StoreError> {
-        loop {
-            let alarms = self.store.reader().pending(from, until, PAGE).await?;
-            let next = alarms.get(PAGE - 1).map(|last| last.at.next());
+    async fn pass_on(&self, from: Position, until: Moment) -> Result<(), StoreError> {
+        let mut scan = PendingScan::new(from, until);
+        while let Some(alarms) = scan.next_page(&self.store.reader()).await? {
             if !alarms.is_empty() {
                 let _ = self.batches.send(AlarmBatch { alarms, ack: None }).await;
             }
-            let Some(next) = next else { return Ok(()) };
-            from = next;
         }
+        Ok(())
     }
 }
 

@@ -141,3 +141,14 @@ async fn a_subscription_is_found_however_its_json_is_spelled() {
     let found = punctual.get(NOTIFICATIONS).query("to", r#"{ "keys": {"auth": "a"}, "endpoint": "e" }"#).await;
     assert_eq!(found.expect(200)["items"], json!([row]));
 }
+
+testbed::on_both_databases!(pages_of_long_texts_are_short_and_still_hold_each_row_once);
+async fn pages_of_long_texts_are_short_and_still_hold_each_row_once(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    let mut ids = create_all(&punctual, json!({}), vec![json!({"content": "x".repeat(60_000)}); 120]).await;
+    let first = punctual.get("/api/notifications?limit=1000").await;
+    assert!(first.text.len() < 3 << 20 && first.json["next"].is_string(), "{} bytes", first.text.len());
+    assert_eq!(list_ids(&punctual, "limit=1000").await, ids);
+    ids.reverse();
+    assert_eq!(list_ids(&punctual, "limit=1000&order=desc").await, ids);
+}

@@ -67,3 +67,18 @@ async fn an_outage_that_outlasts_the_patience_ends_its_rows(stack: Stack) {
     assert_eq!(receiver.count(), 400);
     assert!(punctual.log().contains("a destination is down"));
 }
+
+testbed::on_both_databases!(a_run_of_messages_that_the_receiver_chokes_on_does_not_hold_up_the_good_ones);
+async fn a_run_of_messages_that_the_receiver_chokes_on_does_not_hold_up_the_good_ones(stack: Stack) {
+    let receiver =
+        Receiver::answering(|arrival| Answer::status(if arrival.json()["content"] == "bad" { 503 } else { 200 })).await;
+    let config = format!("[destinations.'{}']\nrate = '50/s'", receiver.url("/hook"));
+    let punctual = launch(&stack).config(config).set("retry_delays", "1h").start().await;
+    let items: Vec<_> = (0..200).map(|index| json!({"content": if index < 100 { "bad" } else { "good" }})).collect();
+    let batch = json!({"defaults": {"to": receiver.url("/hook"), "delay": "0s"}, "notifications": items});
+    punctual.post("/api/notifications/batch", batch).await.expect(201);
+
+    until_count(&stack, "SENT", 1).await;
+    let first_good = receiver.arrivals().iter().position(|arrival| arrival.json()["content"] == "good").unwrap();
+    assert!(first_good < 60, "{first_good} bad ones went first");
+}

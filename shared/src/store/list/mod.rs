@@ -11,6 +11,9 @@ use uuid::Uuid;
 use super::{error::Result, handle::Store, index_prefixes::IndexPrefix, session::Session};
 use crate::domain::{Moment, NotificationId, StoredNotification};
 
+/// A page ends once its texts take this much, so that a reader who is slow holds little memory.
+const PAGE_BYTES: usize = 2 << 20;
+const ROWS_PER_READ: usize = 100;
 /// An index with this many entries for a filter counts as unselective, and is not counted further.
 const PROBE_ROWS: i64 = 3000;
 /// Well within SQLite's limit on the parts of a UNION.
@@ -23,6 +26,7 @@ pub struct Page {
 }
 
 impl Store {
+    /// Up to `limit` rows, and fewer if their texts are long.
     pub async fn list(&self, filter: &Filter, limit: usize) -> Result<Page> {
         // One snapshot, or a row could move to a prefix that is not scanned, or has been.
         let snapshot = self.snapshot().await?;
@@ -31,16 +35,24 @@ impl Store {
             false => Vec::new(),
         };
         let scans = snapshot.shortest_scans(filter, &prefixes).await?;
-        let mut places = snapshot.first_matches(&scans, filter, limit + 1).await?;
-        let has_more = places.len() > limit;
-        places.truncate(limit);
-
-        let mut rows = snapshot.find_all(&places.iter().map(|place| place.id).collect::<Vec<_>>()).await?;
-        rows.sort_by_key(|row| (row.notification.trigger_time, row.notification.id));
-        if filter.descending {
-            rows.reverse();
+        let places = snapshot.first_matches(&scans, filter, limit + 1).await?;
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        for chunk in places[..limit.min(places.len())].chunks(ROWS_PER_READ) {
+            let mut found = snapshot.find_all(&chunk.iter().map(|place| place.id).collect::<Vec<_>>()).await?;
+            found.sort_by_key(|row| chunk.iter().position(|place| place.id == row.notification.id));
+            for row in found {
+                if bytes < PAGE_BYTES {
+                    bytes += row.notification.text_bytes();
+                    rows.push(row);
+                }
+            }
+            if bytes >= PAGE_BYTES {
+                break;
+            }
         }
-        Ok(Page { rows, next: places.last().copied().filter(|_| has_more) })
+        let next = rows.last().filter(|_| rows.len() < places.len());
+        let next = next.map(|last| Cursor { trigger_time: last.notification.trigger_time, id: last.notification.id });
+        Ok(Page { rows, next })
     }
 }
 
