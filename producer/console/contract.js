@@ -64,6 +64,7 @@
 
 /**
  * @typedef {object} FailureGroup
+ * @property {string} app
  * @property {string} code
  * @property {string} channel
  * @property {string} destination

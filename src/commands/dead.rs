@@ -20,7 +20,7 @@ const PURGE_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Count the FAILED notifications by cause and destination
+    /// Count the FAILED notifications by app, cause and destination
     List {
         #[command(flatten)]
         scope: Scope,
@@ -98,12 +98,12 @@ async fn list(settings: &Settings, scope: &Scope, output: Output) -> anyhow::Res
             return output::line("Nothing has failed.");
         }
         let rows = groups.iter().map(|group| {
-            let [count, code, channel, destination] =
-                ["count", "code", "channel", "destination"].map(|name| text(&group[name]));
+            let [count, app, code, channel, destination] =
+                ["count", "app", "code", "channel", "destination"].map(|name| text(&group[name]));
             let last = time(&group["lastTime"], &zone);
-            [count, code, channel, short(&group["to"]), destination, last, short(&group["message"])]
+            [count, app, code, channel, short(&group["to"]), destination, last, short(&group["message"])]
         });
-        output::table(Some(["COUNT", "CAUSE", "CHANNEL", "TO", "DESTINATION", "LAST", "MESSAGE"]), rows)?;
+        output::table(Some(["COUNT", "APP", "CAUSE", "CHANNEL", "TO", "DESTINATION", "LAST", "MESSAGE"]), rows)?;
         if reply.json["capped"] == true {
             output::aside("There are more than these.");
         }

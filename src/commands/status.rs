@@ -18,7 +18,7 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
     let reply = client.ask(client.request(Method::GET, &["status"])).await?;
     let status = &reply.json;
     let shown = output.either(&reply.text, || {
-        output::line(verdict(status))?;
+        output::line(&verdict(status))?;
         output::line("")?;
         let answers = if has_database(status) { "answering" } else { "NOT ANSWERING" };
         output::details([
@@ -30,7 +30,17 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
             ("timer", text(&status["timer"])),
             ("overdue", overdue(&status["overdue"])),
             ("lateness", lateness(&status["lateness"])),
+            ("last hour", unsent(status).unwrap_or_default()),
         ])?;
+        let backlogs = items(&status["overdue"]["backlogs"]).iter().map(|backlog| {
+            let [count, app, channel, host, cause] =
+                ["count", "app", "channel", "host", "waitingFor"].map(|name| text(&backlog[name]));
+            [count, app, channel, host, time(&backlog["since"], &zone), cause]
+        });
+        if backlogs.len() > 0 {
+            output::line("")?;
+            output::table(Some(["OVERDUE", "APP", "CHANNEL", "HOST", "SINCE", "WAITING FOR"]), backlogs)?;
+        }
         let consumers = items(&status["consumers"]);
         if consumers.is_empty() {
             let known = if has_database(status) { "none has reported" } else { "unknown" };
@@ -57,21 +67,30 @@ fn has_consumer(status: &Value) -> bool {
     items(&status["consumers"]).iter().any(|consumer| consumer["alive"] == true)
 }
 
-/// The worst thing that is true, as the console says it.
-fn verdict(status: &Value) -> &'static str {
+/// The worst thing that is true.
+fn verdict(status: &Value) -> String {
     if !has_database(status) {
-        "The database does not answer."
+        "The database does not answer.".into()
     } else if !has_consumer(status) {
-        "Nothing is being sent: no consumer is alive."
+        "Nothing is being sent: no consumer is alive.".into()
     } else if status["overdue"]["count"] != 0 {
-        "Running late: a destination is rate-limited or down, or the consumers are behind."
+        let largest = &status["overdue"]["backlogs"][0];
+        let place = text(if largest["host"].is_null() { &largest["channel"] } else { &largest["host"] });
+        format!("Running late: {} of the app {} wait for {place}.", largest["count"], text(&largest["app"]))
+    } else if let Some(unsent) = unsent(status) {
+        format!("Not all got through: {unsent} in the last hour; `punctual dead list` has the causes.")
     } else if status["broker"]["state"] == "away" {
-        "On time, but RabbitMQ is away."
+        "On time, but RabbitMQ is away.".into()
     } else if status["lateness"]["p99Ms"].as_u64().is_some_and(|p99| p99 > LATE_MS) {
-        "Caught up, but recent sends were late."
+        "Caught up, but recent sends were late.".into()
     } else {
-        "On time."
+        "On time.".into()
     }
+}
+
+fn unsent(status: &Value) -> Option<String> {
+    let [failed, expired] = ["failed", "expired"].map(|name| status["unsent"][name].as_u64().unwrap_or(0));
+    (failed + expired > 0).then(|| format!("{failed} failed and {expired} expired"))
 }
 
 pub fn overdue(overdue: &Value) -> String {
@@ -104,13 +123,14 @@ mod tests {
     fn each_worse_fault_takes_the_verdict_over() {
         let mut status = json!({
             "database": {"ok": true}, "consumers": [{"alive": false}, {"alive": true}], "overdue": {"count": 0},
-            "broker": {"state": "none"}, "lateness": {"p99Ms": null},
+            "broker": {"state": "none"}, "lateness": {"p99Ms": null}, "unsent": {"failed": 0, "expired": 0},
         });
         assert_eq!(verdict(&status), "On time.");
         for (place, value, start) in [
             ("/lateness/p99Ms", json!(1000), "On time."),
             ("/lateness/p99Ms", json!(1001), "Caught up"),
             ("/broker/state", json!("away"), "On time, but RabbitMQ"),
+            ("/unsent/expired", json!(2), "Not all got through: 0 failed and 2 expired"),
             ("/overdue/count", json!(1), "Running late"),
             ("/consumers/1/alive", json!(false), "Nothing is being sent"),
             ("/database/ok", json!(false), "The database"),

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use punctual_shared::domain::{ClaimedNotification, DestinationId, Lane, Moment};
+use punctual_channels::recipient_host;
+use punctual_shared::domain::{ClaimedNotification, DestinationId, Lane, Moment, Notification};
 use tracing::{debug, info, warn};
 
 use super::{Dispatcher, Event, circuit_breaker::CircuitChange};
@@ -23,6 +24,22 @@ pub(super) struct Finished {
     lane: Lane,
     signal: DestinationSignal,
     probing: bool,
+    /// Present unless the send only showed once more that its destination is well.
+    names: Option<Box<Names>>,
+}
+
+/// What an operator knows a destination by.
+struct Names {
+    app: String,
+    channel: String,
+    host: Option<String>,
+}
+
+impl Names {
+    fn of(notification: &Notification) -> Box<Self> {
+        let host = notification.to.as_deref().and_then(recipient_host);
+        Box::new(Self { app: notification.app.clone(), channel: notification.channel.clone(), host })
+    }
 }
 
 impl Dispatcher {
@@ -35,16 +52,19 @@ impl Dispatcher {
             let (consumer, recorder, lane) = (self.consumer.clone(), self.recorder.clone(), row.notification.lane);
             self.tasks.spawn(async move {
                 let (result, signal) = consumer.attempt(row).await;
+                let names =
+                    (probing || signal != DestinationSignal::Answered).then(|| Names::of(&result.claimed.notification));
                 // The recorder outlives every sender.
                 let _ = recorder.send((result, acks)).await;
-                Event::Finished(Finished { lane, signal, probing })
+                Event::Finished(Finished { lane, signal, probing, names })
             });
         }
     }
 
-    pub(super) fn on_finished(&mut self, Finished { lane, signal, probing }: Finished, now: Moment) {
+    pub(super) fn on_finished(&mut self, Finished { lane, signal, probing, names }: Finished, now: Moment) {
         self.load.finish(lane, now);
         if let Some(change) = self.breaker.observe(lane.destination, signal, probing, now) {
+            log_change(lane.destination, change, names.as_deref());
             self.tell_pool(lane.destination, change);
         }
         self.start_sends(lane.destination, now);
@@ -71,20 +91,8 @@ impl Dispatcher {
         let store = self.consumer.service.store.clone();
         self.tasks.spawn(async move {
             let changed = match change {
-                CircuitChange::Pause { until, down } => {
-                    match down {
-                        true => warn!(
-                            destination = destination.0,
-                            "a destination is down; only probes go to it until it answers"
-                        ),
-                        false => info!(destination = destination.0, %until, "a destination asks for a pause"),
-                    }
-                    store.pause_destination(destination, until, down).await
-                }
-                CircuitChange::Resume => {
-                    info!(destination = destination.0, "a destination answers again");
-                    store.resume_destination(destination).await
-                }
+                CircuitChange::Pause { until, down } => store.pause_destination(destination, until, down).await,
+                CircuitChange::Resume => store.resume_destination(destination).await,
             };
             // The next result from that destination brings the same news.
             if let Err(error) = changed {
@@ -92,5 +100,19 @@ impl Dispatcher {
             }
             Event::DestinationChanged(destination)
         });
+    }
+}
+
+fn log_change(destination: DestinationId, change: CircuitChange, names: Option<&Names>) {
+    let (app, channel) = names.map(|names| (&names.app, &names.channel)).unzip();
+    let host = names.and_then(|names| names.host.as_ref());
+    match change {
+        CircuitChange::Pause { down: true, .. } => {
+            warn!(app, channel, host, %destination, "a destination is down; only probes go to it until it answers")
+        }
+        CircuitChange::Pause { until, .. } => {
+            info!(app, channel, host, %destination, %until, "a destination asks for a pause")
+        }
+        CircuitChange::Resume => info!(app, channel, host, %destination, "a destination answers again"),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use punctual_channels::recipient_host;
 use punctual_shared::{
     domain::{Lane, Moment, Notification},
     store::{AlertSummary, FailureCount},
@@ -32,7 +33,13 @@ pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     }
     let from = if mark == Moment(0) { until - alerts.every } else { mark };
     let found = store.reader().alert_summary(from, until, alerts.late, APP).await?;
-    let text = (found != AlertSummary::default()).then(|| describe(&found, from, alerts.late));
+    let mut causes = Vec::new();
+    for failures @ FailureCount { app, channel, code, count, .. } in found.failed.iter().take(MAX_CAUSES) {
+        let host = store.reader().sample_recipient(failures, from).await?.as_deref().and_then(recipient_host);
+        let at_host = host.map(|host| format!(", at {host}")).unwrap_or_default();
+        causes.push(format!("{count} failed on {channel}: {code}, in the app {app}{at_host}"));
+    }
+    let text = (found != AlertSummary::default()).then(|| describe(&found, causes, from, alerts.late));
     let alert = text.map(|text| notification(consumer, alerts, text, now)).transpose()?;
     let count = usize::from(alert.is_some());
     Ok(if consumer.service.close_alert_span(mark, until, alert).await? { count } else { 0 })
@@ -64,16 +71,10 @@ fn notification(
 }
 
 /// A title and a text.
-fn describe(summary: &AlertSummary, from: Moment, late: Duration) -> (String, String) {
+fn describe(summary: &AlertSummary, causes: Vec<String>, from: Moment, late: Duration) -> (String, String) {
     let failed: i64 = summary.failed.iter().map(|failed| failed.count).sum();
     let mut lines = vec![format!("Since {from}:")];
-    lines.extend(
-        summary
-            .failed
-            .iter()
-            .take(MAX_CAUSES)
-            .map(|FailureCount { channel, code, count }| format!("{count} failed on {channel}: {code}")),
-    );
+    lines.extend(causes);
     if let Some(more @ 1..) = summary.failed.len().checked_sub(MAX_CAUSES) {
         lines.push(format!("and {more} rarer causes"));
     }

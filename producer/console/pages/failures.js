@@ -1,4 +1,4 @@
-// Failures by cause and destination, each with its advice and its replay.
+// Failures by app, cause and destination, each with its advice and its replay.
 
 import { call, queryString } from "../api.js";
 import { h } from "../dom.js";
@@ -35,8 +35,8 @@ export function failures({ signal }) {
   const draw = ({ items, total, capped }) => {
     if (!total) return h("div", { class: "card" }, emptyState("check", t("failures.none"), t("failures.noneText")));
     const groups = items.map((group) => {
-      const { code, channel, destination } = group;
-      return failure(group, () => replay({ code, channel, destination }, group.count, capped));
+      const { app, code, channel, destination } = group;
+      return failure(group, () => replay({ app, code, channel, destination }, group.count, capped));
     });
     const all = h("button", { id: "retry-all", onclick: () => replay({}, total, capped) }, t("failures.retryAll"));
     const summary = h("p", { class: "muted" }, t(capped ? "failures.capped" : "failures.total", { n: total }));
@@ -48,16 +48,17 @@ export function failures({ signal }) {
 }
 
 /** @param {FailureGroup} group @param {() => void} replay @returns {HTMLElement} */
-function failure({ code, channel, destination, count: total, lastTime, sampleId, to, message }, replay) {
+function failure({ app, code, channel, destination, count: total, lastTime, sampleId, to, message }, replay) {
   // A webhook's group shares one URL. In any other, the recipient is only the latest of many.
   const isWebhook = channel === "webhook";
   const latest = [
     t("failures.latest", { when: fromNow(lastTime) }),
+    [" · ", h("bdi", {}, app)],
     !isWebhook && to && [" · ", h("bdi", {}, recipient(to))],
   ];
   return h(
     "section",
-    { class: "card failure", "data-key": `${code} ${channel} ${destination}` },
+    { class: "card failure", "data-key": `${code} ${channel} ${destination} ${app}` },
     h("b", { class: "tally" }, count(total)),
     h(
       "div",

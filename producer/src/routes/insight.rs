@@ -29,7 +29,7 @@ async fn channels(service: Data<Service>) -> Result<Json<ConfiguredChannels>> {
     Ok(Json(service.list_channels()))
 }
 
-/// FAILED notifications, grouped by cause, channel and destination. The largest group is first.
+/// FAILED notifications, grouped by app, cause, channel and destination. The largest group is first.
 #[utoipa::path(security(("bearer" = ["app"])), params(AnyOwner), responses((status = 200, body = Failures)))]
 #[get("/api/failures")]
 async fn failures(service: Data<Service>, caller: Caller) -> Result<Json<Failures>> {

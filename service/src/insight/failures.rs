@@ -1,10 +1,10 @@
-//! FAILED notifications by cause, channel and destination, and the replay of one such group.
+//! FAILED notifications by app, cause, channel and destination, and the replay of one such group.
 
 use std::{cmp::Reverse, collections::BTreeMap, str::FromStr};
 
 use punctual_channels::public_recipient;
 use punctual_shared::{
-    domain::{Moment, NotificationId, Status},
+    domain::{DestinationId, Moment, NotificationId, Status},
     store::{CHUNK_ROWS, IndexPrefix, insight::FailedRow},
 };
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,7 @@ pub struct Failures {
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct FailureSummary {
+    app: String,
     /// The cause, as in `lastError`.
     code: String,
     channel: String,
@@ -50,6 +51,8 @@ struct FailureSummary {
 /// Each field that is given must match. The values are those of `GET /api/failures`.
 #[derive(Deserialize, ToSchema)]
 pub struct FailureFilter {
+    #[serde(default, deserialize_with = "read::name")]
+    app: Option<String>,
     #[serde(default, deserialize_with = "read::name")]
     code: Option<String>,
     #[serde(default, deserialize_with = "read::name")]
@@ -117,7 +120,8 @@ impl Service {
                 && filter.code.as_ref().is_none_or(|code| *code == row.code)
                 && filter.destination.is_none_or(|Destination(destination)| destination == row.destination)
         };
-        let prefixes = self.failed_prefixes(caller).await?;
+        let mut prefixes = self.failed_prefixes(caller).await?;
+        prefixes.retain(|prefix| filter.app.as_ref().is_none_or(|app| *app == prefix.app));
         for prefix in
             prefixes.iter().filter(|prefix| filter.channel.as_ref().is_none_or(|channel| *channel == prefix.channel))
         {
@@ -144,19 +148,22 @@ fn is_owned(row: &FailedRow, caller: &Caller) -> bool {
     caller.owner_filter().is_none_or(|owner| owner == row.owner)
 }
 
-fn tally(groups: &mut BTreeMap<(String, String, i64), FailureSummary>, row: FailedRow) {
+fn tally(groups: &mut BTreeMap<(String, String, String, i64), FailureSummary>, row: FailedRow) {
     let (time, id) = (Moment(row.finish_time), NotificationId(row.id));
     let group =
-        groups.entry((row.code.clone(), row.channel.clone(), row.destination)).or_insert_with(|| FailureSummary {
-            code: row.code,
-            channel: row.channel,
-            destination: format!("{:016x}", row.destination),
-            count: 0,
-            first_time: time,
-            last_time: time,
-            sample_id: id,
-            to: None,
-            message: None,
+        groups.entry((row.app.clone(), row.code.clone(), row.channel.clone(), row.destination)).or_insert_with(|| {
+            FailureSummary {
+                app: row.app,
+                code: row.code,
+                channel: row.channel,
+                destination: DestinationId(row.destination).to_string(),
+                count: 0,
+                first_time: time,
+                last_time: time,
+                sample_id: id,
+                to: None,
+                message: None,
+            }
         });
     group.count += 1;
     group.first_time = group.first_time.min(time);

@@ -2,9 +2,13 @@
 
 use std::time::Duration;
 
+use punctual_channels::recipient_host;
 use punctual_shared::{
     domain::Moment,
-    store::{ConsumerReport, Session, StoreError},
+    store::{
+        ConsumerReport, Session, StoreError,
+        insight::{Backlog, UnsentCounts},
+    },
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -15,6 +19,8 @@ use crate::{error::Result, input::read, service::Service};
 /// A row that has only just come due is on its way, and not overdue.
 const GRACE: Duration = Duration::from_secs(1);
 const MAX_OVERDUE: i64 = 10_000;
+const MAX_BACKLOGS: i64 = 5;
+const SEARCHED_FOR_UNSENT: i64 = 20_000;
 const SAMPLE_SIZE: i64 = 1000;
 const SAMPLE_AGE: Duration = Duration::from_secs(3600);
 /// Three heartbeats in a row were missed.
@@ -42,7 +48,49 @@ pub struct ServiceStatus {
     overdue: Option<Overdue>,
     /// Null while the database is away.
     lateness: Option<RecentLateness>,
+    /// Null while the database is away.
+    unsent: Option<RecentlyUnsent>,
     consumers: Vec<ConsumerStatus>,
+}
+
+/// Among the last 20,000 notifications that finished within an hour.
+#[derive(Serialize, ToSchema)]
+struct RecentlyUnsent {
+    failed: i64,
+    expired: i64,
+}
+
+/// The overdue notifications of one app for one host or channel.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Backlog)]
+struct BacklogView {
+    app: String,
+    channel: String,
+    /// Of a recipient that is a URL or a push subscription.
+    host: Option<String>,
+    count: i64,
+    /// When the first of them was due.
+    since: Moment,
+    /// `outage` or `throttled`. Null if they wait under a limit, or the consumers are behind.
+    waiting_for: Option<&'static str>,
+}
+
+impl BacklogView {
+    fn at(
+        now: Moment,
+        Backlog { app, channel, count, first_due, recipient, paused_until, down_since }: Backlog,
+    ) -> Self {
+        let waiting_for = down_since.map(|_| "outage").or((paused_until > Some(now.0)).then_some("throttled"));
+        Self {
+            app,
+            channel,
+            host: recipient.as_deref().and_then(recipient_host),
+            count,
+            since: Moment(first_due),
+            waiting_for,
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -70,6 +118,8 @@ struct Overdue {
     capped: bool,
     /// How long the first has waited; 0 if there is none.
     oldest_ms: i64,
+    /// The five largest.
+    backlogs: Vec<BacklogView>,
 }
 
 /// From the due time to the start of the send, over the last 1,000 sends within an hour. Null if there were none.
@@ -125,9 +175,9 @@ impl Service {
             async { if options.dead_letters.unwrap_or(true) { self.timer.count_dead_letters().await } else { None } };
         let time = self.now();
         let (stored, dead_letters) = tokio::join!(ask_store(self.store.reader(), time), letters);
-        let (overdue, lateness, consumers) = match stored {
-            Ok((overdue, lateness, consumers)) => (Some(overdue), Some(lateness), consumers),
-            Err(StoreError::Unavailable(_)) => (None, None, Vec::new()),
+        let (overdue, lateness, unsent, consumers) = match stored {
+            Ok((overdue, lateness, unsent, consumers)) => (Some(overdue), Some(lateness), Some(unsent), consumers),
+            Err(StoreError::Unavailable(_)) => (None, None, None, Vec::new()),
             Err(error) => return Err(error.into()),
         };
         Ok(ServiceStatus {
@@ -138,6 +188,7 @@ impl Service {
             timer: self.timer.kind().as_str(),
             overdue,
             lateness,
+            unsent,
             consumers,
         })
     }
@@ -146,13 +197,17 @@ impl Service {
 async fn ask_store(
     session: Session,
     now: Moment,
-) -> Result<(Overdue, RecentLateness, Vec<ConsumerStatus>), StoreError> {
+) -> Result<(Overdue, RecentLateness, RecentlyUnsent, Vec<ConsumerStatus>), StoreError> {
     let found = session.overdue(now - GRACE, MAX_OVERDUE + 1).await?;
     let oldest_ms = found.first_due.map_or(0, |due| now.0 - due);
-    let overdue = Overdue { count: found.count.min(MAX_OVERDUE), capped: found.count > MAX_OVERDUE, oldest_ms };
+    let backlogs = session.backlogs(now - GRACE, MAX_OVERDUE, MAX_BACKLOGS).await?.into_iter();
+    let backlogs = backlogs.map(|backlog| BacklogView::at(now, backlog)).collect();
+    let UnsentCounts { failed, expired } = session.recently_unsent(now - SAMPLE_AGE, SEARCHED_FOR_UNSENT).await?;
+    let overdue =
+        Overdue { count: found.count.min(MAX_OVERDUE), capped: found.count > MAX_OVERDUE, oldest_ms, backlogs };
     let lateness = RecentLateness::of(session.recent_lateness(now - SAMPLE_AGE, SAMPLE_SIZE).await?);
     let consumers = session.consumers().await?.into_iter().map(|report| ConsumerStatus::at(now, report));
-    Ok((overdue, lateness, consumers.collect()))
+    Ok((overdue, lateness, RecentlyUnsent { failed, expired }, consumers.collect()))
 }
 
 #[cfg(test)]

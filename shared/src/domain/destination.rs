@@ -1,5 +1,7 @@
 //! Where a notification goes, as far as caps, rate limits and outages are concerned.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
@@ -33,6 +35,13 @@ impl DestinationId {
 
     pub fn origin(self) -> OriginId {
         OriginId((self.0 >> 32) as i32)
+    }
+}
+
+/// As answers, logs and commands name it.
+impl fmt::Display for DestinationId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
     }
 }
 

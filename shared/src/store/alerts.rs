@@ -31,9 +31,12 @@ pub struct AlertSummary {
 
 #[derive(Clone, Debug, PartialEq, Eq, FromQueryResult)]
 pub struct FailureCount {
+    pub app: String,
     pub channel: String,
     pub code: String,
     pub count: i64,
+    /// One of their destinations. All of them have its host.
+    destination: i64,
 }
 
 impl Session {
@@ -47,6 +50,14 @@ impl Session {
         Ok(self.watermark(LAST_ALERT).await?.map(|mark| Moment(mark.value)))
     }
 
+    /// The recipient of one of the rows that are counted in `failures`, which finished after `from`.
+    pub async fn sample_recipient(&self, failures: &FailureCount, from: Moment) -> Result<Option<String>> {
+        const SQL: &str = "SELECT recipient FROM notification
+            WHERE id = (SELECT id FROM delivery WHERE finish_time > $1 AND destination + 0 = $2 LIMIT 1)";
+        let rows = self.db.with_long_time_limit().query(SQL, [from.0.into(), failures.destination.into()]).await?;
+        Ok(rows.first().map_or(Ok(None), |row| row.try_get("", "recipient"))?)
+    }
+
     /// What went wrong after `from` and up to `until`, in every app but `except`.
     pub async fn alert_summary(
         &self,
@@ -56,9 +67,11 @@ impl Session {
         except: &str,
     ) -> Result<AlertSummary> {
         // `app || ''` keeps the planner from the index that begins with the app.
-        const FAILED: &str = "SELECT channel, last_code AS code, count(*) AS count FROM delivery
+        const FAILED: &str =
+            "SELECT app, channel, last_code AS code, count(*) AS count, min(destination) AS destination
+            FROM delivery
             WHERE finish_time > $1 AND finish_time <= $2 AND app || '' <> $3 AND status = 'FAILED'
-            GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2";
+            GROUP BY 1, 2, 3, destination >> 32 ORDER BY 4 DESC, 1, 2, 3";
         const LATE: &str = "SELECT
             (SELECT count(*) FROM delivery
              WHERE finish_time > $1 AND finish_time <= $2 AND app || '' <> $3 AND lateness > $4) AS late,

@@ -3,6 +3,7 @@
 mod channels;
 mod doctor;
 mod notifications;
+mod on_call;
 mod operations;
 mod settings;
 mod terminal;

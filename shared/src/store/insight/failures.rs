@@ -10,6 +10,7 @@ pub struct FailedRow {
     pub id: Uuid,
     pub trigger_time: i64,
     pub finish_time: i64,
+    pub app: String,
     pub owner: String,
     pub code: String,
     pub channel: String,
@@ -25,7 +26,7 @@ impl Session {
         count: usize,
     ) -> Result<Vec<FailedRow>> {
         const SQL: &str = "
-            SELECT id, trigger_time, finish_time, coalesce(last_code, '') AS code, channel, destination,
+            SELECT id, trigger_time, finish_time, coalesce(last_code, '') AS code, app, channel, destination,
                    (SELECT owner FROM notification WHERE id = d.id) AS owner
             FROM delivery d WHERE app = $1 AND channel = $2 AND stage = 'FAILED' AND (trigger_time, id) < ($3, $4)
             ORDER BY trigger_time DESC, id DESC LIMIT $5";

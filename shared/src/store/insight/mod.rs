@@ -10,3 +10,4 @@ pub use activity::{ActivityBucket, Buckets};
 pub use failures::FailedRow;
 pub use groups::GroupSpan;
 pub use punctuality::Overdue;
+pub use punctuality::{Backlog, UnsentCounts};

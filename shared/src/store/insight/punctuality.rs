@@ -16,7 +16,46 @@ pub struct Overdue {
     pub first_due: Option<i64>,
 }
 
+/// The overdue rows of one app that wait for one host or channel. The last three fields are of one of their destinations.
+#[derive(Clone, Debug, FromQueryResult)]
+pub struct Backlog {
+    pub app: String,
+    pub channel: String,
+    pub count: i64,
+    pub first_due: i64,
+    pub recipient: Option<String>,
+    pub paused_until: Option<i64>,
+    pub down_since: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, FromQueryResult)]
+pub struct UnsentCounts {
+    pub failed: i64,
+    pub expired: i64,
+}
+
 impl Session {
+    /// The `count` largest backlogs among the first `searched` PENDING rows that were due by `due`.
+    pub async fn backlogs(&self, due: Moment, searched: i64, count: i64) -> Result<Vec<Backlog>> {
+        // The upper half of a destination is its host or channel.
+        const SQL: &str = "SELECT app, channel, count, first_due, g.paused_until, g.down_since,
+                (SELECT recipient FROM notification WHERE id = (
+                    SELECT id FROM delivery d WHERE d.destination = largest.destination AND d.due IS NOT NULL LIMIT 1)) AS recipient
+            FROM (SELECT app, channel, count(*) AS count, min(due) AS first_due, min(destination) AS destination
+                  FROM (SELECT app, channel, destination, due FROM delivery
+                        WHERE stage = 'OPEN' AND due <= $1 AND status = 'PENDING' ORDER BY due LIMIT $2) AS waiting
+                  GROUP BY app, channel, destination >> 32 ORDER BY 3 DESC LIMIT $3) AS largest
+            LEFT JOIN gate g ON g.destination = largest.destination ORDER BY count DESC, app, channel";
+        self.query(SQL, vec![due.0.into(), searched.into(), count.into()]).await
+    }
+
+    /// How many are FAILED or EXPIRED among the last `searched` rows that finished since `since`.
+    pub async fn recently_unsent(&self, since: Moment, searched: i64) -> Result<UnsentCounts> {
+        const SQL: &str = "SELECT count(*) FILTER (WHERE status = 'FAILED') AS failed, count(*) FILTER (WHERE status = 'EXPIRED') AS expired
+            FROM (SELECT status FROM delivery WHERE finish_time >= $1 ORDER BY finish_time DESC LIMIT $2) AS finished";
+        Ok(self.query(SQL, vec![since.0.into(), searched.into()]).await?.pop().unwrap_or_default())
+    }
+
     /// Counts up to `count` PENDING rows that were due by `due`.
     pub async fn overdue(&self, due: Moment, count: i64) -> Result<Overdue> {
         const SQL: &str = "SELECT count(*) AS count, min(due) AS first_due FROM (
