@@ -15,7 +15,7 @@ async fn an_outage_is_named_by_app_and_host(stack: Stack) {
     let receiver = Receiver::answering(|_| Answer::status(503)).await;
     let (punctual, host) = (launch(&stack).set("retry_delays", "1h").start().await, receiver.address().to_string());
     punctual.post(BATCH, batch(2000, receiver.url("/secret-Path1"))).query("app", "shop").await.expect(201);
-    let backlog = async || punctual.get("/api/status").await.json["overdue"]["backlogs"][0].take();
+    let backlog = async || punctual.get("/api/status").await.json["overdue"]["backlogs"][0].clone();
     eventually("the outage shows", async || backlog().await["waitingFor"] == "outage").await;
 
     let backlog = backlog().await;
