@@ -10,7 +10,7 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
     && mkdir /out/data
 
 # glibc and the CA certificates, with no shell and no package manager.
-FROM gcr.io/distroless/cc-debian12:nonroot
+FROM gcr.io/distroless/cc-debian13:nonroot
 COPY --from=build /out/punctual /usr/local/bin/punctual
 COPY --from=build --chown=65532:65532 /out/data /data
 # A number, so that Kubernetes can tell that it is not root.

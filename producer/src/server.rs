@@ -25,9 +25,10 @@ use crate::{
 
 /// The database is the limit long before this many threads are.
 const MAX_WORKERS: usize = 8;
-/// Longer than the minute for which load balancers keep an idle connection, so that they are the ones to close it.
-const KEEP_ALIVE: Duration = Duration::from_secs(75);
-const SHUTDOWN_SECONDS: u64 = 10;
+/// Longer than load balancers keep an idle connection, so that they are the ones to close it. Google's keeps one for 600 s.
+const KEEP_ALIVE: Duration = Duration::from_secs(620);
+/// How long requests under way may take after a stop. The deployment files allow a process 45 s.
+const SHUTDOWN_SECONDS: u64 = 30;
 
 pub struct Producer {
     pub service: Service,

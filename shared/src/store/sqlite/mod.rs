@@ -107,6 +107,8 @@ impl Backend for Sqlite {
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
+            // On macOS, a plain fsync leaves the data in the drive's cache.
+            .pragma("fullfsync", "on")
             .pragma("cache_size", "-16000")
             // A statement inside a transaction would otherwise keep its undo log in a file.
             .pragma("temp_store", "memory")
