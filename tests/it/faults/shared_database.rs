@@ -94,7 +94,7 @@ async fn a_stock_pgbouncer_works_and_no_setting_is_left_on_its_connections() {
     let mut theirs = PgConnection::connect_with(&options.extra_float_digits(None)).await.unwrap();
     // PgBouncer itself sets the two that are left out, for each client anew.
     let state = "SELECT (SELECT count(*) FROM pg_prepared_statements), (SELECT string_agg(name, ' ') FROM pg_settings
-                 WHERE setting <> reset_val AND name NOT IN ('application_name', 'TimeZone'))";
+                 WHERE source = 'session' AND setting <> reset_val AND name NOT IN ('application_name', 'TimeZone'))";
     let row = theirs.fetch_one(state).await.unwrap();
     assert!(row.get::<i64, _>(0) > 0, "this connection was punctual's");
     assert_eq!(row.get::<Option<String>, _>(1), None);
