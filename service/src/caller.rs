@@ -70,6 +70,11 @@ impl Caller {
         (self.owner_choice == OwnerChoice::One).then_some(&self.owner)
     }
 
+    /// Whether [`Self::owner_filter`] lets `owner` through, for rows that no index narrows by owner.
+    pub(crate) fn lists_owner(&self, owner: &str) -> bool {
+        self.owner_filter().is_none_or(|listed| listed == owner)
+    }
+
     /// This caller's group of that name.
     pub(crate) fn group<'a>(&'a self, name: &'a str) -> Group<'a> {
         Group { app: &self.app, owner: (self.owner_choice != OwnerChoice::Every).then_some(&self.owner), name }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Context;
 use clap::{ArgGroup, Args};
-use punctual_shared::{domain::Moment, domain::Zone};
+use punctual_shared::domain::{Moment, Zone};
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{

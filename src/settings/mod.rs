@@ -13,8 +13,7 @@ use anyhow::{anyhow, ensure};
 use clap::{Arg, ArgMatches};
 use file::Tables;
 use punctual_shared::{
-    domain::Zone,
-    domain::{Rate, SigningSecret},
+    domain::{Rate, SigningSecret, Zone},
     store::Database,
     timer::{
         TimerChoice,

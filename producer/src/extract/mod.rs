@@ -5,6 +5,7 @@ pub mod headers;
 mod parameters;
 mod path_name;
 mod upload;
+mod url_text;
 
 use actix_web::web::ReqData;
 pub use body::{Body, declared_encoding};

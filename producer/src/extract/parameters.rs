@@ -3,11 +3,11 @@
 use std::future::{Ready, ready};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
-use percent_encoding::percent_decode_str;
 use punctual_service::input::Object;
 use punctual_shared::domain::Invalid;
 use serde::de::DeserializeOwned;
 
+use super::url_text::require_utf8;
 use crate::problem::{Problem, Result};
 
 /// Those of the parameters that are fields of `T`. Any that the route does not declare have been refused already.
@@ -23,9 +23,6 @@ impl<T: DeserializeOwned> FromRequest for Parameters<T> {
 }
 
 pub fn read_query(request: &HttpRequest) -> Result<Object<'_>, Invalid> {
-    // Such bytes would all read as U+FFFD, and so make one name of many.
-    percent_decode_str(request.query_string())
-        .decode_utf8()
-        .map_err(|_| Invalid::new("query", "is not percent-encoded UTF-8"))?;
+    require_utf8("query", request.query_string())?;
     Object::of_texts(url::form_urlencoded::parse(request.query_string().as_bytes()))
 }

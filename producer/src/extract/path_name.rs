@@ -3,10 +3,10 @@
 use std::future::{Ready, ready};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
-use percent_encoding::percent_decode_str;
 use punctual_service::{Error, input::value, notifications::Target};
 use punctual_shared::domain::Invalid;
 
+use super::url_text::require_utf8;
 use crate::problem::{Problem, Result};
 
 /// Unlike `web::Path`, it refuses bytes that are not UTF-8, which would make one name of many.
@@ -23,9 +23,7 @@ impl PathName {
 
     fn read(request: &HttpRequest) -> Result<Self> {
         let variable = request.match_info().iter().next().map_or("", |(variable, _)| variable);
-        percent_decode_str(request.path())
-            .decode_utf8()
-            .map_err(|_| Invalid::new(variable, "is not percent-encoded UTF-8"))?;
+        require_utf8(variable, request.path())?;
         let name: String = request.match_info().load().map_err(Error::internal)?;
         Ok(Self {
             name: value::name(&name).map_err(|reason| Invalid::new(variable, reason))?,

@@ -95,7 +95,7 @@ impl Service {
                     unfinished.push((prefix, rows.last().cloned()));
                 }
                 left = left.saturating_sub(rows.len());
-                rows.into_iter().filter(|row| is_owned(row, caller)).for_each(|row| tally(&mut groups, row));
+                rows.into_iter().filter(|row| caller.lists_owner(&row.owner)).for_each(|row| tally(&mut groups, row));
             }
         }
         let mut items: Vec<FailureSummary> = groups.into_values().collect();
@@ -116,7 +116,7 @@ impl Service {
     pub async fn retry_failures(&self, caller: &Caller, filter: FailureFilter) -> Result<Retried> {
         let (permit, mut total) = (self.admit(&caller.app, RequestKind::Write).await?, Retried::default());
         let matches = |row: &&FailedRow| {
-            is_owned(row, caller)
+            caller.lists_owner(&row.owner)
                 && filter.code.as_ref().is_none_or(|code| *code == row.code)
                 && filter.destination.is_none_or(|Destination(destination)| destination == row.destination)
         };
@@ -135,17 +135,13 @@ impl Service {
         Ok(total)
     }
 
-    /// Where to look for the caller's FAILED notifications.
+    /// Where to look for the caller's FAILED notifications. An owner is in no index beside the status, so the rows found
+    /// there must still be sifted by owner.
     async fn failed_prefixes(&self, caller: &Caller) -> Result<Vec<IndexPrefix>> {
         let mut prefixes = self.store.reader().index_prefixes(caller.app_filter()).await?;
         prefixes.retain(|prefix| prefix.stage == Status::Failed.as_str());
         Ok(prefixes)
     }
-}
-
-/// An owner is in no index beside the status, so rows are read by app and sifted with this.
-fn is_owned(row: &FailedRow, caller: &Caller) -> bool {
-    caller.owner_filter().is_none_or(|owner| owner == row.owner)
 }
 
 fn tally(groups: &mut BTreeMap<(String, String, String, i64), FailureSummary>, row: FailedRow) {

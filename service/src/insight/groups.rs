@@ -49,9 +49,7 @@ impl Service {
         let is_capped = spans.iter().any(|span| span.is_capped);
         let mut items: Vec<RecentGroup> = spans
             .into_iter()
-            .filter(|span| {
-                caller.sees(&span.app, &span.owner) && caller.owner_filter().is_none_or(|owner| owner == span.owner)
-            })
+            .filter(|span| caller.sees(&span.app, &span.owner) && caller.lists_owner(&span.owner))
             .map(RecentGroup::from)
             .collect();
         items.sort_by_key(|group| group.first_trigger_time.since(now).max(now.since(group.last_trigger_time)));

@@ -200,8 +200,9 @@ async fn ask_store(
 ) -> Result<(Overdue, RecentLateness, RecentlyUnsent, Vec<ConsumerStatus>), StoreError> {
     let found = session.overdue(now - GRACE, MAX_OVERDUE + 1).await?;
     let oldest_ms = found.first_due.map_or(0, |due| now.0 - due);
-    let backlogs = session.backlogs(now - GRACE, MAX_OVERDUE, MAX_BACKLOGS).await?.into_iter();
-    let backlogs = backlogs.map(|backlog| BacklogView::at(now, backlog)).collect();
+    let backlogs =
+        if found.count == 0 { Vec::new() } else { session.backlogs(now - GRACE, MAX_OVERDUE, MAX_BACKLOGS).await? };
+    let backlogs = backlogs.into_iter().map(|backlog| BacklogView::at(now, backlog)).collect();
     let UnsentCounts { failed, expired } = session.recently_unsent(now - SAMPLE_AGE, SEARCHED_FOR_UNSENT).await?;
     let overdue =
         Overdue { count: found.count.min(MAX_OVERDUE), capped: found.count > MAX_OVERDUE, oldest_ms, backlogs };

@@ -9,6 +9,7 @@ use punctual_shared::{
     },
     store::{CHUNK_ROWS, FiringSearch, Saved},
 };
+use uuid::Uuid;
 
 use super::{
     definition::{ScheduleFields, never_fires},
@@ -74,8 +75,7 @@ impl Service {
     pub async fn run_schedule(&self, caller: &Caller, id: &str) -> Result<NotificationView> {
         let id = readable(self.find_schedule(caller, id).await?)?.id;
         let run = async |work: &mut UnitOfWork<'_>| {
-            let (schedule, now) =
-                (readable(work.transaction.lock_schedule(id).await?.ok_or_else(deleted)?)?, self.now());
+            let (schedule, now) = (lock_readable(work, id).await?, self.now());
             let mut firing = schedule.firing(now, now);
             // Another firing may have this millisecond.
             while work.create(slice::from_ref(&firing)).await? != [Saved::Created] {
@@ -101,7 +101,7 @@ impl Service {
         let found = readable(self.find_schedule(caller, id).await?)?;
         let search = self.store.reader().search_firings(found.id, found.next_time).await?;
         let write = async |work: &mut UnitOfWork<'_>| {
-            let before = readable(work.transaction.lock_schedule(found.id).await?.ok_or_else(deleted)?)?;
+            let before = lock_readable(work, found.id).await?;
             let (mut schedule, now) = (before.clone(), self.now());
             change(&mut schedule, now)?;
             if (schedule.paused, &schedule.definition) != (before.paused, &before.definition) {
@@ -174,6 +174,8 @@ fn is_overtaken(firing: &StoredNotification, before: &Schedule, schedule: &Sched
         && schedule.definition.timing.after(now).is_some_and(|next| next <= schedule.firing(time, now).first_due())
 }
 
-fn deleted() -> Error {
-    Error::not_found("the schedule has just been deleted")
+/// Locks a schedule that was found before the transaction began.
+async fn lock_readable(work: &UnitOfWork<'_>, id: Uuid) -> Result<Schedule> {
+    let stored = work.transaction.lock_schedule(id).await?;
+    readable(stored.ok_or_else(|| Error::not_found("the schedule has just been deleted"))?)
 }

@@ -1,10 +1,12 @@
 //! A schedule as answers show it.
 
-use punctual_shared::domain::{
-    Moment, Notification,
-    calendar::{Dialect, LocalDate, Misfire, Rhythm, Schedule, ScheduleStatus},
+use punctual_shared::{
+    domain::{
+        Moment, Notification,
+        calendar::{Dialect, LocalDate, Misfire, Rhythm, Schedule, ScheduleStatus},
+    },
+    store::{StoredSchedule, UnreadableSchedule},
 };
-use punctual_shared::store::{StoredSchedule, UnreadableSchedule};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;

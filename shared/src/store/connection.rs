@@ -125,8 +125,14 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn new(pools: Arc<MonitoredPools>, pool: DatabaseConnection) -> Self {
-        Self { prelude: pools.current().prelude, pools, pool, transaction: None, time_limit: QUICK }
+    pub fn reader(pools: Arc<MonitoredPools>) -> Self {
+        let Pools { reader, prelude, .. } = pools.current();
+        Self { pools, pool: reader, prelude, transaction: None, time_limit: QUICK }
+    }
+
+    pub fn writer(pools: Arc<MonitoredPools>) -> Self {
+        let Pools { writer, prelude, .. } = pools.current();
+        Self { pools, pool: writer, prelude, transaction: None, time_limit: QUICK }
     }
 
     /// The same connection, for a statement whose work grows with the tables.

@@ -64,12 +64,12 @@ impl Store {
 
     /// For statements that only read.
     pub fn reader(&self) -> Session {
-        self.session(Connection::new(self.pools.clone(), self.pools.current().reader))
+        self.session(Connection::reader(self.pools.clone()))
     }
 
     /// For changes that take one statement.
     pub fn writer(&self) -> Session {
-        self.session(Connection::new(self.pools.clone(), self.pools.current().writer))
+        self.session(Connection::writer(self.pools.clone()))
     }
 
     pub async fn begin(&self) -> Result<Transaction> {

@@ -43,8 +43,7 @@ impl PendingScan {
             None => return Ok(None),
             Some(Step::Walk(from)) => {
                 let (alarms, now) = (session.pending(from, self.until, PAGE).await?, session.now().min(self.until));
-                let lanes: HashSet<Lane> = alarms.iter().map(|alarm| alarm.lane).collect();
-                let step = alarms.get(PAGE - 1).map(|last| match last.at.due <= now && lanes.len() <= BACKLOG_LANES {
+                let step = alarms.get(PAGE - 1).map(|last| match last.at.due <= now && has_few_lanes(&alarms) {
                     true => Step::Hop { next: i64::MIN, from: last.at.next(), now },
                     false => Step::Walk(last.at.next()),
                 });
@@ -66,6 +65,10 @@ impl PendingScan {
         self.step = step;
         Ok(Some(alarms))
     }
+}
+
+fn has_few_lanes(alarms: &[Alarm]) -> bool {
+    alarms.iter().map(|alarm| alarm.lane).collect::<HashSet<Lane>>().len() <= BACKLOG_LANES
 }
 
 impl Session {

@@ -37,17 +37,15 @@ impl Store {
         let scans = snapshot.shortest_scans(filter, &prefixes).await?;
         let places = snapshot.first_matches(&scans, filter, limit + 1).await?;
         let (mut rows, mut bytes) = (Vec::new(), 0);
-        for chunk in places[..limit.min(places.len())].chunks(ROWS_PER_READ) {
+        'page: for chunk in places[..limit.min(places.len())].chunks(ROWS_PER_READ) {
             let mut found = snapshot.find_all(&chunk.iter().map(|place| place.id).collect::<Vec<_>>()).await?;
             found.sort_by_key(|row| chunk.iter().position(|place| place.id == row.notification.id));
             for row in found {
-                if bytes < PAGE_BYTES {
-                    bytes += row.notification.text_bytes();
-                    rows.push(row);
+                bytes += row.notification.text_bytes();
+                rows.push(row);
+                if bytes >= PAGE_BYTES {
+                    break 'page;
                 }
-            }
-            if bytes >= PAGE_BYTES {
-                break;
             }
         }
         let next = rows.last().filter(|_| rows.len() < places.len());
