@@ -26,6 +26,7 @@ use crate::{banner, logging, role::Role, settings::Settings};
 
 /// A start waits this long for the broker, and then goes on with the table timer.
 const BROKER_WAIT: Duration = Duration::from_millis(1500);
+const QUICK_START: Duration = Duration::from_secs(1);
 const PING_EVERY: Duration = Duration::from_secs(1);
 /// Its number on Linux, macOS and the BSDs.
 const SIGXFSZ: i32 = 25;
@@ -56,7 +57,8 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let listener = TcpListener::bind(address)
         .with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
     let address = listener.local_addr()?;
-    let Some(prepared) = shutdown.run_until_cancelled(prepare(&store, &settings)).await else { return Ok(()) };
+    let preparing = shutdown.run_until_cancelled(prepare(&store, &settings));
+    let Some(prepared) = answer_probes_during(preparing, listener.try_clone()?).await else { return Ok(()) };
     prepared.with_context(|| format!("cannot prepare {}", store.database()))?;
 
     let stop_publishing = CancellationToken::new();
@@ -117,6 +119,23 @@ fn on_signal() -> anyhow::Result<CancellationToken> {
         }
     });
     Ok(shutdown)
+}
+
+/// A supervisor would take a long start for a hang, and kill the process. In a quick one, requests just wait.
+async fn answer_probes_during<T>(start: impl Future<Output = T>, listener: TcpListener) -> T {
+    let done = CancellationToken::new();
+    let answer = async {
+        if done.run_until_cancelled(sleep(QUICK_START)).await.is_some()
+            && let Err(error) = punctual_producer::serve_while_starting(listener, done.clone()).await
+        {
+            warn!(%error, "health checks are not answered until the start is over");
+        }
+    };
+    let start = async {
+        let _done = done.clone().drop_guard();
+        start.await
+    };
+    tokio::join!(start, answer).0
 }
 
 /// Waits for the database if it is away, since it may be starting too.

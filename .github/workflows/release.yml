@@ -15,14 +15,19 @@ jobs:
     needs: ci
     strategy:
       matrix:
-        # The oldest Ubuntu on offer, so that the binary asks for an old glibc.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15]
+        include:
+          # In an old Debian, so that the binary asks for an old glibc.
+          - {runner: ubuntu-24.04, container: "rust:1.95-bullseye"}
+          - {runner: ubuntu-24.04-arm, container: "rust:1.95-bullseye"}
+          - {runner: macos-15}
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo xtask dist
       - name: Check that the tag is the version
+        shell: bash
         run: ls target/dist/punctual-"${GITHUB_REF_NAME#v}"-*.tar.gz
       - uses: actions/upload-artifact@v4
         with:

@@ -1,5 +1,6 @@
 //! Fills the tables with millions of rows by SQL, which takes a fraction of the time that the API would.
 
+use punctual_shared::domain::NameHash;
 use testbed::Database;
 
 use crate::clock::{self, DAY};
@@ -12,6 +13,8 @@ use crate::clock::{self, DAY};
 pub async fn add(database: &Database, count: usize) {
     let is_sqlite = database.is_sqlite();
     let destination = database.number("SELECT min(destination) FROM delivery").await;
+    let target = database.number("SELECT min(lane_target) FROM delivery").await;
+    let (app, campaign) = (NameHash::of("default").0, NameHash::of("campaign").0);
     let (half, past, future) = ((count / 2).max(1), clock::now() - 21 * DAY, clock::now() + 2 * DAY);
     let (past_step, future_step) = (20 * DAY / half as i64, 300 * DAY / half as i64);
 
@@ -42,11 +45,12 @@ pub async fn add(database: &Database, count: usize) {
              'https://example.com/hook?n=' || n, 'Your appointment starts in one hour.', 'UTC'
          FROM {rows};
          INSERT INTO delivery (id, destination, trigger_time, due, finish_time, lateness, attempts, bulk, status,
-             stage, app, channel, last_code)
+             stage, app, channel, last_code, lane_target, lane_app, lane_group)
          SELECT id, {destination}, at, CASE WHEN is_open THEN at END, CASE WHEN NOT is_open THEN at + 2 END,
              CASE WHEN status = 'SENT' THEN 1 END, CASE WHEN status IN ('SENT', 'FAILED') THEN 1 ELSE 0 END,
              n % 2 = 0, status, CASE WHEN is_open THEN 'OPEN' ELSE status END, 'default', channel,
-             CASE WHEN status = 'FAILED' THEN 'http_410' END
+             CASE WHEN status = 'FAILED' THEN 'http_410' END, {target}, {app},
+             CASE WHEN is_open AND n % 10 = 0 THEN {campaign} ELSE 0 END
          FROM {rows};
          INSERT INTO attempt (notification_id, number, time, code, message, outcome)
          SELECT id, 1, finish_time, 'http_410', 'Gone', 'refused' FROM delivery WHERE status = 'FAILED';"

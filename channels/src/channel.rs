@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use punctual_shared::domain::{DestinationId, Invalid, Moment, Notification, SigningSecret};
 use serde_json::value::RawValue;
 
-use crate::{SendError, numbers::without_spaces};
+use crate::{RenderBudget, SendError, numbers::without_spaces};
 
 /// What a caller wants said, before it is stored.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +17,8 @@ pub struct Message<'a> {
     pub content: &'a str,
     /// The text of a JSON object.
     pub data: Option<&'a str>,
+    /// Shared by the messages of one request.
+    pub budget: Option<&'a RenderBudget>,
 }
 
 impl<'a> From<&'a Notification> for Message<'a> {
@@ -27,6 +29,7 @@ impl<'a> From<&'a Notification> for Message<'a> {
             title: notification.title.as_deref(),
             content: &notification.content,
             data: notification.data.as_deref(),
+            budget: None,
         }
     }
 }

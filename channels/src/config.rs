@@ -1,15 +1,15 @@
 //! Reads one `[channels.NAME]` table. No error here quotes a value, since any may be a secret.
 
-use std::num::NonZeroU32;
+use std::{num::NonZeroU32, str::FromStr};
 
 use anyhow::{Context, Result, anyhow, bail};
-use punctual_shared::domain::{Limits, nearest_name};
+use punctual_shared::domain::{Limits, RetryDelays, nearest_name};
 use toml::{Table, Value};
 use url::Url;
 
 use crate::{net, redact};
 
-const SHARED_KEYS: [&str; 3] = ["kind", "rate", "concurrency"];
+const SHARED_KEYS: [&str; 5] = ["kind", "rate", "concurrency", "timeout", "retry_delays"];
 
 pub(crate) struct Config<'a> {
     table: &'a Table,
@@ -103,6 +103,19 @@ impl<'a> Config<'a> {
             Some(None) => bail!("`rate` must be text like \"20/m\", or \"none\""),
         };
         Ok(Limits { rate, concurrency: self.count("concurrency")?.or(default.concurrency) })
+    }
+
+    /// For a value that is no secret, since the error may quote it.
+    pub fn parsed<T: FromStr<Err = String>>(&mut self, key: &str) -> Result<Option<T>> {
+        self.text(key)?.map(|text| text.parse().map_err(|reason| anyhow!("`{key}`: {reason}"))).transpose()
+    }
+
+    /// A list, or text with commas, as the setting of the same name.
+    pub fn retry_delays(&mut self) -> Result<Option<RetryDelays>> {
+        const KEY: &str = "retry_delays";
+        let Some(Value::Array(items)) = self.table.get(KEY) else { return self.parsed(KEY) };
+        let items: Vec<String> = items.iter().map(resolve).collect::<Result<_>>().context("`retry_delays`")?;
+        RetryDelays::of(&items).map(Some).map_err(|reason| anyhow!("`{KEY}`: {reason}"))
     }
 
     pub fn into_secrets(self) -> Vec<String> {

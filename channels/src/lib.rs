@@ -14,6 +14,7 @@ mod net;
 mod numbers;
 mod redact;
 mod registry;
+mod render_budget;
 mod smtp;
 mod template;
 
@@ -22,3 +23,4 @@ pub use error::{Advice, SendError};
 pub use kinds::{VapidKeys, generate_vapid_keys};
 pub use redact::{public_recipient, recipient_host};
 pub use registry::{ChannelInfo, Channels, LOG, Route, Settings};
+pub use render_budget::RenderBudget;

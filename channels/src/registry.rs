@@ -1,9 +1,9 @@
 //! The configured channels, by name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, bail, ensure};
-use punctual_shared::domain::{DestinationId, Invalid, Limits};
+use punctual_shared::domain::{DestinationId, Invalid, Limits, Notification, RetryDelays, Timeout};
 
 use crate::{
     Advice, Message, Outgoing, SendError,
@@ -24,6 +24,8 @@ pub struct Settings {
     pub webhook_allow: Vec<String>,
     /// The `[channels.NAME]` tables.
     pub channels: toml::Table,
+    /// The `[destinations.URL]` tables.
+    pub destinations: HashMap<DestinationId, Limits>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,11 +43,15 @@ pub struct ChannelInfo {
 
 pub struct Channels {
     by_name: BTreeMap<String, Entry>,
+    /// Of the URLs and channels that have a rate or a cap.
+    limits: HashMap<DestinationId, Limits>,
 }
 
 struct Entry {
     kind: &'static str,
     limits: Limits,
+    timeout: Option<Timeout>,
+    retry_delays: Option<RetryDelays>,
     destination: DestinationId,
     secrets: Vec<String>,
     channel: Box<dyn Channel>,
@@ -65,7 +71,9 @@ impl Channels {
             let entry = Entry::new(name, table, &network).with_context(|| format!("[channels.{name}]"))?;
             Ok((name.clone(), entry))
         });
-        Ok(Self { by_name: entries.collect::<anyhow::Result<_>>()? })
+        let by_name: BTreeMap<String, Entry> = entries.collect::<anyhow::Result<_>>()?;
+        let limits = settings.destinations.into_iter().chain(by_name.values().map(|it| (it.destination, it.limits)));
+        Ok(Self { limits: limits.filter(|(_, limits)| !limits.is_unlimited()).collect(), by_name })
     }
 
     /// Resolves the default channel, and checks the address and the channel's size limit.
@@ -87,10 +95,34 @@ impl Channels {
         Ok(Route { channel: name.to_owned(), destination })
     }
 
-    /// The destinations that have a rate or a cap.
-    pub fn limits(&self) -> Vec<(DestinationId, Limits)> {
-        let limited = self.by_name.values().filter(|entry| !entry.limits.is_unlimited());
-        limited.map(|entry| (entry.destination, entry.limits)).collect()
+    /// Present if the destination has a rate or a cap.
+    pub fn limits(&self, destination: DestinationId) -> Option<Limits> {
+        self.limits.get(&destination).copied()
+    }
+
+    /// The destination in whose lane `notification` must wait, by the present settings. `None` for a caller's URL that
+    /// has no limits, which may share a lane with the other paths of its host.
+    pub fn required_lane_target(&self, notification: &Notification) -> Option<DestinationId> {
+        let destination = notification.destination;
+        match self.by_name.get(&notification.channel) {
+            Some(entry) if entry.destination == destination || !entry.limits.is_unlimited() => Some(entry.destination),
+            _ => self.limits.contains_key(&destination).then_some(destination),
+        }
+    }
+
+    /// Whether `destination` is the channel's own. All apps then send under one account, and a 429 concerns them all.
+    pub fn is_shared(&self, channel: &str, destination: DestinationId) -> bool {
+        self.by_name.get(channel).is_some_and(|entry| entry.destination == destination)
+    }
+
+    /// The notification's own, or else its channel's.
+    pub fn timeout(&self, notification: &Notification) -> Option<Timeout> {
+        notification.timeout.or_else(|| self.by_name.get(&notification.channel)?.timeout)
+    }
+
+    /// The notification's own, or else its channel's.
+    pub fn retry_delays<'a>(&'a self, notification: &'a Notification) -> Option<&'a RetryDelays> {
+        notification.retry_delays.as_ref().or_else(|| self.by_name.get(&notification.channel)?.retry_delays.as_ref())
     }
 
     pub fn describe(&self) -> Vec<ChannelInfo> {
@@ -145,7 +177,16 @@ impl Entry {
         let limits = config.limits(kind.limits)?;
         let channel = (kind.build)(&mut config, network)?;
         let destination = channel.destination().unwrap_or_else(|| DestinationId::of_channel(name));
-        Ok(Self { kind: kind.name, limits, destination, secrets: config.into_secrets(), channel })
+        let (timeout, retry_delays) = (config.parsed("timeout")?, config.retry_delays()?);
+        Ok(Self {
+            kind: kind.name,
+            limits,
+            timeout,
+            retry_delays,
+            destination,
+            secrets: config.into_secrets(),
+            channel,
+        })
     }
 }
 

@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use anyhow::{anyhow, bail};
 use minijinja::{
-    Environment, Error, ErrorKind, HtmlEscape, State, UndefinedBehavior, Value, context, filters,
+    Captured, Environment, Error, ErrorKind, HtmlEscape, State, UndefinedBehavior, Value, context, filters,
     value::{Kwargs, Serde},
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use punctual_shared::domain::{Invalid, NotificationId};
 
-use crate::{Message, config::suggest, numbers::Spellings};
+use crate::{Message, RenderBudget, config::suggest, numbers::Spellings};
 
 const VARIABLES: [&str; 6] = ["id", "to", "title", "content", "data", "secrets"];
 /// The variable that holds the [`Spellings`] of `data`. It is not among the variables that a template may use.
@@ -28,13 +28,17 @@ pub(crate) enum Escape {
 }
 
 /// The fields of one notification.
-pub(crate) struct Fields(Value);
+pub(crate) struct Fields<'a> {
+    values: Value,
+    budget: Option<&'a RenderBudget>,
+}
 
-impl Fields {
-    pub fn new(message: &Message<'_>, id: NotificationId, secrets: &BTreeMap<String, String>) -> Result<Self, Invalid> {
+impl<'a> Fields<'a> {
+    pub fn new(message: &Message<'a>, id: NotificationId, secrets: &BTreeMap<String, String>) -> Result<Self, Invalid> {
         let mut spellings = Spellings::default();
         let data = spellings.read(message.data.unwrap_or("{}"))?;
-        Ok(Self(context! {
+        message.budget.inspect(|budget| budget.allow_for_notification());
+        let values = context! {
             id => id.to_string(),
             to => message.to.map(str::trim),
             title => message.title,
@@ -42,7 +46,8 @@ impl Fields {
             data => data,
             spellings => Value::from_object(spellings),
             secrets => Value::from(Serde(secrets)),
-        }))
+        };
+        Ok(Self { values, budget: message.budget })
     }
 }
 
@@ -88,9 +93,22 @@ impl Template {
         self.reads_to
     }
 
-    pub fn render(&self, fields: &Fields) -> Result<String, Invalid> {
-        let rendered = self.environment.get_template(&self.key).and_then(|template| template.render(fields.0.clone()));
-        rendered.map_err(|error| match error.kind() {
+    pub fn render(&self, fields: &Fields<'_>) -> Result<String, Invalid> {
+        if fields.budget.is_some_and(RenderBudget::is_spent) {
+            let reason =
+                "its templates take too long for the notifications of this request; send less data, or fewer at once";
+            return Err(Invalid::new("channel", reason));
+        }
+        let template = self.environment.get_template(&self.key);
+        let rendered = template.and_then(|template| template.render_captured(fields.values.clone()));
+        // A rendering that fails does not tell how far it came, so it is charged a flat amount.
+        let steps = match &rendered {
+            Ok(rendered) => rendered.state().fuel_levels().map_or(0, |(consumed, _)| consumed),
+            Err(error) if error.kind() == ErrorKind::OutOfFuel => FUEL,
+            Err(_) => FUEL / 100,
+        };
+        fields.budget.inspect(|budget| budget.spend(steps));
+        rendered.map(Captured::into_output).map_err(|error| match error.kind() {
             ErrorKind::UndefinedError => {
                 Invalid::new("data", format!("lacks a field that the channel's `{}` template uses", self.key))
             }

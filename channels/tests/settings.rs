@@ -4,7 +4,7 @@ use punctual_channels::{Advice, Channels, Message, Outgoing, Settings};
 use punctual_shared::domain::{DestinationId, Moment, Notification};
 
 fn channels(config: &str) -> anyhow::Result<Channels> {
-    Channels::new(Settings { webhook_allow: vec![], channels: config.parse().unwrap() })
+    Channels::new(Settings { channels: config.parse().unwrap(), ..Settings::default() })
 }
 
 #[test]
@@ -61,10 +61,11 @@ fn a_channel_has_its_providers_limits_unless_it_gives_its_own() {
          b = { kind = 'wecom', url = 'https://example.com/', rate = '5/s', concurrency = 2 }
          c = { kind = 'wecom', url = 'https://example.com/', rate = 'none' }",
     );
-    let limits = channels.unwrap().limits().into_iter();
-    let limits = limits.map(|(id, limits)| (id, limits.rate.unwrap().to_string(), limits.concurrency.map(u32::from)));
-    let [a, b] = ["a", "b"].map(DestinationId::of_channel);
-    assert_eq!(limits.collect::<Vec<_>>(), [(a, "20/m".into(), None), (b, "5/s".into(), Some(2))]);
+    let channels = channels.unwrap();
+    let limits = ["a", "b", "c"].map(|name| channels.limits(DestinationId::of_channel(name)));
+    let limits =
+        limits.map(|it| it.map(|limits| (limits.rate.unwrap().to_string(), limits.concurrency.map(u32::from))));
+    assert_eq!(limits, [Some(("20/m".into(), None)), Some(("5/s".into(), Some(2))), None]);
 }
 
 #[test]
@@ -73,9 +74,9 @@ fn a_webhook_channels_limits_apply_to_all_that_it_sends_and_to_others_with_its_u
                   open = { kind = 'webhook', rate = '5/s' }";
     let channels = channels(config).unwrap();
     let destination = |channel, to| channels.route(&Message { channel, to, ..Message::default() }).unwrap().destination;
-    let limited: Vec<_> = channels.limits().into_iter().map(|(destination, _)| destination).collect();
-    assert_eq!(limited, [destination(Some("fixed"), None), destination(Some("open"), Some("https://example.org/"))]);
-    assert_eq!(limited[0], destination(None, Some("https://example.com/hook?n=1")));
+    let is_limited = |channel, to| channels.limits(destination(channel, to)).is_some();
+    assert!(is_limited(Some("fixed"), None) && is_limited(Some("open"), Some("https://example.org/")));
+    assert!(is_limited(None, Some("https://example.com/hook?n=1")) && !is_limited(None, Some("https://example.org/")));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! Each is one `pass`, which works in bounded batches until nothing is left and returns how many rows it dealt with.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use punctual_shared::{metrics::DutyLabels, timer::ReplayBatch};
 use tokio::{sync::mpsc, time::sleep};
@@ -10,10 +10,12 @@ use tracing::{debug, warn};
 
 use crate::{
     Consumer,
-    jobs::{alerts, dead_letters, expire, firings, prune, replay},
+    jobs::{alerts, dead_letters, expire, firings, prune, replay, sweep},
     pipeline::Recorder,
     reconciler::{overdue, rescue},
 };
+
+const TRIM_LOG_EVERY: Duration = Duration::from_secs(2);
 
 pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut mpsc::Receiver<ReplayBatch>) {
     let every = consumer.settings.reconcile_every;
@@ -28,6 +30,14 @@ pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut m
         repeat(consumer, "firings", || firings::pass(consumer), || firings::wait(consumer)),
         repeat(consumer, "prune", || prune::pass(consumer), pause),
         repeat(consumer, "alerts", || alerts::pass(consumer), || alerts::wait(consumer)),
+        repeat(consumer, "sweep", || sweep::pass(consumer), pause),
+        repeat(consumer, "journal", async || Ok(consumer.service.finish_long_writes().await?), pause),
+        repeat(
+            consumer,
+            "log",
+            async || Ok(consumer.service.store.trim_log().await.map(|()| 0)?),
+            || sleep(TRIM_LOG_EVERY)
+        ),
         replay::run(consumer, replays),
     );
 }

@@ -1,6 +1,6 @@
 //! What the parts of a consumer share.
 
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicI64, AtomicU32};
 
 use punctual_service::Service;
 use tokio::sync::{Notify, RwLock};
@@ -19,16 +19,16 @@ pub struct Consumer {
     pub(crate) holding_claims: RwLock<()>,
     /// How many passes in a row found lapsed leases, and left them because the database had just been away.
     pub(crate) rescues_put_off: AtomicU32,
+    /// When the last send with a `timeout` of its own reaches it. A stop waits for it.
+    pub(crate) long_sends_end: AtomicI64,
 }
 
 impl Consumer {
-    pub fn new(service: Service, mut settings: Settings) -> anyhow::Result<Self> {
+    pub fn new(service: Service, settings: Settings) -> anyhow::Result<Self> {
         if let Some(alerts) = &settings.alerts {
             alerts.route(&service.channels)?;
         }
-        settings.limits.extend(service.channels.limits());
-        settings.limits.retain(|_, limits| !limits.is_unlimited());
-        let (apps, letters_waiting, holding_claims, rescues_put_off) = Default::default();
-        Ok(Self { service, settings, apps, letters_waiting, holding_claims, rescues_put_off })
+        let (apps, letters_waiting, holding_claims, rescues_put_off, long_sends_end) = Default::default();
+        Ok(Self { service, settings, apps, letters_waiting, holding_claims, rescues_put_off, long_sends_end })
     }
 }

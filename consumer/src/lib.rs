@@ -12,5 +12,5 @@ mod run;
 mod settings;
 
 pub use consumer::Consumer;
-pub use jobs::heartbeat::process_name;
+pub use jobs::heartbeat::{host_name, process_name};
 pub use settings::{Alerts, Settings};

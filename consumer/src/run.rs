@@ -1,8 +1,11 @@
 //! Starts the parts of a consumer, and stops them in order.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
-use punctual_shared::timer::Listeners;
+use punctual_shared::{domain::Moment, timer::Listeners};
 use tokio::{
     sync::mpsc,
     task::JoinError,
@@ -52,7 +55,9 @@ impl Consumer {
         };
         let deadline = async {
             shutdown.cancelled().await;
-            sleep(consumer.settings.send_timeout + RECORD_GRACE).await;
+            sleep(consumer.settings.send_timeout).await;
+            let long_sends_end = Moment(consumer.long_sends_end.load(Ordering::Relaxed));
+            sleep(consumer.service.store.clock().until(long_sends_end) + RECORD_GRACE).await;
         };
         tokio::select! {
             () = work => {}

@@ -1,20 +1,17 @@
 //! What an operator chooses about sending.
 
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
 use anyhow::Context;
 use punctual_channels::{Channels, Message, Route};
-use punctual_shared::domain::{DestinationId, Limits};
 
 pub struct Settings {
     pub lease: Duration,
     /// At most half of the lease, which leaves time to wait for a turn before a send and to record after it.
     pub send_timeout: Duration,
     pub retry_delays: Vec<Duration>,
-    /// The most sends that this process has in flight to one destination.
+    /// The most sends that this process has in flight to one destination, for one app.
     pub concurrency: usize,
-    /// Limits that hold across the pool. The channels' own are added to these.
-    pub limits: HashMap<DestinationId, Limits>,
     pub outage_patience: Duration,
     pub reconcile_every: Duration,
     pub retention: Duration,
@@ -34,9 +31,8 @@ impl Alerts {
         let message = Message {
             channel: self.channel.as_deref(),
             to: self.to.as_deref(),
-            title: None,
             content: "An alert.",
-            data: None,
+            ..Message::default()
         };
         channels.route(&message).context("the settings alert_channel and alert_to name no one who can be reached")
     }

@@ -6,9 +6,10 @@ use sea_orm_migration::{
 };
 
 /// Each placeholder, with its meaning in PostgreSQL and in SQLite.
-const WORDS: [(&str, &str, &str); 4] = [
+const WORDS: [(&str, &str, &str); 5] = [
     ("{id}", "UUID", "BLOB"),
     ("{bytes}", "BYTEA", "BLOB"),
+    ("{position}", "strpos", "instr"),
     // Text that is indexed: bytewise comparison is several times cheaper than a locale's.
     ("{name}", "TEXT COLLATE \"C\"", "TEXT"),
     // Ends the definition of a table with small rows, which SQLite then keeps in its primary key.

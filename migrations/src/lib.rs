@@ -6,11 +6,12 @@ mod dialect;
 mod ledger;
 mod m001_schema;
 mod m002_safe_defaults;
+mod m003_lanes;
 mod runner;
 
 pub use runner::{apply, pending};
 use sea_orm_migration::MigrationTrait;
 
 fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-    vec![Box::new(m001_schema::Migration), Box::new(m002_safe_defaults::Migration)]
+    vec![Box::new(m001_schema::Migration), Box::new(m002_safe_defaults::Migration), Box::new(m003_lanes::Migration)]
 }

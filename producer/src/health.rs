@@ -51,6 +51,14 @@ pub fn register(config: &mut web::ServiceConfig) {
     config.service(resource("/metrics").get(metrics).head(metrics));
 }
 
+pub fn register_while_starting(config: &mut web::ServiceConfig) {
+    let starting = async || -> Result<HttpResponse> {
+        let detail = "the process is starting, and waits for its database or a migration; the log says which";
+        Err(Error::new(ErrorKind::Unavailable, "database_unavailable", detail).into())
+    };
+    config.service(web::resource("/healthz").get(alive).head(alive)).default_service(web::to(starting));
+}
+
 async fn alive() -> HttpResponse {
     HttpResponse::Ok().json(json!({"status": "alive"}))
 }

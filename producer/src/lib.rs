@@ -13,5 +13,5 @@ mod routes;
 mod server;
 mod settings;
 
-pub use server::{Producer, serve};
+pub use server::{Producer, serve, serve_while_starting};
 pub use settings::Settings;

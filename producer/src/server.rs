@@ -1,6 +1,6 @@
 //! Runs the HTTP server.
 
-use std::{net::TcpListener, num::NonZeroUsize, sync::Arc, thread, time::Duration};
+use std::{io, net::TcpListener, num::NonZeroUsize, sync::Arc, thread, time::Duration};
 
 use actix_web::{
     App, HttpResponse, HttpServer,
@@ -27,6 +27,8 @@ use crate::{
 const MAX_WORKERS: usize = 8;
 /// Longer than load balancers keep an idle connection, so that they are the ones to close it. Google's keeps one for 600 s.
 const KEEP_ALIVE: Duration = Duration::from_secs(620);
+/// How long the rest of a refused body is read, so that a client which writes all of it first still gets the refusal.
+const LINGER: Duration = Duration::from_secs(15);
 /// How long requests under way may take after a stop. The deployment files allow a process 45 s.
 const SHUTDOWN_SECONDS: u64 = 30;
 
@@ -63,6 +65,7 @@ pub async fn serve(
     .workers(workers.min(MAX_WORKERS))
     .tcp_nodelay(true)
     .keep_alive(KEEP_ALIVE)
+    .client_disconnect_timeout(LINGER)
     .disable_signals()
     .shutdown_signal(shutdown.cancelled_owned())
     .shutdown_timeout(SHUTDOWN_SECONDS)
@@ -70,6 +73,19 @@ pub async fn serve(
     .with_context(|| format!("cannot listen on {address}"))?
     .run();
     server.await.context("the HTTP server failed")
+}
+
+/// Answers on `listener` until `done`, for a process that still waits for its database: it is alive, and not ready.
+pub async fn serve_while_starting(listener: TcpListener, done: CancellationToken) -> io::Result<()> {
+    let server = HttpServer::new(|| App::new().configure(health::register_while_starting)).workers(1);
+    server
+        .keep_alive(None)
+        .disable_signals()
+        .shutdown_signal(done.cancelled_owned())
+        .shutdown_timeout(1)
+        .listen(listener)?
+        .run()
+        .await
 }
 
 /// What the workers share.
@@ -104,6 +120,7 @@ impl Api {
             .configure(|config| routes::register(&mut utoipa_actix_web::service_config::ServiceConfig::new(config)))
             .wrap(from_fn(middleware::answer_once))
             .wrap(from_fn(middleware::run_to_end))
+            .wrap(from_fn(middleware::hold_bytes))
             .wrap(from_fn(middleware::authorize))
             .wrap(access.origins.cors())
             .wrap(from_fn(middleware::check_origin))

@@ -18,6 +18,7 @@ use tokio::{
 };
 
 use crate::{
+    byte_budget::ByteBudget,
     error::{Error, ErrorKind, Result},
     limits::{BATCH_BYTES, BODY_BYTES},
 };
@@ -31,6 +32,8 @@ pub(crate) enum RequestKind {
     Write,
     /// The upload of a file, which holds a temporary file and no connection.
     Upload,
+    /// A write that goes through the journal.
+    LongWrite,
 }
 
 /// The request is admitted until this is dropped.
@@ -42,6 +45,8 @@ pub(crate) struct Admission {
     budget: Arc<Semaphore>,
     /// One permit for each byte of the large bodies that are in memory.
     large_bodies: Semaphore,
+    /// The bodies and answers that are on their way.
+    pub bytes: ByteBudget,
     share_size: usize,
     /// A share lives for as long as a request holds it or waits for it.
     shares: Mutex<HashMap<(String, RequestKind), Weak<Semaphore>>>,
@@ -54,6 +59,7 @@ impl Admission {
         Self {
             budget: Semaphore::new(budget).into(),
             large_bodies: Semaphore::new(BATCH_BYTES),
+            bytes: ByteBudget::default(),
             share_size: budget.div_ceil(2),
             shares: Mutex::default(),
         }
@@ -85,6 +91,10 @@ impl Admission {
         Ok(permit.map_err(|_| Error::overloaded("too many large batches are waiting"))?.expect("it is never closed"))
     }
 
+    pub async fn wait_for_long_write(&self, app: &str) -> OwnedSemaphorePermit {
+        self.share(app, RequestKind::LongWrite).acquire_owned().await.expect("it is never closed")
+    }
+
     /// Refuses an upload at once if the app has its share of them under way.
     pub fn admit_upload(&self, app: &str) -> Result<OwnedSemaphorePermit> {
         self.share(app, RequestKind::Upload).try_acquire_owned().map_err(|_| {
@@ -96,8 +106,11 @@ impl Admission {
     fn share(&self, app: &str, kind: RequestKind) -> Arc<Semaphore> {
         let (mut shares, name) = (self.shares.lock(), (app.to_owned(), kind));
         shares.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let share =
-                Arc::new(Semaphore::new(if kind == RequestKind::Upload { MAX_UPLOADS } else { self.share_size }));
+            let share = Arc::new(Semaphore::new(match kind {
+                RequestKind::Read | RequestKind::Write => self.share_size,
+                RequestKind::Upload => MAX_UPLOADS,
+                RequestKind::LongWrite => 1,
+            }));
             shares.retain(|_, share| share.strong_count() > 0);
             shares.insert(name, Arc::downgrade(&share));
             share

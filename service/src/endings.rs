@@ -6,8 +6,8 @@ use std::{cmp::Reverse, collections::HashSet};
 use punctual_channels::{Channels, Message};
 use punctual_shared::{
     domain::{
-        AttemptOutcome, AttemptResult, ClaimedNotification, DestinationId, Lane, Notification, NotificationId,
-        Progress, Status,
+        AttemptOutcome, AttemptResult, ClaimedNotification, DestinationId, Notification, NotificationId, Progress,
+        Status,
     },
     store::{CHUNK_ROWS, RecordedRow, StoreError},
     timer::BrokerState,
@@ -145,7 +145,8 @@ fn callback(
         content,
         data: Some(data.to_string()),
         traceparent: about.traceparent.clone(),
-        lane: Lane { destination, ..about.lane },
+        destination,
+        priority: about.priority,
         ..Notification::new(*ended)
     }
 }

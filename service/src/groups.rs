@@ -1,13 +1,13 @@
 //! Counts, cancels, moves and retries a whole group.
 //!
 //! A cancel or a retry is safe to repeat, so it commits a chunk at a time and keeps no one else waiting. A shift is not,
-//! so it is one transaction.
+//! so it is one transaction, or one write in the journal.
 
 use std::collections::BTreeMap;
 
 use punctual_shared::{
-    domain::{Edit, Invalid, NotificationId, Period, Status, quoted},
-    store::{CHUNK_ROWS, Group},
+    domain::{Edit, Invalid, Moment, NotificationId, Period, Status, StoredNotification, quoted},
+    store::{Group, Transaction},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -19,6 +19,7 @@ use crate::{
     error::{Error, Result},
     idempotency::save_with_change,
     input::read,
+    journal::Step,
     notifications::retry::{Retried, is_zero},
     service::Service,
     unit_of_work::UnitOfWork,
@@ -100,7 +101,7 @@ impl Service {
     pub async fn cancel_group(&self, caller: &Caller, name: &str) -> Result<Affected> {
         let change = self.begin_change(caller, name, &[Status::Pending, Status::Sending, Status::Failed]).await?;
         let mut total = Affected { schedules: change.schedules, ..Affected::default() };
-        for chunk in change.members.chunks(CHUNK_ROWS) {
+        for chunk in change.members.chunks(self.store.rows_per_write()) {
             for (_, progress) in self.write_admitted(&change.permit, async |work| Ok(work.cancel(chunk).await?)).await?
             {
                 let is_stopped = progress.status == Status::Cancelled && !progress.maybe_sent;
@@ -113,7 +114,7 @@ impl Service {
     pub async fn retry_group(&self, caller: &Caller, name: &str) -> Result<Retried> {
         let change = self.begin_change(caller, name, &[Status::Failed]).await?;
         let mut total = Retried::default();
-        for chunk in change.members.chunks(CHUNK_ROWS) {
+        for chunk in change.members.chunks(self.store.rows_per_write()) {
             total += self.retry_many(&change.permit, chunk, false).await?;
         }
         Ok(total)
@@ -123,22 +124,28 @@ impl Service {
     pub async fn shift_group(&self, caller: &Caller, name: &str, Shift { by }: Shift) -> Result<Affected> {
         // One that is being sent may be PENDING again by the time that it is locked.
         let change = self.begin_change(caller, name, &[Status::Pending, Status::Sending]).await?;
-        let shift = async |work: &mut UnitOfWork<'_>| {
-            let mut answer = Affected { schedules: change.schedules.clone(), ..Affected::default() };
-            for chunk in change.members.chunks(CHUNK_ROWS) {
-                let (rows, now) = (work.transaction.lock(chunk).await?, self.now());
-                let edits = rows
-                    .into_iter()
-                    .filter(|stored| stored.progress.status == Status::Pending)
-                    .map(|stored| stored.shift(by, now));
-                let refuse = |reason: String| Invalid::new("by", format!("nothing was moved, because {reason}"));
-                let edits: Vec<Edit> = edits.collect::<Result<_, _>>().map_err(refuse)?;
-                answer.affected += edits.len();
-                work.edit(edits).await?;
-            }
-            save_with_change(&work.transaction, caller.idempotent_request.as_deref(), answer).await
+        let answer = |affected: usize| Affected { affected, schedules: change.schedules.clone(), uncertain: 0 };
+        let (request, rows_per_write) = (caller.idempotent_request.as_deref(), self.store.rows_per_write());
+        let Some(mut journal) = self.journal_for(&caller.app, change.members.len()).await else {
+            let shift_at_once = async |work: &mut UnitOfWork<'_>| {
+                let mut affected = 0;
+                for chunk in change.members.chunks(rows_per_write) {
+                    let edits = shift_all(work.transaction.lock(chunk).await?, by, self.now())?;
+                    affected += edits.len();
+                    work.edit(edits).await?;
+                }
+                save_with_change(&work.transaction, request, answer(affected)).await
+            };
+            return self.write_admitted(&change.permit, shift_at_once).await;
         };
-        self.write_admitted(&change.permit, shift).await
+        let (mut expected, now) = (0, self.now());
+        for chunk in change.members.chunks(rows_per_write) {
+            expected += shift_all(self.store.reader().find_all(chunk).await?, by, now)?.len();
+            journal.add(Step::Shift { ids: chunk.to_vec(), by, now }).await?;
+        }
+        let save_answer =
+            async |transaction: &Transaction| save_with_change(transaction, request, answer(expected)).await.map(drop);
+        Ok(answer(journal.commit(save_answer).await?.replaced))
     }
 
     /// Refuses a change that would pass over unsent notifications of this name because it names no owner, or no app.
@@ -164,6 +171,12 @@ impl Service {
             snapshot.schedules_feeding(Group { owner: caller.owner_filter(), ..group }, MAX_SCHEDULES).await?;
         Ok(GroupChange { permit, members: snapshot.group_members(group, statuses).await?, schedules })
     }
+}
+
+fn shift_all(rows: Vec<StoredNotification>, by: Period, now: Moment) -> Result<Vec<Edit>, Invalid> {
+    let edits: Result<Vec<Edit>, String> =
+        rows.into_iter().filter_map(|stored| stored.shift(by, now).transpose()).collect();
+    edits.map_err(|reason| Invalid::new("by", format!("nothing was moved, because {reason}")))
 }
 
 #[cfg(test)]

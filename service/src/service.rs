@@ -12,6 +12,7 @@ use punctual_shared::{
 
 use crate::{
     admission::{Admission, Permit, RequestKind},
+    byte_budget::HeldBytes,
     error::Result,
     group_commit::GroupCommit,
     unit_of_work::UnitOfWork,
@@ -46,6 +47,11 @@ impl Service {
     /// The database's time.
     pub fn now(&self) -> Moment {
         self.store.clock().now()
+    }
+
+    /// Counts a body or an answer that is in memory against its app, or refuses it as overloaded.
+    pub fn hold_bytes(&self, app: &str, bytes: usize) -> Result<HeldBytes> {
+        self.admission.bytes.hold(app, bytes)
     }
 
     pub(crate) async fn admit(&self, app: &str, kind: RequestKind) -> Result<Permit> {

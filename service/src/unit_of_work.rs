@@ -12,6 +12,8 @@ use punctual_shared::{
     timer::Timer,
 };
 
+use crate::lane_choice::LaneChoice;
+
 /// The alarms of a larger change are set from the table, so that they take no memory.
 const MAX_ALARMS: usize = 100_000;
 
@@ -34,18 +36,23 @@ impl<'a> UnitOfWork<'a> {
 
     /// The one way in: a request, a firing, a reminder, a callback and an alert are all made here.
     pub async fn create(&mut self, notifications: &[Notification]) -> Result<Vec<Saved>, StoreError> {
-        let saved = self.transaction.insert(notifications).await?;
+        let lanes = LaneChoice::among(notifications.iter(), self.channels);
+        let saved = self.transaction.insert(notifications, &|notification| lanes.target(notification)).await?;
         let created =
             notifications.iter().zip(&saved).filter(|(_, saved)| **saved == Saved::Created).map(|pair| pair.0);
         // What punctual sends on its own account, in an annex such as `shop/callbacks`, is not counted.
         self.created += created.clone().filter(|notification| !notification.app.contains('/')).count() as u64;
-        self.arm(created.map(|notification| notification.alarm(notification.first_due())));
+        self.arm(created.map(|notification| notification.alarm(notification.first_due(), lanes.target(notification))));
         Ok(saved)
     }
 
     /// Saves edits of notifications that this transaction has locked.
-    pub async fn edit(&mut self, edits: Vec<Edit>) -> Result<(), StoreError> {
-        self.arm(edits.iter().filter_map(Edit::alarm));
+    pub async fn edit(&mut self, mut edits: Vec<Edit>) -> Result<(), StoreError> {
+        let lanes = LaneChoice::among(edits.iter().map(|edit| &edit.new.notification), self.channels);
+        for Edit { new, .. } in edits.iter_mut().filter(|edit| edit.is_readdressed()) {
+            new.progress.lane_target = lanes.target(&new.notification);
+        }
+        self.arm(edits.iter().filter_map(|edit| edit.new.alarm()));
         self.transaction.save_edits(edits).await
     }
 
@@ -54,7 +61,7 @@ impl<'a> UnitOfWork<'a> {
         let now = self.transaction.now();
         rows.retain(|stored| stored.notification.expire_time.is_none_or(|expiry| now <= expiry));
         let rows = self.transaction.retry(rows).await?;
-        self.arm(rows.iter().filter_map(|stored| Some(stored.notification.alarm(stored.progress.due?))));
+        self.arm(rows.iter().filter_map(StoredNotification::alarm));
         Ok(rows)
     }
 

@@ -212,7 +212,12 @@ fn path_of<'a>(id: &'a Option<String>, key: &'a Option<String>) -> Vec<&'a str> 
 
 fn overdue(row: &Value) -> Option<String> {
     let late = Moment::system_now().since(Moment::deserialize(&row["nextAttemptTime"]).ok()?);
-    let why = "its destination is rate-limited, busy or down, or no consumer is running; see `punctual status`";
+    let why = match row["waitingFor"].as_str() {
+        Some("rate") => "its destination has a limit, and others are ahead of it",
+        Some("throttled") => "its destination has asked for a pause",
+        Some("outage") => "its destination is down",
+        _ => "its destination is busy, or no consumer is running; see `punctual status`",
+    };
     (late > OVERDUE_AFTER).then(|| format!("by {} s: {why}", late.as_secs()))
 }
 
@@ -224,6 +229,10 @@ fn describe(row: &Value, zone: &Zone) -> anyhow::Result<()> {
     let pairs = pairs.chain(times.map(|(label, name)| (label, time(&row[name], zone))));
     let pairs = pairs.chain(["channel", "to", "title", "content", "data", "key", "group", "window"].map(plain));
     output::details(pairs.chain([
+        ("waiting for", text(&row["waitingFor"])),
+        plain("priority"),
+        plain("timeout"),
+        ("retry delays", text(&row["retryDelays"])),
         ("expires after", text(&row["expiresAfter"])),
         plain("app"),
         plain("owner"),

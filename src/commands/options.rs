@@ -65,6 +65,15 @@ pub struct Fields {
     /// Give up after this many attempts
     #[arg(long, value_name = "COUNT")]
     max_attempts: Option<String>,
+    /// The waits before the second and later attempts, such as 5s,1m, or none
+    #[arg(long, value_name = "DURATIONS")]
+    retry_delays: Option<String>,
+    /// The time limit of one send
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<String>,
+    /// high or low [default: high, and low for an import]
+    #[arg(long, value_name = "PRIORITY")]
+    priority: Option<String>,
     /// The hours in which to send, such as '{"from": "08:00", "to": "21:00"}'
     #[arg(long, value_name = "JSON")]
     window: Option<String>,
@@ -98,6 +107,9 @@ impl Fields {
             ("group", &self.group),
             ("expiresAfter", &self.expires_after),
             ("maxAttempts", &self.max_attempts),
+            ("retryDelays", &self.retry_delays),
+            ("timeout", &self.timeout),
+            ("priority", &self.priority),
             ("window", &self.window),
         ]);
         pairs.extend(default_zone.map(|zone| ("timeZone", zone.name())));

@@ -26,6 +26,7 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
             ("time", time(&status["time"], &zone)),
             ("database", format!("{}, {answers}", text(&status["database"]["kind"]))),
             ("broker", text(&status["broker"]["state"])),
+            ("failed", text(&status["failed"])),
             ("dead letters", text(&status["broker"]["deadLetters"])),
             ("timer", text(&status["timer"])),
             ("overdue", overdue(&status["overdue"])),

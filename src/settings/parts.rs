@@ -64,13 +64,15 @@ impl Settings {
 
     pub fn for_timer(&self, role: Role) -> TimerSettings {
         let broker = self.broker(role.name()).map(|broker| Arc::new(broker) as Arc<dyn Broker>);
-        TimerSettings { choice: self.timer, broker, horizon: self.horizon }
+        let place = format!("{} {}", punctual_consumer::host_name(), self.listen_for(role));
+        TimerSettings { choice: self.timer, broker, horizon: self.horizon, place }
     }
 
     pub fn for_channels(&self) -> punctual_channels::Settings {
         punctual_channels::Settings {
             webhook_allow: self.webhook_allow.clone(),
             channels: self.tables.channels.clone(),
+            destinations: self.tables.destinations.clone(),
         }
     }
 
@@ -93,7 +95,6 @@ impl Settings {
             send_timeout: self.send_timeout(),
             retry_delays: self.retry_delays.clone(),
             concurrency: self.concurrency.get().into(),
-            limits: self.tables.destinations.clone(),
             outage_patience: self.outage_patience,
             reconcile_every: self.reconcile_every,
             retention: self.retention,

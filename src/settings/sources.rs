@@ -12,6 +12,8 @@ use super::{
 };
 
 const PREFIX: &str = "PUNCTUAL_";
+/// People put these in the `.env` of Compose, which passes all of that file on.
+const NAMING_THE_IMAGE: [&str; 3] = ["PUNCTUAL_VERSION", "PUNCTUAL_IMAGE", "PUNCTUAL_TAG"];
 const CONFIG: Definition =
     Definition { name: "config", default: "", help: "The TOML file [default: punctual.toml, if present]" };
 
@@ -78,8 +80,11 @@ impl Sources {
             given.entry(name).or_insert_with(|| Given { text, origin: format!("{name} in {}", file.path) });
         }
         // A channel may take a secret from a variable of any name.
-        let is_ours =
-            |(name, value): &(String, String)| !is_from_kubernetes(name, value) && !file.text.contains(name.as_str());
+        let is_ours = |(name, value): &(String, String)| {
+            !NAMING_THE_IMAGE.contains(&name.as_str())
+                && !is_from_kubernetes(name, value)
+                && !file.text.contains(name.as_str())
+        };
         if let Some((name, _)) = variables.into_iter().filter(is_ours).min() {
             let nearest = nearest_name(&name[PREFIX.len()..], definitions().map(|definition| definition.name));
             bail!("{name} is not a setting; {}", advice(nearest.map(variable_name)));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use punctual_shared::{
     domain::{
         AttemptOutcome, AttemptResult, ClaimedNotification, DestinationId, Failure, Lane, Moment, Notification,
-        NotificationId, Outcome, Position, Priority, Status, TokenAccess,
+        NotificationId, Outcome, Position, Priority, Scope, Status, TokenAccess,
     },
     store::{ClaimRequest, Filter, PendingScan, PruneCursor, Saved, Store},
 };
@@ -15,7 +15,7 @@ testbed::on_both_databases!(
     a_notification_reads_back_as_it_was_written,
     a_key_is_taken_once_and_a_dropped_transaction_saves_nothing,
     a_claim_takes_due_rows_of_its_lane_in_order_and_only_once,
-    a_paused_destination_yields_nothing_until_it_is_resumed,
+    a_paused_host_yields_nothing_until_it_is_resumed,
     a_scan_covers_every_lane_without_reading_all_of_a_backlog,
     each_outcome_is_recorded_once_and_only_by_its_own_claim,
     a_cancel_overrules_every_outcome_but_a_success,
@@ -23,7 +23,11 @@ testbed::on_both_databases!(
 );
 
 const LEASE: Duration = Duration::from_secs(600);
-const LANE: Lane = Lane { destination: DestinationId(-7), priority: Priority::Single };
+const DESTINATION: DestinationId = DestinationId(-7);
+
+fn lane() -> Lane {
+    due_at(0).lane(DESTINATION)
+}
 
 async fn open(stack: &Stack) -> Store {
     let store = Store::new(stack.database().url().parse().unwrap());
@@ -37,21 +41,21 @@ fn due_at(due: i64) -> Notification {
         app: "shop".into(),
         channel: "log".into(),
         content: "Stand up".into(),
-        lane: LANE,
+        destination: DESTINATION,
         ..Notification::new(Moment(due))
     }
 }
 
 async fn insert(store: &Store, rows: &[Notification]) -> Vec<Saved> {
     let transaction = store.begin().await.unwrap();
-    let saved = transaction.insert(rows).await.unwrap();
+    let saved = transaction.insert(rows, &|row| row.destination).await.unwrap();
     transaction.commit().await.unwrap();
     saved
 }
 
 async fn claim(store: &Store, count: usize) -> Vec<ClaimedNotification> {
     let mut claimed =
-        store.writer().claim(&[ClaimRequest { lane: LANE, from: Position::START, count }], LEASE).await.unwrap();
+        store.writer().claim(&[ClaimRequest { lane: lane(), from: Position::START, count }], LEASE).await.unwrap();
     claimed.sort_by_key(ClaimedNotification::position);
     claimed
 }
@@ -103,6 +107,8 @@ async fn a_notification_reads_back_as_it_was_written(stack: Stack) {
         expires_after: Some("1h".into()),
         expire_time: Some(Moment::MAX),
         max_attempts: Some(3),
+        timeout: "90s".parse().ok(),
+        retry_delays: "5s,1d".parse().ok(),
         token_access: TokenAccess::Shared,
         traceparent: Some(String::new()),
         request_hash: Some(i64::MIN),
@@ -124,7 +130,7 @@ async fn a_key_is_taken_once_and_a_dropped_transaction_saves_nothing(stack: Stac
         request_hash: Some(hash),
         ..due_at(1)
     };
-    store.begin().await.unwrap().insert(&[keyed("", 0)]).await.unwrap();
+    store.begin().await.unwrap().insert(&[keyed("", 0)], &|row| row.destination).await.unwrap();
 
     let rows = [keyed("", 1), keyed("", 2), keyed("ann", 3)];
     let taken = Saved::KeyTaken { id: rows[0].id, request_hash: Some(1) };
@@ -135,7 +141,7 @@ async fn a_key_is_taken_once_and_a_dropped_transaction_saves_nothing(stack: Stac
 
 async fn a_claim_takes_due_rows_of_its_lane_in_order_and_only_once(stack: Stack) {
     let store = open(&stack).await;
-    let bulk = Notification { lane: Lane { priority: Priority::Bulk, ..LANE }, ..due_at(1) };
+    let bulk = Notification { priority: Priority::Bulk, ..due_at(1) };
     let rows = [due_at(30), due_at(10), due_at(20), due_at(store.clock().now().0 + 3_600_000), bulk];
     insert(&store, &rows).await;
     assert_eq!(ids(&claim(&store, 2).await), [rows[1].id, rows[2].id]);
@@ -147,16 +153,17 @@ async fn a_claim_takes_due_rows_of_its_lane_in_order_and_only_once(stack: Stack)
     assert_eq!(ids(&store.reader().lapsed_claims(Position::START, 9).await.unwrap()), [rows[2].id]);
 }
 
-async fn a_paused_destination_yields_nothing_until_it_is_resumed(stack: Stack) {
+async fn a_paused_host_yields_nothing_until_it_is_resumed(stack: Stack) {
     let (store, row) = (open(&stack).await, due_at(10));
     insert(&store, std::slice::from_ref(&row)).await;
-    store.pause_destination(LANE.destination, store.clock().now() + LEASE, true).await.unwrap();
+    let host = Scope { destination: DESTINATION.host(), app: lane().app };
+    store.pause_scope(host, store.clock().now() + LEASE, true).await.unwrap();
     assert_eq!(ids(&claim(&store, 9).await), []);
-    let request = ClaimRequest { lane: LANE, from: Position::START, count: 1 };
+    let request = ClaimRequest { lane: lane(), from: Position::START, count: 1 };
     let left = store.reader().next_pending(&[request], Moment(10)).await.unwrap();
-    assert_eq!((left[0].first, left[0].is_paused), (row.alarm(Moment(10)), true));
+    assert_eq!((left[0].first, left[0].is_paused), (row.alarm(Moment(10), DESTINATION), true));
 
-    store.resume_destination(LANE.destination).await.unwrap();
+    store.resume_scopes(&[host]).await.unwrap();
     assert_eq!(ids(&claim(&store, 9).await), [row.id]);
 }
 
@@ -222,10 +229,8 @@ async fn pages_of_a_list_hold_each_row_once_and_pruning_takes_only_finished_ones
 
 async fn a_scan_covers_every_lane_without_reading_all_of_a_backlog(stack: Stack) {
     let (store, mut rows) = (open(&stack).await, (0..9000).map(|_| due_at(10)).collect::<Vec<_>>());
-    let in_lane = |destination, priority, due| Notification {
-        lane: Lane { destination: DestinationId(destination), priority },
-        ..due_at(due)
-    };
+    let in_lane =
+        |destination, priority, due| Notification { destination: DestinationId(destination), priority, ..due_at(due) };
     let soon = store.clock().now().0 + 3_600_000;
     let others = (0..2500).map(|number| in_lane(number * 7919 - 5_000_000, Priority::Single, 20));
     let others: Vec<Notification> =

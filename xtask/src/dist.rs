@@ -30,6 +30,9 @@ fn pack(binary: &Path, root: &Path, output: &Path) -> Result<PathBuf> {
     fs::create_dir_all(&staged)?;
     succeed(Command::new("cp").arg("-R").arg(binary).args(CONTENTS.iter().map(|path| root.join(path))).arg(&staged))?;
 
+    // Its images are built from the source, which the archive does not have.
+    fs::remove_dir_all(staged.join("deploy/docker"))?;
+
     let archive = output.join(format!("{name}.tar.gz"));
     // On macOS, tar would add a `._` file for each file that has extended attributes.
     succeed(
@@ -58,7 +61,8 @@ mod tests {
         fs::write(&binary, "#!/bin/sh\necho on time").unwrap();
         fs::set_permissions(&binary, fs::Permissions::from_mode(0o755)).unwrap();
         assert!(pack(&binary, root.path(), output.path()).is_err(), "the other contents are missing");
-        for path in CONTENTS {
+        fs::create_dir_all(root.path().join("deploy/docker")).unwrap();
+        for path in CONTENTS.iter().filter(|path| **path != "deploy") {
             fs::write(root.path().join(path), path).unwrap();
         }
 
@@ -68,5 +72,6 @@ mod tests {
         let unpacked = Path::new(archive.to_str().unwrap().strip_suffix(".tar.gz").unwrap());
         assert_eq!(Command::new(unpacked.join("punctual")).output().unwrap().stdout, b"on time\n");
         assert_eq!(fs::read_to_string(unpacked.join("LICENSE")).unwrap(), "LICENSE");
+        assert!(unpacked.join("deploy").exists() && !unpacked.join("deploy/docker").exists());
     }
 }

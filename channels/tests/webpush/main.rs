@@ -14,7 +14,8 @@ async fn firefoxs_library_decrypts_a_push_up_to_the_largest_that_is_accepted() {
     let service = Receiver::start().await;
     let key = generate_vapid_keys().private_key;
     let config = format!("push = {{ kind = 'webpush', private_key = '{key}', subject = 'mailto:ops@example.com' }}");
-    let settings = Settings { webhook_allow: vec!["127.0.0.1".into()], channels: config.parse().unwrap() };
+    let settings =
+        Settings { webhook_allow: vec!["127.0.0.1".into()], channels: config.parse().unwrap(), ..Settings::default() };
     let channels = Channels::new(settings).unwrap();
 
     // A browser's pair is on the same curve as a server's.

@@ -3,20 +3,15 @@
 //! A claim that comes back full is followed by another. One that comes short is followed by a survey, because a
 //! row may have been locked, a moment early or held back by a limit or a pause. Only a survey that finds nothing ends a backlog.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use punctual_shared::{
-    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Priority},
+    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Priority, Scope},
     store::{ClaimRequest, LimitedClaim, NextPending, StoreError},
-    timer::AckGuard,
 };
 use tracing::{debug, error};
 
-use super::{
-    Dispatcher, Event,
-    lanes::{Backlog, NextStep},
-    sends::Job,
-};
+use super::{Dispatcher, Event, backlog::Backlog, lanes::NextStep, turns::Level};
 
 /// For single and for bulk lanes each, so that a reminder never waits for a campaign's claim.
 const CLAIMS_AT_ONCE: usize = 3;
@@ -28,8 +23,8 @@ struct Part {
     request: ClaimRequest,
     backlog: Backlog,
     was_fruitful: bool,
-    /// Set if its destination's limits or pause held rows back.
-    held_until: Option<Moment>,
+    /// Set if a limit, a pause or an outage held rows back.
+    held: Option<(Scope, Moment)>,
 }
 
 pub(super) struct Claim {
@@ -46,12 +41,11 @@ pub(super) struct Survey {
 }
 
 impl Dispatcher {
-    /// Lanes whose destinations are neither limited nor paused share a statement.
+    /// Lanes that are neither limited nor paused share a statement.
     pub(super) fn start_claims(&mut self, priority: Priority, now: Moment) {
         let (mut plain, mut rows) = (Vec::new(), 0);
         while self.claims[priority] < CLAIMS_AT_ONCE
-            && !self.load.is_full(priority)
-            && let Some((lane, backlog)) = self.lanes.take(priority)
+            && let Some((lane, backlog)) = self.next_lane(priority, now)
         {
             let Some(part) = self.plan(lane, backlog, now) else { continue };
             if let Some(policy) = self.policy(&part.backlog, lane) {
@@ -68,33 +62,36 @@ impl Dispatcher {
         self.spawn_claim(plain, None, now);
     }
 
-    /// Sizes a lane's claim, or puts the lane aside if it cannot have one.
-    fn plan(&mut self, lane: Lane, mut backlog: Backlog, now: Moment) -> Option<Part> {
-        if let Some(until) = self.breaker.paused_until(lane.destination, now) {
-            backlog.acks.clear();
-            self.lanes.settle(lane, NextStep::At(backlog, until));
+    fn next_lane(&mut self, priority: Priority, now: Moment) -> Option<(Lane, Backlog)> {
+        let (slots, channels) = (&self.load.slots, &self.consumer.service.channels);
+        let has_room = |level: Level, branch: Lane| {
+            slots.has_room(level, branch, level == Level::Target && channels.limits(branch.target).is_some(), now)
+        };
+        self.lanes.take(priority, &has_room)
+    }
+
+    /// Sizes a lane's claim, or puts the lane aside if it is paused.
+    fn plan(&mut self, lane: Lane, backlog: Backlog, now: Moment) -> Option<Part> {
+        if let Some((scope, until)) = self.breaker.pause_of(lane.scopes(), now) {
+            self.lanes.settle(lane, NextStep::Held(backlog, scope, until));
             return None;
         }
+        let is_paced = self.consumer.service.channels.limits(lane.target).is_some();
         // One more than is expected, so that a claim which gets them all comes short.
-        let wanted = backlog.count.min(ROWS_PER_CLAIM - 1) + 1;
-        let count = self.load.reserve(lane, wanted, self.policy(&backlog, lane).is_some(), now);
-        if count == 0 {
-            self.lanes.settle(lane, NextStep::WhenUnblocked(backlog));
-            return None;
-        }
+        let count = (backlog.count.min(ROWS_PER_CLAIM - 1) + 1).min(self.load.slots.room(lane, is_paced, now));
+        self.load.slots.hold(lane, count);
         Some(Part {
             request: ClaimRequest { lane, from: backlog.from, count },
             backlog,
             was_fruitful: false,
-            held_until: None,
+            held: None,
         })
     }
 
-    /// Present if the lane's destination is limited or paused, so that a claim must heed its state.
+    /// Present if the lane is limited or paused, so that a claim must heed what the pool knows of it.
     fn policy(&self, backlog: &Backlog, lane: Lane) -> Option<DestinationPolicy> {
-        let settings = &self.consumer.settings;
-        let limits = settings.limits.get(&lane.destination).copied().or(backlog.is_paused.then(Default::default))?;
-        Some(DestinationPolicy { limits, max_outage: settings.outage_patience })
+        let limits = self.consumer.service.channels.limits(lane.target).or(backlog.is_paused.then(Default::default))?;
+        Some(DestinationPolicy { limits, max_outage: self.consumer.settings.outage_patience })
     }
 
     /// With a `policy`, there is one part.
@@ -119,13 +116,13 @@ impl Dispatcher {
 
     pub(super) fn on_claimed(&mut self, Claim { priority, parts, started, result }: Claim, now: Moment) {
         self.claims[priority] -= 1;
-        parts.iter().for_each(|part| self.load.unreserve(part.request.lane, part.request.count));
-        let LimitedClaim { claimed, held_until, is_down, is_paused } = match result {
+        parts.iter().for_each(|part| self.load.slots.let_go(part.request.lane, part.request.count));
+        let LimitedClaim { claimed, held, probed, is_paused } = match result {
             Ok(claim) => claim,
             Err(error) => return self.hold_back(parts, &error, now),
         };
         let mut by_lane: HashMap<Lane, Vec<ClaimedNotification>> = HashMap::new();
-        claimed.into_iter().for_each(|row| by_lane.entry(row.notification.lane).or_default().push(row));
+        claimed.into_iter().for_each(|row| by_lane.entry(row.lane).or_default().push(row));
 
         let mut short = Vec::new();
         for mut part in parts {
@@ -135,33 +132,18 @@ impl Dispatcher {
             backlog.is_paused = is_paused;
             backlog.from = rows.iter().map(|row| row.position().next()).fold(backlog.from, Ord::max);
             backlog.count = backlog.count.saturating_sub(count).max(count * 2);
-            self.accept(lane, rows, std::mem::take(&mut backlog.acks), is_down, now);
+            self.accept(rows, std::mem::take(&mut backlog.acks), probed.contains(&lane), now);
             if count == part.request.count {
                 self.lanes.settle(lane, NextStep::Now(part.backlog));
             } else {
-                short.push(Part { was_fruitful: count > 0, held_until, ..part });
+                short.push(Part { was_fruitful: count > 0 || !by_lane.is_empty(), held, ..part });
             }
         }
-        // Under a limit, a claim for bulk rows takes the waiting single notifications first.
-        for (lane, singles) in by_lane {
-            self.accept(lane, singles, Vec::new(), is_down, now);
+        // Under a limit, a claim also serves the other lanes whose turn it is.
+        for (lane, rows) in by_lane {
+            self.accept(rows, Vec::new(), probed.contains(&lane), now);
         }
         self.spawn_survey(short, started);
-    }
-
-    fn accept(
-        &mut self,
-        lane: Lane,
-        mut rows: Vec<ClaimedNotification>,
-        mut acks: Vec<AckGuard>,
-        probing: bool,
-        now: Moment,
-    ) {
-        acks.iter_mut().for_each(AckGuard::claimed);
-        let acks: Arc<[AckGuard]> = acks.into();
-        rows.sort_by_key(ClaimedNotification::position);
-        self.load.add(lane, rows.into_iter().map(|row| Job { row, acks: acks.clone(), probing, claimed: now }));
-        self.start_sends(lane.destination, now);
     }
 
     fn spawn_survey(&mut self, parts: Vec<Part>, until: Moment) {
@@ -184,12 +166,15 @@ impl Dispatcher {
             Ok(next_pending) => next_pending.into_iter().map(|next| (next.first.lane, next)).collect(),
             Err(error) => return self.hold_back(parts, &error, now),
         };
-        for Part { request, mut backlog, was_fruitful, held_until } in parts {
+        for Part { request, mut backlog, was_fruitful, held } in parts {
             let next =
                 next_pending.remove(&request.lane).map_or(NextStep::Nothing, |NextPending { first, is_paused }| {
                     (backlog.floor, backlog.from, backlog.is_paused) = (first.at, first.at, is_paused);
-                    let until = backlog.next_look(now, was_fruitful).max(held_until.unwrap_or_default());
-                    NextStep::At(backlog, until)
+                    let next_look = backlog.next_look(now, was_fruitful);
+                    match held {
+                        Some((scope, until)) => NextStep::Held(backlog, scope, until.max(next_look)),
+                        None => NextStep::At(backlog, next_look),
+                    }
                 });
             self.lanes.settle(request.lane, next);
         }

@@ -1,86 +1,55 @@
 //! Remembers which lanes have rows to claim, from where, and when. No I/O.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
-    time::Duration,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use punctual_shared::{
-    domain::{Alarm, DestinationId, Lane, Moment, PerPriority, Position, Priority},
-    timer::{AckGuard, AlarmBatch},
+    domain::{Alarm, Lane, Moment, PerPriority, Priority, Scope},
+    timer::AlarmBatch,
+};
+
+use super::{
+    backlog::{Backlog, MAX_BACKOFF},
+    turns::{Level, Turns},
 };
 
 /// Alarms past this many entries are dropped, and the reconciler brings them back. Bulk gets the first half only.
 const MAX_ENTRIES: usize = 400_000;
-const MIN_BACKOFF: Duration = Duration::from_millis(2);
-const MAX_BACKOFF: Duration = Duration::from_millis(250);
-
-/// Rows that are thought to wait in a lane.
-pub(super) struct Backlog {
-    /// None of them lies before this.
-    pub floor: Position,
-    /// Where the next claim starts. Between the floor and here lie only rows that an earlier claim skipped.
-    pub from: Position,
-    /// A guess, which only sizes the claim.
-    pub count: usize,
-    pub acks: Vec<AckGuard>,
-    /// Whether the destination was last seen paused or down.
-    pub is_paused: bool,
-    /// How long to wait if the next claim brings nothing.
-    backoff: Duration,
-}
-
-impl Backlog {
-    pub fn at(position: Position) -> Self {
-        Self { floor: position, from: position, count: 0, acks: Vec::new(), is_paused: false, backoff: MIN_BACKOFF }
-    }
-
-    /// When to look again after a claim that came short. Each fruitless one doubles the wait.
-    pub fn next_look(&mut self, now: Moment, was_fruitful: bool) -> Moment {
-        self.backoff = if was_fruitful { MIN_BACKOFF } else { (self.backoff * 2).min(MAX_BACKOFF) };
-        now + self.backoff
-    }
-
-    fn absorb(&mut self, other: Self) {
-        self.floor = self.floor.min(other.floor);
-        self.from = self.from.min(other.from);
-        self.count = self.count.saturating_add(other.count);
-        self.is_paused |= other.is_paused;
-        other.acks.iter().for_each(|ack| self.hold(ack));
-    }
-
-    fn hold(&mut self, ack: &AckGuard) {
-        if !self.acks.last().is_some_and(|last| last.is_for_same_message(ack)) {
-            self.acks.push(ack.clone());
-        }
-    }
-}
 
 enum LaneState {
-    /// In line for a claim.
+    /// In line for a claim, which it gets once it has room.
     Ready(Backlog),
     /// A claim has its backlog. Alarms that come meanwhile make a new one.
     Claiming(Option<Backlog>),
-    /// Its destination is full.
-    Blocked(Backlog),
     BackingOff(Backlog, Moment),
+    /// It waits in a [`Hold`].
+    Held(Backlog),
+}
+
+/// The lanes that a limit, a pause or an outage holds back. They ask again one at a time, since all get the same answer.
+#[derive(Default)]
+struct Hold {
+    next_try: Moment,
+    /// May still list lanes that an alarm has woken.
+    lanes: PerPriority<Turns>,
 }
 
 /// What a claim leaves of a lane's backlog.
 pub(super) enum NextStep {
     Nothing,
     Now(Backlog),
-    WhenUnblocked(Backlog),
     At(Backlog, Moment),
+    Held(Backlog, Scope, Moment),
 }
 
 #[derive(Default)]
 pub(super) struct Lanes {
     coming: BTreeMap<(Moment, Lane), Backlog>,
     due: HashMap<Lane, LaneState>,
-    /// The lanes that are `Ready`, in turn.
-    line: PerPriority<VecDeque<Lane>>,
+    /// The lanes that are `Ready`.
+    line: PerPriority<Turns>,
     backoffs: BTreeSet<(Moment, Lane)>,
+    holds: HashMap<Scope, Hold>,
+    next_tries: BTreeSet<(Moment, Scope)>,
 }
 
 impl Lanes {
@@ -90,13 +59,14 @@ impl Lanes {
                 continue;
             }
             let backlog = self.coming.entry((at.due, lane)).or_insert_with(|| Backlog::at(at));
-            backlog.absorb(Backlog { count: 1, ..Backlog::at(at) });
+            backlog.absorb(Backlog::of_one(at));
             batch.ack.iter().for_each(|ack| backlog.hold(ack));
         }
     }
 
     pub fn next_wake(&self) -> Option<Moment> {
-        self.coming.keys().next().into_iter().chain(self.backoffs.first()).map(|(moment, _)| *moment).min()
+        let lanes = self.coming.keys().next().into_iter().chain(self.backoffs.first()).map(|(moment, _)| *moment);
+        lanes.chain(self.next_tries.first().map(|(moment, _)| *moment)).min()
     }
 
     /// Puts in line whatever has come due by `now`.
@@ -108,24 +78,21 @@ impl Lanes {
         while let Some(&(_, lane)) = self.backoffs.first().filter(|(until, _)| *until <= now) {
             self.wake(lane);
         }
-    }
-
-    /// Ends the backoffs of both of a destination's lanes.
-    pub fn wake_destination(&mut self, destination: DestinationId) {
-        Priority::ALL.into_iter().for_each(|priority| self.wake(Lane { destination, priority }));
-    }
-
-    pub fn unblock(&mut self, lane: Lane) {
-        if let Some(LaneState::Blocked(_)) = self.due.get(&lane)
-            && let Some(LaneState::Blocked(backlog)) = self.due.remove(&lane)
-        {
-            self.enqueue(lane, backlog);
+        while let Some(&(_, scope)) = self.next_tries.first().filter(|(next_try, _)| *next_try <= now) {
+            self.try_next(scope, now);
         }
     }
 
-    /// The next lane in line. It must come back through [`Lanes::settle`].
-    pub fn take(&mut self, priority: Priority) -> Option<(Lane, Backlog)> {
-        let lane = self.line[priority].pop_front()?;
+    /// Lets the next lane that `scope` holds back ask again.
+    pub fn lift_hold(&mut self, scope: Scope) {
+        if self.holds.contains_key(&scope) {
+            self.hold_until(scope, Moment(0));
+        }
+    }
+
+    /// The next lane in line that has room. It must come back through [`Lanes::settle`].
+    pub fn take(&mut self, priority: Priority, has_room: &impl Fn(Level, Lane) -> bool) -> Option<(Lane, Backlog)> {
+        let lane = self.line[priority].pop(has_room)?;
         match self.due.insert(lane, LaneState::Claiming(None)) {
             Some(LaneState::Ready(backlog)) => Some((lane, backlog)),
             _ => unreachable!("only ready lanes are in line"),
@@ -134,15 +101,20 @@ impl Lanes {
 
     pub fn settle(&mut self, lane: Lane, next: NextStep) {
         let meanwhile = self.due.remove(&lane);
+        if matches!(next, NextStep::Nothing | NextStep::Now(_)) && !self.holds.is_empty() {
+            lane.scopes().for_each(|scope| self.lift_hold(scope));
+        }
         match next {
             NextStep::Nothing => {}
             NextStep::Now(backlog) => self.enqueue(lane, backlog),
-            NextStep::WhenUnblocked(backlog) => {
-                self.due.insert(lane, LaneState::Blocked(Backlog { acks: Vec::new(), ..backlog }));
-            }
             NextStep::At(backlog, until) => {
                 self.backoffs.insert((until, lane));
                 self.due.insert(lane, LaneState::BackingOff(backlog, until));
+            }
+            NextStep::Held(mut backlog, scope, until) => {
+                backlog.acks.clear();
+                self.hold_until(scope, until).lanes[lane.priority].push(lane);
+                self.due.insert(lane, LaneState::Held(backlog));
             }
         }
         if let Some(LaneState::Claiming(Some(backlog))) = meanwhile {
@@ -153,10 +125,20 @@ impl Lanes {
         }
     }
 
+    /// Lets go of the messages of the lanes that are full. The note of their backlog is enough.
+    pub fn acknowledge_full(&mut self, is_full: impl Fn(Lane) -> bool) {
+        for (lane, state) in &mut self.due {
+            match state {
+                LaneState::Ready(backlog) if !backlog.acks.is_empty() && is_full(*lane) => backlog.acks.clear(),
+                _ => {}
+            }
+        }
+    }
+
     /// One alarm for each backlog, so that another consumer can take it over.
     pub fn into_alarms(self) -> impl Iterator<Item = Alarm> {
         let due = self.due.into_iter().filter_map(|(lane, state)| match state {
-            LaneState::Ready(backlog) | LaneState::Blocked(backlog) | LaneState::BackingOff(backlog, _) => {
+            LaneState::Ready(backlog) | LaneState::Held(backlog) | LaneState::BackingOff(backlog, _) => {
                 Some((lane, backlog))
             }
             LaneState::Claiming(backlog) => Some((lane, backlog?)),
@@ -165,14 +147,13 @@ impl Lanes {
         due.chain(coming).map(|(lane, backlog)| Alarm { at: backlog.floor, lane })
     }
 
+    /// An alarm ends any wait, since what the lane waits for may have been lifted by another consumer.
     fn add(&mut self, lane: Lane, more: Backlog) {
         match self.due.get_mut(&lane) {
             None => self.enqueue(lane, more),
             Some(LaneState::Claiming(nothing @ None)) => *nothing = Some(more),
             Some(LaneState::Ready(backlog) | LaneState::Claiming(Some(backlog))) => backlog.absorb(more),
-            // A full destination holds no message: the note of its backlog is enough.
-            Some(LaneState::Blocked(backlog)) => backlog.absorb(Backlog { acks: Vec::new(), ..more }),
-            Some(LaneState::BackingOff(backlog, _)) => {
+            Some(LaneState::BackingOff(backlog, _) | LaneState::Held(backlog)) => {
                 backlog.absorb(more);
                 self.wake(lane);
             }
@@ -180,70 +161,51 @@ impl Lanes {
     }
 
     fn wake(&mut self, lane: Lane) {
-        if let Some(LaneState::BackingOff(..)) = self.due.get(&lane)
-            && let Some(LaneState::BackingOff(backlog, until)) = self.due.remove(&lane)
-        {
-            self.backoffs.remove(&(until, lane));
-            self.enqueue(lane, backlog);
+        match self.due.remove(&lane) {
+            Some(LaneState::BackingOff(backlog, until)) => {
+                self.backoffs.remove(&(until, lane));
+                self.enqueue(lane, backlog);
+            }
+            Some(LaneState::Held(backlog)) => self.enqueue(lane, backlog),
+            _ => unreachable!("only a lane that waits is woken"),
+        }
+    }
+
+    fn hold_until(&mut self, scope: Scope, next_try: Moment) -> &mut Hold {
+        let hold = self.holds.entry(scope).or_default();
+        self.next_tries.remove(&(std::mem::replace(&mut hold.next_try, next_try), scope));
+        self.next_tries.insert((next_try, scope));
+        hold
+    }
+
+    /// Wakes one lane of a hold. Its claim decides when the next one follows, but it may have no room for one.
+    fn try_next(&mut self, scope: Scope, now: Moment) {
+        let Some(mut hold) = self.holds.remove(&scope) else { unreachable!("each next try has its hold") };
+        self.next_tries.remove(&(hold.next_try, scope));
+        let mut listed =
+            std::iter::from_fn(|| Priority::ALL.into_iter().find_map(|it| hold.lanes[it].pop(&|_, _| true)));
+        if let Some(lane) = listed.find(|lane| matches!(self.due.get(lane), Some(LaneState::Held(_)))) {
+            self.wake(lane);
+        }
+        if Priority::ALL.into_iter().any(|priority| !hold.lanes[priority].is_empty()) {
+            self.hold_until(scope, now + MAX_BACKOFF).lanes = hold.lanes;
         }
     }
 
     fn enqueue(&mut self, lane: Lane, backlog: Backlog) {
         self.due.insert(lane, LaneState::Ready(backlog));
-        self.line[lane.priority].push_back(lane);
+        self.line[lane.priority].push(lane);
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const LANE: Lane = Lane { destination: DestinationId(7), priority: Priority::Single };
-
-    fn hear(lanes: &mut Lanes, dues: &[i64]) {
-        let alarms = dues.iter().map(|due| Alarm { at: Position::before(Moment(*due)), lane: LANE }).collect();
-        lanes.add_alarms(AlarmBatch { alarms, ack: None });
-    }
-
-    fn take(lanes: &mut Lanes, now: i64) -> Option<Backlog> {
-        lanes.advance(Moment(now));
-        lanes.take(Priority::Single).map(|(_, backlog)| backlog)
-    }
-
-    #[test]
-    fn alarms_wait_for_their_time_and_then_become_one_backlog() {
-        let mut lanes = Lanes::default();
-        hear(&mut lanes, &[120, 100, 100, 500]);
-        assert!(take(&mut lanes, 99).is_none());
-        let backlog = take(&mut lanes, 120).unwrap();
-        assert_eq!((backlog.from.due, backlog.count, lanes.next_wake()), (Moment(100), 3, Some(Moment(500))));
-    }
-
-    #[test]
-    fn an_alarm_during_a_claim_is_kept_for_the_next() {
-        let mut lanes = Lanes::default();
-        hear(&mut lanes, &[100, 101]);
-        take(&mut lanes, 100).unwrap();
-        assert!(take(&mut lanes, 101).is_none(), "a lane has one claim at a time");
-        lanes.settle(LANE, NextStep::Nothing);
-        assert_eq!(take(&mut lanes, 101).unwrap().from.due, Moment(101));
-    }
-
-    #[test]
-    fn a_blocked_lane_waits_for_room_and_one_that_backs_off_for_its_time_or_an_alarm() {
-        let mut lanes = Lanes::default();
-        hear(&mut lanes, &[100, 200, 400]);
-        let backlog = take(&mut lanes, 100).unwrap();
-        lanes.settle(LANE, NextStep::WhenUnblocked(backlog));
-        assert!(take(&mut lanes, 200).is_none());
-        lanes.unblock(LANE);
-        for (until, woken) in [(300, 300), (900, 400)] {
-            let backlog = take(&mut lanes, 0).unwrap();
-            lanes.settle(LANE, NextStep::At(backlog, Moment(until)));
-            assert!(take(&mut lanes, woken - 1).is_none());
-            lanes.advance(Moment(woken));
-        }
-        assert_eq!(lanes.next_wake(), None);
-        assert_eq!(lanes.into_alarms().map(|alarm| alarm.at.due).collect::<Vec<_>>(), [Moment(100)]);
+impl Lanes {
+    /// How many things are remembered.
+    pub fn size(&self) -> usize {
+        self.coming.len() + self.due.len() + self.backoffs.len() + self.holds.len() + self.next_tries.len()
     }
 }
+
+#[cfg(test)]
+#[path = "lanes_tests.rs"]
+mod tests;

@@ -1,236 +1,185 @@
-//! Counts what this process has under way, and says how much more each lane may claim. No I/O.
+//! Holds the rows that this process has claimed, and starts each as soon as its caps allow. No I/O.
 //!
-//! A destination takes one slot for each row that it holds, up to its cap; rows claimed ahead take none. Origins and
-//! the process are capped in slots, so whatever has been claimed can be sent as soon as its destination has room.
+//! A row first waits for a place under the cap of its lane's target, and then for one under that of its destination. The
+//! two differ in a lane that the paths of a host share.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
-use punctual_shared::domain::{DestinationId, Lane, Moment, OriginId, PerPriority, Priority};
+use punctual_shared::domain::{DestinationId, Lane, Moment, PerPriority, Priority, Scope};
 
-/// In destinations' caps.
-const ORIGIN_CAP: usize = 4;
-const PROCESS_CAP: usize = 16;
-/// Once half of the slots are taken, as by receivers that hang, caps are reckoned from this instead.
-const CAP_UNDER_PRESSURE: usize = 8;
-/// A destination is claimed ahead by as many rows as it has finished in this time.
-const PACE_SPAN_MS: i64 = 80;
-const MAX_AHEAD: usize = 2000;
+use super::{
+    slots::{HOST_CAP, INITIAL_WINDOW, Slots, count_answer},
+    turns::Level,
+};
+
+/// Where a claimed row counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Place {
+    pub lane: Lane,
+    pub destination: DestinationId,
+}
+
+impl Place {
+    pub fn scope(self) -> Scope {
+        Scope { destination: self.destination, app: self.lane.app }
+    }
+}
 
 pub(super) struct Load<Job> {
     cap: usize,
-    destinations: HashMap<DestinationId, Destination<Job>>,
-    origins: HashMap<OriginId, Origin>,
-    slots: usize,
+    pub slots: Slots,
+    targets: HashMap<Lane, Stage<Job>>,
+    destinations: HashMap<Scope, Destination<Job>>,
+    in_flight_by_host: HashMap<Scope, usize>,
     in_flight: usize,
-    /// Destinations that have let go of rows since blocked lanes were last looked at.
-    relieved: HashSet<DestinationId>,
+    started: VecDeque<(Place, Job)>,
+}
+
+/// The rows that have passed a cap, and those that wait to.
+struct Stage<Job> {
+    passed: usize,
+    waiting: VecDeque<(Place, Job)>,
+}
+
+impl<Job> Default for Stage<Job> {
+    fn default() -> Self {
+        Self { passed: 0, waiting: VecDeque::new() }
+    }
 }
 
 struct Destination<Job> {
-    lanes: PerPriority<LaneLoad<Job>>,
-    pace: Pace,
-}
-
-struct LaneLoad<Job> {
-    /// Rows that are being claimed, waiting or in flight.
-    held: usize,
-    in_flight: usize,
-    waiting: VecDeque<Job>,
-    blocked: bool,
-}
-
-#[derive(Default)]
-struct Origin {
-    slots: usize,
-    blocked: PerPriority<VecDeque<Lane>>,
-}
-
-/// Finishes in this span of time and in the one before.
-#[derive(Default)]
-struct Pace {
-    span: i64,
-    counts: [usize; 2],
-}
-
-impl Pace {
-    fn counts_at(&self, now: Moment) -> [usize; 2] {
-        match now.0 / PACE_SPAN_MS - self.span {
-            0 => self.counts,
-            1 => [0, self.counts[0]],
-            _ => [0, 0],
-        }
-    }
-
-    fn note(&mut self, now: Moment) {
-        let [current, previous] = self.counts_at(now);
-        *self = Self { span: now.0 / PACE_SPAN_MS, counts: [current + 1, previous] };
-    }
-
-    fn ahead(&self, now: Moment) -> usize {
-        let [current, previous] = self.counts_at(now);
-        current.max(previous).min(MAX_AHEAD)
-    }
+    stages: PerPriority<Stage<Job>>,
+    /// Its answers, less the attempts that got none.
+    answers: usize,
+    /// Whether rows of a shared lane have waited too long for it.
+    has_stalled: bool,
 }
 
 impl<Job> Destination<Job> {
     fn new() -> Self {
-        let lane = || LaneLoad { held: 0, in_flight: 0, waiting: VecDeque::new(), blocked: false };
-        Self { lanes: PerPriority { single: lane(), bulk: lane() }, pace: Pace::default() }
+        Self { stages: PerPriority::default(), answers: 0, has_stalled: false }
     }
 
-    fn held(&self) -> usize {
-        self.lanes.single.held + self.lanes.bulk.held
+    fn in_flight(&self) -> usize {
+        self.stages.single.passed + self.stages.bulk.passed
     }
 
-    /// Zero until it is worth a claim: one that only tops up the rows ahead should bring a good part of them.
-    fn room(&self, cap: usize, priority: Priority, ahead: usize) -> usize {
-        let room = (priority.share_of(cap) + ahead).saturating_sub(self.lanes[priority].held);
-        if room >= ahead / 2 { room } else { 0 }
+    /// Once half of its host's sends are in flight, it must earn more than a few by answering.
+    fn has_room(&self, priority: Priority, cap: usize, in_flight_to_host: usize) -> bool {
+        let window = if in_flight_to_host < cap * HOST_CAP / 2 { cap } else { INITIAL_WINDOW + self.answers };
+        self.in_flight() < cap && self.stages[priority].passed < window.min(priority.share_of(cap))
     }
 }
 
 impl<Job> Load<Job> {
     pub fn new(cap: usize) -> Self {
-        Self {
-            cap,
-            destinations: HashMap::new(),
-            origins: HashMap::new(),
-            slots: 0,
-            in_flight: 0,
-            relieved: HashSet::new(),
-        }
+        let (targets, destinations, in_flight_by_host, started) = Default::default();
+        Self { cap, slots: Slots::new(cap), targets, destinations, in_flight_by_host, in_flight: 0, started }
     }
 
     pub fn in_flight(&self) -> usize {
         self.in_flight
     }
 
-    pub fn is_full(&self, priority: Priority) -> bool {
-        self.slots >= priority.share_of(self.cap * PROCESS_CAP)
+    /// Whether a row at `place` would only hold up the other paths of its shared lane.
+    pub fn is_stalled(&self, place: Place) -> bool {
+        self.destinations.get(&place.scope()).is_some_and(|destination| {
+            let in_flight_to_host = self.in_flight_by_host.get(&place.scope().host()).copied().unwrap_or(0);
+            destination.has_stalled && !destination.has_room(place.lane.priority, self.cap, in_flight_to_host)
+        })
     }
 
-    /// Sets aside room for up to `wanted` rows, and says for how many. If for none, the lane is blocked until
-    /// [`Load::take_unblocked`] names it. A lane whose sends are `paced` by a limit or a pause is not claimed ahead.
-    pub fn reserve(&mut self, lane: Lane, wanted: usize, paced: bool, now: Moment) -> usize {
-        let (cap, fair_cap, priority) = (self.cap, self.fair_cap(), lane.priority);
-        let destination = self.destinations.entry(lane.destination).or_insert_with(Destination::new);
-        let origin = self.origins.entry(lane.destination.origin()).or_default();
-        let in_destination = fair_cap.saturating_sub(destination.lanes[priority].held);
-        let in_origin = priority.share_of(fair_cap * ORIGIN_CAP).saturating_sub(origin.slots);
-        let in_process = priority.share_of(cap * PROCESS_CAP).saturating_sub(self.slots);
-        let free = in_origin.min(in_process).min(if fair_cap < cap { in_destination } else { usize::MAX });
-        let needs_no_more_slots = cap.saturating_sub(destination.held()) <= free;
-        let room = destination.room(cap, priority, if paced { 0 } else { destination.pace.ahead(now) });
-        let granted = wanted.min(room).min(if needs_no_more_slots { usize::MAX } else { free });
-
-        if granted == 0 && destination.lanes[priority].held > 0 {
-            destination.lanes[priority].blocked = true;
-        } else if granted == 0 {
-            origin.blocked[priority].push_back(lane);
-        }
-        self.hold(lane, granted as isize);
-        granted
+    pub fn add(&mut self, place: Place, job: Job) {
+        self.slots.hold(place.lane, 1);
+        self.targets.entry(Level::Target.branch_of(place.lane)).or_default().waiting.push_back((place, job));
+        self.advance_target(place.lane, 0);
     }
 
-    /// Gives back what [`Load::reserve`] granted, once its claim is over and its rows are added.
-    pub fn unreserve(&mut self, lane: Lane, count: usize) {
-        self.hold(lane, -(count as isize));
+    /// The next job that may start. It must come back through [`Load::finish`].
+    pub fn start(&mut self) -> Option<(Place, Job)> {
+        self.started.pop_front()
     }
 
-    pub fn add(&mut self, lane: Lane, jobs: impl ExactSizeIterator<Item = Job>) {
-        self.hold(lane, jobs.len() as isize);
-        if let Some(destination) = self.destinations.get_mut(&lane.destination) {
-            destination.lanes[lane.priority].waiting.extend(jobs);
-        }
-    }
-
-    /// The destination's next job, if one may start. It must come back through [`Load::finish`].
-    pub fn start(&mut self, id: DestinationId) -> Option<Job> {
-        let PerPriority { single: singles, bulk } = &mut self.destinations.get_mut(&id)?.lanes;
-        let has_room = singles.in_flight + bulk.in_flight < self.cap;
-        let lane = match singles.waiting.is_empty() {
-            false if has_room => singles,
-            true if has_room && bulk.in_flight < Priority::Bulk.share_of(self.cap) => bulk,
-            _ => return None,
-        };
-        let job = lane.waiting.pop_front()?;
-        lane.in_flight += 1;
-        self.in_flight += 1;
-        Some(job)
-    }
-
-    pub fn finish(&mut self, lane: Lane, now: Moment) {
-        if let Some(destination) = self.destinations.get_mut(&lane.destination) {
-            destination.lanes[lane.priority].in_flight -= 1;
-            destination.pace.note(now);
-        }
+    pub fn finish(&mut self, place: Place, was_answered: bool, now: Moment) {
         self.in_flight -= 1;
-        self.hold(lane, -1);
+        self.in_flight_by_host.entry(place.scope().host()).and_modify(|in_flight| *in_flight -= 1);
+        self.slots.finish(place.lane, was_answered, now);
+        if let Some(destination) = self.destinations.get_mut(&place.scope()) {
+            destination.stages[place.lane.priority].passed -= 1;
+            destination.answers = count_answer(destination.answers, was_answered, self.cap);
+        }
+        self.advance_target(place.lane, 1);
+        self.advance_destination(place.scope());
     }
 
-    /// Takes back waiting jobs from the front of each lane, as long as they are `unwanted`.
-    pub fn withdraw(&mut self, unwanted: impl Fn(&Job) -> bool) -> Vec<Job> {
-        let (mut jobs, mut counts) = (Vec::new(), Vec::new());
-        for (&id, destination) in &mut self.destinations {
+    /// Takes back the waiting jobs that are `unwanted`, which is told whether one waits only for its destination. Their
+    /// slots stay held until [`Slots::let_go`].
+    pub fn withdraw(&mut self, unwanted: impl Fn(Place, &Job, bool) -> bool) -> Vec<(Place, Job)> {
+        let take_from = |stage: &mut Stage<Job>, is_last_stage: bool| {
+            let count = stage.waiting.iter().rposition(|(place, job)| unwanted(*place, job, is_last_stage));
+            let front: Vec<(Place, Job)> = stage.waiting.drain(..count.map_or(0, |last| last + 1)).collect();
+            let (taken, kept): (Vec<_>, Vec<_>) =
+                front.into_iter().partition(|(place, job)| unwanted(*place, job, is_last_stage));
+            kept.into_iter().rev().for_each(|entry| stage.waiting.push_front(entry));
+            taken
+        };
+        let mut jobs: Vec<(Place, Job)> = self.targets.values_mut().flat_map(|stage| take_from(stage, false)).collect();
+        let first_passed = jobs.len();
+        for destination in self.destinations.values_mut() {
             for priority in Priority::ALL {
-                let load = &mut destination.lanes[priority];
-                let count = load.waiting.iter().take_while(|job| unwanted(job)).count();
-                jobs.extend(load.waiting.drain(..count));
-                counts.extend((count > 0).then_some((Lane { destination: id, priority }, count)));
+                let taken = take_from(&mut destination.stages[priority], true);
+                destination.has_stalled |= !taken.is_empty();
+                jobs.extend(taken);
             }
         }
-        counts.into_iter().for_each(|(lane, count)| self.unreserve(lane, count));
+        jobs[first_passed..].iter().for_each(|(place, _)| self.advance_target(place.lane, 1));
         jobs
     }
 
-    /// The blocked lanes that may have room by now.
-    pub fn take_unblocked(&mut self, now: Moment) -> Vec<Lane> {
-        let (cap, fair_cap, mut lanes, mut origins) = (self.cap, self.fair_cap(), Vec::new(), HashSet::new());
-        for id in self.relieved.drain() {
-            origins.insert(id.origin());
-            let Some(destination) = self.destinations.get_mut(&id) else { continue };
-            for priority in Priority::ALL {
-                let has_room = destination.room(cap, priority, destination.pace.ahead(now)) > 0;
-                if has_room && std::mem::take(&mut destination.lanes[priority].blocked) {
-                    lanes.push(Lane { destination: id, priority });
-                }
-            }
-            if destination.held() == 0 {
-                self.destinations.remove(&id);
-            }
-        }
-        for id in origins {
-            let Some(origin) = self.origins.get_mut(&id) else { continue };
-            for priority in Priority::ALL {
-                let free = priority.share_of(fair_cap * ORIGIN_CAP).saturating_sub(origin.slots);
-                let blocked = &mut origin.blocked[priority];
-                lanes.extend(blocked.drain(..free.min(blocked.len())));
-            }
-            if origin.slots == 0 && origin.blocked.single.is_empty() && origin.blocked.bulk.is_empty() {
-                self.origins.remove(&id);
-            }
-        }
-        lanes
+    pub fn forget_idle(&mut self, now: Moment) {
+        self.slots.forget_idle(now);
+        self.targets.retain(|_, stage| stage.passed > 0);
+        self.in_flight_by_host.retain(|_, in_flight| *in_flight > 0);
     }
 
-    fn fair_cap(&self) -> usize {
-        if self.slots >= self.cap * PROCESS_CAP / 2 { self.cap.min(CAP_UNDER_PRESSURE) } else { self.cap }
+    /// Frees `left` places under the cap of the lane's target, and passes rows on to their destinations.
+    fn advance_target(&mut self, lane: Lane, mut left: usize) {
+        let (target, cap) = (Level::Target.branch_of(lane), self.slots.cap_of(lane));
+        while let Some(stage) = self.targets.get_mut(&target) {
+            stage.passed -= std::mem::take(&mut left);
+            let Some((place, job)) = stage.waiting.pop_front_if(|_| stage.passed < cap) else { return };
+            stage.passed += 1;
+            let destination = self.destinations.entry(place.scope()).or_insert_with(Destination::new);
+            destination.stages[lane.priority].waiting.push_back((place, job));
+            self.advance_destination(place.scope());
+        }
     }
 
-    fn hold(&mut self, lane: Lane, change: isize) {
-        let destination = self.destinations.entry(lane.destination).or_insert_with(Destination::new);
-        let before = destination.held().min(self.cap);
-        let held = &mut destination.lanes[lane.priority].held;
-        *held = held.strict_add_signed(change);
-        let after = destination.held().min(self.cap);
-        if after != before {
-            let origin = self.origins.entry(lane.destination.origin()).or_default();
-            origin.slots = origin.slots + after - before;
-            self.slots = self.slots + after - before;
+    /// Starts what has room, single notifications first. A destination with nothing in flight always has room.
+    fn advance_destination(&mut self, scope: Scope) {
+        let Some(destination) = self.destinations.get_mut(&scope) else { return };
+        let in_flight_to_host = self.in_flight_by_host.entry(scope.host()).or_default();
+        for priority in Priority::ALL {
+            while destination.has_room(priority, self.cap, *in_flight_to_host)
+                && let Some(entry) = destination.stages[priority].waiting.pop_front()
+            {
+                destination.stages[priority].passed += 1;
+                *in_flight_to_host += 1;
+                self.in_flight += 1;
+                self.started.push_back(entry);
+            }
         }
-        if change < 0 || destination.held() == 0 {
-            self.relieved.insert(lane.destination);
+        if destination.in_flight() == 0 {
+            self.destinations.remove(&scope);
         }
+    }
+}
+
+#[cfg(test)]
+impl<Job> Load<Job> {
+    /// How many things are remembered.
+    pub fn size(&self) -> usize {
+        self.slots.size() + self.targets.len() + self.destinations.len() + self.in_flight_by_host.len()
     }
 }
 

@@ -1,17 +1,23 @@
 //! Turns alarms into claims, and claims into sends.
 //!
 //! An alarm only says where in a lane to look. When it is due the lane gets a backlog, which is claimed from the
-//! table as fast as the destination has room. So a reminder, a campaign and an hour's backlog take one path, and
+//! table as fast as it has room. So a reminder, a campaign and an hour's backlog take one path, and
 //! what waits costs neither memory nor writes.
 //!
 //! [`Lanes`], [`Load`] and [`CircuitBreaker`] are plain state. All I/O runs in tasks, which report back as [`Event`]s.
 
+mod backlog;
 mod circuit_breaker;
 mod claims;
+#[cfg(test)]
+mod fairness_tests;
 mod lanes;
 mod load;
+mod pace;
 mod precise_sleep;
 mod sends;
+mod slots;
+mod turns;
 
 use std::{sync::Arc, time::Duration};
 
@@ -21,7 +27,7 @@ use lanes::Lanes;
 use load::Load;
 use precise_sleep::PreciseSleep;
 use punctual_shared::{
-    domain::{DestinationId, Moment, PerPriority, Priority},
+    domain::{Lane, Moment, PerPriority, Priority, Scope},
     timer::AlarmBatch,
 };
 use sends::{Finished, Job};
@@ -30,14 +36,16 @@ use tokio::{sync::mpsc, task::JoinSet};
 use crate::{Consumer, pipeline::Recorder};
 
 /// How often rows that were claimed ahead are checked for having waited too long.
-const SWEEP_EVERY: Duration = Duration::from_millis(500);
+const SWEEP_EVERY: Duration = Duration::from_millis(100);
 
 enum Event {
     Claimed(Box<Claim>),
     Surveyed(Box<Survey>),
     Finished(Finished),
-    /// A destination was paused or resumed in the database.
-    DestinationChanged(DestinationId),
+    /// The recorder has unsent rows of these lanes, one for each.
+    GivenBack(Vec<Lane>),
+    /// One of these was paused or resumed in the database.
+    StateChanged(Vec<Scope>),
 }
 
 struct Dispatcher {
@@ -92,20 +100,20 @@ impl Dispatcher {
             Event::Claimed(claim) => self.on_claimed(*claim, now),
             Event::Surveyed(survey) => self.on_surveyed(*survey, now),
             Event::Finished(finished) => self.on_finished(finished, now),
-            Event::DestinationChanged(destination) => self.lanes.wake_destination(destination),
+            Event::GivenBack(lanes) => lanes.into_iter().for_each(|lane| self.load.slots.let_go(lane, 1)),
+            Event::StateChanged(scopes) => scopes.into_iter().for_each(|scope| self.lanes.lift_hold(scope)),
         }
     }
 
     fn step(&mut self, now: Moment) {
         if self.next_sweep <= now || self.next_sweep > now + SWEEP_EVERY {
             self.next_sweep = now + SWEEP_EVERY;
-            self.release_stale(now);
+            self.give_back_stale(now);
+            self.lanes.acknowledge_full(|lane| self.load.slots.room(lane, true, now) == 0);
+            self.load.forget_idle(now);
             self.breaker.forget_old(now);
         }
         self.lanes.advance(now);
-        for lane in self.load.take_unblocked(now) {
-            self.lanes.unblock(lane);
-        }
         if !self.stopping {
             Priority::ALL.into_iter().for_each(|priority| self.start_claims(priority, now));
         }
@@ -113,13 +121,13 @@ impl Dispatcher {
     }
 
     fn next_wake(&self) -> Option<Moment> {
-        let sweep = (self.load.in_flight() > 0).then_some(self.next_sweep);
+        let sweep = (!self.load.slots.is_empty()).then_some(self.next_sweep);
         self.lanes.next_wake().into_iter().chain(sweep).min()
     }
 
     fn stop(&mut self) {
         self.stopping = true;
-        let unsent = self.load.withdraw(|_| true);
-        self.release(unsent);
+        let unsent = self.load.withdraw(|_, _, _| true);
+        self.give_back(unsent);
     }
 }

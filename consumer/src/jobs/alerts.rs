@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use punctual_channels::recipient_host;
 use punctual_shared::{
-    domain::{Lane, Moment, Notification},
+    domain::{Moment, Notification},
     store::{AlertSummary, FailureCount},
 };
 
@@ -65,7 +65,7 @@ fn notification(
         to: alerts.to.clone(),
         title: Some(title),
         content,
-        lane: Lane { destination: route.destination, ..Lane::default() },
+        destination: route.destination,
         ..Notification::new(now)
     })
 }

@@ -16,9 +16,13 @@ use crate::{Consumer, pipeline::recorder::OUTCOMES};
 
 const EVERY: Duration = Duration::from_secs(5);
 
+pub fn host_name() -> String {
+    nix::unistd::gethostname().unwrap_or_default().display().to_string()
+}
+
 /// This process's host and id.
 pub fn process_name() -> String {
-    format!("{}:{}", nix::unistd::gethostname().unwrap_or_default().display(), std::process::id())
+    format!("{}:{}", host_name(), std::process::id())
 }
 
 pub(crate) async fn run(consumer: &Consumer, shutdown: &CancellationToken) {

@@ -7,3 +7,4 @@ pub(crate) mod firings;
 pub(crate) mod heartbeat;
 pub(crate) mod prune;
 pub(crate) mod replay;
+pub(crate) mod sweep;

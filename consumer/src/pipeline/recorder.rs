@@ -58,10 +58,7 @@ impl Consumer {
 
     /// Under a cap for the whole pool, the next send waits for this one's record.
     fn blocks_next_send(&self, result: &AttemptResult) -> bool {
-        self.settings
-            .limits
-            .get(&result.claimed.notification.lane.destination)
-            .is_some_and(|limits| limits.concurrency.is_some())
+        self.service.channels.limits(result.claimed.lane.target).is_some_and(|limits| limits.concurrency.is_some())
     }
 
     async fn record_locked(&self, mut locked: mpsc::Receiver<AttemptResult>) {

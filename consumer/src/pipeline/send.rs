@@ -1,11 +1,11 @@
 //! One attempt at one claimed row. Whatever goes wrong in it stays in it.
 
-use std::{panic::AssertUnwindSafe, time::Duration};
+use std::{borrow::Cow, panic::AssertUnwindSafe, sync::atomic::Ordering, time::Duration};
 
 use futures_util::FutureExt;
 use punctual_channels::{Advice, Outgoing, SendError};
 use punctual_shared::{
-    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, Failure, Moment, Outcome},
+    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, Failure, Moment, Outcome, Timeout},
     store::{App, StoreError},
 };
 
@@ -23,11 +23,16 @@ pub(crate) enum DestinationSignal {
 }
 
 impl Consumer {
-    pub(crate) async fn attempt(&self, row: ClaimedNotification) -> (AttemptResult, DestinationSignal) {
+    pub(crate) async fn attempt(&self, mut row: ClaimedNotification) -> (AttemptResult, DestinationSignal) {
         let Ok(app) = self.apps.get(&self.service.store, &row).await else {
             return (self.release(row), DestinationSignal::None);
         };
-        let (clock, limit) = (self.service.store.clock(), self.settings.send_timeout);
+        let (clock, own_timeout) = (self.service.store.clock(), self.service.channels.timeout(&row.notification));
+        let limit = own_timeout.map_or(self.settings.send_timeout, Timeout::duration);
+        if own_timeout.is_some() {
+            // Boxed, so that this rare path does not enlarge the future of every send.
+            Box::pin(self.fit_lease(&mut row, limit)).await;
+        }
 
         // Checked at the last moment, so a consumer that wakes from a freeze leaves the row to its new holder.
         let started = clock.now();
@@ -54,10 +59,26 @@ impl Consumer {
         let outcome = match sent {
             Ok(()) => AttemptOutcome::Sent,
             Err(error) => {
-                retry::after_error(&row, error, next_millisecond(ended), &self.settings.retry_delays, rand::random())
+                retry::after_error(&row, error, next_millisecond(ended), &self.retry_delays(&row), rand::random())
             }
         };
         (result_of(row, &app, outcome, started, ended), signal)
+    }
+
+    /// Extends the lease of a send that may take more than half of the usual one. If that fails, the lease stays too
+    /// short, and the row is given back.
+    async fn fit_lease(&self, row: &mut ClaimedNotification, limit: Duration) {
+        let (lease, end) = (self.settings.lease, self.service.now() + limit);
+        if limit > lease / 2 && matches!(self.service.store.writer().extend_lease(row, end + lease).await, Ok(true)) {
+            row.lease_until = end + lease;
+        }
+        self.long_sends_end.fetch_max(end.0, Ordering::Relaxed);
+    }
+
+    /// The notification's own, or its channel's, or the setting.
+    pub(crate) fn retry_delays(&self, row: &ClaimedNotification) -> Cow<'_, [Duration]> {
+        let own = self.service.channels.retry_delays(&row.notification);
+        own.map_or(Cow::Borrowed(&self.settings.retry_delays), |delays| delays.durations().into())
     }
 
     /// Gives `row` back unsent, to its old place in line.

@@ -32,7 +32,7 @@ pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
         }
         from = last.position().next();
         let results = consumer
-            .results_without_send(rows, |row, now| retry::after_lapse(row, now, &settings.retry_delays))
+            .results_without_send(rows, |row, now| retry::after_lapse(row, now, &consumer.retry_delays(row)))
             .await?;
         // A row that is locked stays lapsed, for the next pass.
         rescued += results.len() - consumer.record(&results, Locks::Likely).await?.len();

@@ -16,7 +16,12 @@ use super::view::{SkipCause, Skipped};
 use crate::{
     input::{Object, ReadOnly, field_names, merged_schema, read, value},
     limits,
-    notifications::{NotificationFields, bulk::forgotten_recipients, canonical::canonical_text, context::Context},
+    notifications::{
+        NotificationFields,
+        bulk::forgotten_recipients,
+        canonical::{canonical_text, with_given},
+        context::Context,
+    },
 };
 
 const NOT_IN_REMINDER: [&str; 3] = ["triggerTime", "delay", "key"];
@@ -201,6 +206,8 @@ fn read_message(object: &Object<'_>, others: &[&str]) -> Result<NotificationFiel
 fn meaning(reminder: &Notification) -> String {
     let Notification { channel, to, title, content, data, group, .. } = reminder;
     let options = json!([reminder.trigger_time, reminder.expire_time, reminder.max_attempts, reminder.window]);
+    let priority = Some(reminder.priority).filter(|priority| priority.is_bulk());
+    let options = with_given(options, json!([priority, reminder.timeout, reminder.retry_delays]));
     let words = [Some(channel.as_str()), to.as_deref(), title.as_deref(), Some(content.as_str())];
     canonical_text(options, words, data.as_deref(), group.as_deref(), !reminder.token_access.is_private())
 }

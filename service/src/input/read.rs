@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, str::FromStr};
 
-use punctual_shared::domain::{Day, Period, TimeOfDay, TriggerTime, Window, calendar::LocalDate};
+use punctual_shared::domain::{Day, Period, RetryDelays, TimeOfDay, TriggerTime, Window, calendar::LocalDate};
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Value, value::RawValue};
 
@@ -49,6 +49,7 @@ readers! {
     window: Window = check_window;
     dates: BTreeSet<LocalDate> = |raw| value::items(raw, limits::SKIP_DATES)?.into_iter().map(parse).collect();
     days: Vec<Day> = |raw| value::items(raw, MAX_DAYS)?.into_iter().map(|day| value::scalar(day)?.into_owned().try_into()).collect();
+    retry_delays: RetryDelays = check_retry_delays;
     flag: bool = check_flag;
     attempts: i32 = |raw| Ok(value::integer(raw, 1..=limits::ATTEMPTS)? as i32);
     /// The size of a page, or another count of things to show.
@@ -105,6 +106,16 @@ fn check_lifetime(raw: &RawValue) -> Result<Period, String> {
         period if period.is_zero() => Err("is zero, so it would expire at once; write it like \"15m\"".into()),
         period => Ok(period),
     }
+}
+
+/// A list, or text with commas. An export writes the list into its cell as JSON.
+fn check_retry_delays(raw: &RawValue) -> Result<RetryDelays, String> {
+    let text = value::scalar(raw).unwrap_or(raw.get().into());
+    if !text.starts_with(['[', '{']) {
+        return text.parse();
+    }
+    let items = value::items(value::json_in_text(&text)?, limits::ATTEMPTS as usize)?;
+    RetryDelays::of(&items.into_iter().map(value::scalar).collect::<Result<Vec<_>, _>>()?)
 }
 
 /// The time between a schedule's firings.

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap, str::FromStr};
 use punctual_channels::public_recipient;
 use punctual_shared::{
     domain::{DestinationId, Moment, NotificationId, Status},
-    store::{CHUNK_ROWS, IndexPrefix, insight::FailedRow},
+    store::{IndexPrefix, insight::FailedRow},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -125,11 +125,11 @@ impl Service {
         for prefix in
             prefixes.iter().filter(|prefix| filter.channel.as_ref().is_none_or(|channel| *channel == prefix.channel))
         {
-            let mut rows = self.store.reader().failed_rows(prefix, None, CHUNK_ROWS).await?;
+            let mut rows = self.store.reader().failed_rows(prefix, None, self.store.rows_per_write()).await?;
             while !rows.is_empty() {
                 let ids: Vec<NotificationId> = rows.iter().filter(matches).map(|row| NotificationId(row.id)).collect();
                 total += self.retry_many(&permit, &ids, filter.uncertain).await?;
-                rows = self.store.reader().failed_rows(prefix, rows.last(), CHUNK_ROWS).await?;
+                rows = self.store.reader().failed_rows(prefix, rows.last(), self.store.rows_per_write()).await?;
             }
         }
         Ok(total)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use punctual_channels::recipient_host;
 use punctual_shared::{
-    domain::Moment,
+    domain::{Moment, Notification, WaitingFor},
     store::{
         ConsumerReport, Session, StoreError,
         insight::{Backlog, UnsentCounts},
@@ -30,7 +30,7 @@ const SILENCE: Duration = Duration::from_secs(20);
 #[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub struct StatusOptions {
-    /// `false` leaves them uncounted, which spares the broker.
+    /// `false` leaves them and the FAILED notifications uncounted, which spares the broker and the database.
     #[serde(default, deserialize_with = "read::flag")]
     dead_letters: Option<bool>,
 }
@@ -50,6 +50,8 @@ pub struct ServiceStatus {
     lateness: Option<RecentLateness>,
     /// Null while the database is away.
     unsent: Option<RecentlyUnsent>,
+    /// All FAILED notifications. Null if they were not counted.
+    failed: Option<i64>,
     consumers: Vec<ConsumerStatus>,
 }
 
@@ -72,24 +74,15 @@ struct BacklogView {
     count: i64,
     /// When the first of them was due.
     since: Moment,
-    /// `outage` or `throttled`. Null if they wait under a limit, or the consumers are behind.
-    waiting_for: Option<&'static str>,
+    /// Null if nothing is known to hold them back: their receiver is slow, or the consumers are behind.
+    waiting_for: Option<WaitingFor>,
 }
 
-impl BacklogView {
-    fn at(
-        now: Moment,
-        Backlog { app, channel, count, first_due, recipient, paused_until, down_since }: Backlog,
-    ) -> Self {
-        let waiting_for = down_since.map(|_| "outage").or((paused_until > Some(now.0)).then_some("throttled"));
-        Self {
-            app,
-            channel,
-            host: recipient.as_deref().and_then(recipient_host),
-            count,
-            since: Moment(first_due),
-            waiting_for,
-        }
+impl From<Backlog> for BacklogView {
+    fn from(Backlog { count, first_due, sample }: Backlog) -> Self {
+        let Notification { app, channel, to, .. } = sample.notification;
+        let host = to.as_deref().and_then(recipient_host);
+        Self { app, channel, host, count, since: first_due, waiting_for: sample.progress.held_by }
     }
 }
 
@@ -171,10 +164,14 @@ impl ConsumerStatus {
 impl Service {
     /// It answers while the database is away.
     pub async fn status(&self, options: StatusOptions) -> Result<ServiceStatus> {
-        let letters =
-            async { if options.dead_letters.unwrap_or(true) { self.timer.count_dead_letters().await } else { None } };
+        let counts = async {
+            if options.dead_letters == Some(false) {
+                return (None, None);
+            }
+            tokio::join!(self.timer.count_dead_letters(), async { self.store.reader().count_failed().await.ok() })
+        };
         let time = self.now();
-        let (stored, dead_letters) = tokio::join!(ask_store(self.store.reader(), time), letters);
+        let (stored, (dead_letters, failed)) = tokio::join!(ask_store(self.store.reader(), time), counts);
         let (overdue, lateness, unsent, consumers) = match stored {
             Ok((overdue, lateness, unsent, consumers)) => (Some(overdue), Some(lateness), Some(unsent), consumers),
             Err(StoreError::Unavailable(_)) => (None, None, None, Vec::new()),
@@ -189,6 +186,7 @@ impl Service {
             overdue,
             lateness,
             unsent,
+            failed,
             consumers,
         })
     }
@@ -202,7 +200,7 @@ async fn ask_store(
     let oldest_ms = found.first_due.map_or(0, |due| now.0 - due);
     let backlogs =
         if found.count == 0 { Vec::new() } else { session.backlogs(now - GRACE, MAX_OVERDUE, MAX_BACKLOGS).await? };
-    let backlogs = backlogs.into_iter().map(|backlog| BacklogView::at(now, backlog)).collect();
+    let backlogs = backlogs.into_iter().map(BacklogView::from).collect();
     let UnsentCounts { failed, expired } = session.recently_unsent(now - SAMPLE_AGE, SEARCHED_FOR_UNSENT).await?;
     let overdue =
         Overdue { count: found.count.min(MAX_OVERDUE), capped: found.count > MAX_OVERDUE, oldest_ms, backlogs };

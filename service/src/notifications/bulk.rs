@@ -94,6 +94,25 @@ pub(crate) enum RowResult {
     Invalid(Invalid),
 }
 
+/// What became of many rows.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub created: usize,
+    /// The rows that changed nothing.
+    pub skipped: usize,
+    pub replaced: usize,
+}
+
+impl Tally {
+    pub fn count(&mut self, result: &RowResult) {
+        match result {
+            RowResult::Created => self.created += 1,
+            RowResult::Replaced(_) => self.replaced += 1,
+            _ => self.skipped += 1,
+        }
+    }
+}
+
 /// Saves the rows of one request a chunk at a time, or finds out what that would do.
 #[derive(Default)]
 pub(crate) struct BulkWriter {

@@ -20,3 +20,8 @@ pub(crate) fn canonical_text(
     suffix.sort_unstable();
     request.to_string() + &suffix.join(" ")
 }
+
+/// `options` with a list of `more`. A request that gives none of those keeps the form that stored hashes have.
+pub(crate) fn with_given(options: Value, more: Value) -> Value {
+    if more.as_array().into_iter().flatten().all(Value::is_null) { options } else { json!([options, more]) }
+}

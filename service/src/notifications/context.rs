@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use punctual_channels::Channels;
+use punctual_channels::{Channels, RenderBudget};
 use punctual_shared::domain::{Moment, Priority, Zone};
 
 use crate::{caller::Caller, service::Service};
@@ -17,7 +17,9 @@ pub(crate) struct Context {
     pub app: String,
     pub owner: String,
     pub traceparent: Option<String>,
+    /// For fields that name none.
     pub priority: Priority,
+    pub render_budget: Arc<RenderBudget>,
     pub by_token: bool,
 }
 
@@ -25,6 +27,16 @@ impl Context {
     pub fn new(service: &Service, caller: &Caller) -> Self {
         let Caller { zone, app, owner, traceparent, token, .. } = caller.clone();
         let (channels, now) = (service.channels.clone(), service.now());
-        Self { channels, zone, now, app, owner, traceparent, priority: Priority::Single, by_token: token.is_some() }
+        Self {
+            channels,
+            zone,
+            now,
+            app,
+            owner,
+            traceparent,
+            priority: Priority::Single,
+            render_budget: Arc::default(),
+            by_token: token.is_some(),
+        }
     }
 }

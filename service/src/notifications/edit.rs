@@ -1,6 +1,6 @@
 //! Changes some fields of a PENDING notification.
 
-use punctual_shared::domain::{Invalid, Notification, Status, StoredNotification, TokenAccess};
+use punctual_shared::domain::{Invalid, Notification, Priority, Status, StoredNotification, TokenAccess};
 
 use super::{context::Context, fields::NotificationFields, find::Target, read_only::READ_ONLY, view::NotificationView};
 use crate::{
@@ -44,6 +44,10 @@ impl Service {
         let (old, is_copy) = (&stored.notification, patch.is_copy_of_answer());
         let shown = Object::of_answer(&NotificationView::for_caller(stored.clone(), caller));
         let is_outdated = is_copy && is_from_before_a_change(&patch, &shown);
+        if is_copy {
+            // It changes by itself from one moment to the next.
+            patch.remove("waitingFor");
+        }
         READ_ONLY.take(&mut patch, &shown, is_outdated)?;
         if patch.is_null("triggerTime") && !patch.has("delay") {
             return Err(
@@ -65,7 +69,7 @@ impl Service {
         let context = Context {
             app: old.app.clone(),
             owner: old.owner.clone(),
-            priority: old.lane.priority,
+            priority: if caller.token.is_some() { old.priority } else { Priority::default() },
             ..Context::new(self, caller)
         };
         let mut new = fields.validate(&context)?;

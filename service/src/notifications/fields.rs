@@ -4,14 +4,18 @@
 
 use punctual_channels::Message;
 use punctual_shared::domain::{
-    Defaulted, Invalid, Lane, Moment, Notification, Period, Status, TokenAccess, TriggerTime, Window, Zone,
-    ZonedWindow, check_range, short_hash,
+    Defaulted, Invalid, Moment, Notification, Period, Priority, RetryDelays, Status, Timeout, TokenAccess, TriggerTime,
+    Window, Zone, ZonedWindow, check_range, short_hash,
 };
 use serde::Deserialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::{canonical::canonical_text, context::Context, read_only::READ_ONLY};
+use super::{
+    canonical::{canonical_text, with_given},
+    context::Context,
+    read_only::READ_ONLY,
+};
 use crate::input::{Object, field_names, read};
 
 /// A new notification needs `content`, and one of `triggerTime` and `delay`. Null leaves a field out or, in a PATCH,
@@ -67,6 +71,18 @@ pub struct NotificationFields {
     #[serde(deserialize_with = "read::attempts")]
     #[schema(minimum = 1, maximum = 1000)]
     max_attempts: Option<i32>,
+    /// The waits before the second and later attempts. The default is its channel's, else the server's.
+    #[serde(deserialize_with = "read::retry_delays")]
+    #[schema(value_type = Option<Vec<String>>, examples(json!(["5s", "1m"])))]
+    retry_delays: Option<RetryDelays>,
+    /// The time limit of one send, up to 10 minutes. The default is its channel's, else the server's.
+    #[serde(deserialize_with = "read::parsed")]
+    #[schema(value_type = Option<String>, examples("30s"))]
+    timeout: Option<Timeout>,
+    /// `high` goes before `low`. The default is `low` in a batch or an import.
+    #[serde(deserialize_with = "read::parsed")]
+    #[schema(inline)]
+    pub(crate) priority: Option<Priority>,
     /// The hours in `timeZone` that every attempt waits for.
     #[serde(deserialize_with = "read::window")]
     pub(crate) window: Option<Window>,
@@ -128,6 +144,7 @@ impl NotificationFields {
             fill!(trigger_time, delay);
         }
         fill!(content, channel, to, title, data, key, group, expires_after, max_attempts, window, shared, app, owner);
+        fill!(retry_delays, timeout, priority);
         self
     }
 
@@ -147,7 +164,12 @@ impl NotificationFields {
             self.expires_after.map(|period| after(period, trigger_time, &zone, "expiresAfter")).transpose()?;
         let (channel, to, title, data) =
             (self.channel.as_deref(), self.to.as_deref(), self.title.as_deref(), self.data.as_deref());
-        let route = context.channels.route(&Message { channel, to, title, content, data })?;
+        let budget = Some(&*context.render_budget);
+        let route = context.channels.route(&Message { channel, to, title, content, data, budget })?;
+        let priority = self.priority.unwrap_or(context.priority);
+        if context.by_token && priority < context.priority {
+            return Err(Invalid::new("priority", "cannot be raised by a token"));
+        }
         Ok(Notification {
             request_hash: self.key.is_some().then(|| self.request_hash(&route.channel, trigger_time, context)),
             defaulted: Defaulted { channel: self.channel.is_none(), zone: self.time_zone.is_none() },
@@ -167,7 +189,10 @@ impl NotificationFields {
             window: self.window.map(|window| ZonedWindow { window, zone }),
             max_attempts: self.max_attempts,
             token_access,
-            lane: Lane { destination: route.destination, priority: context.priority },
+            timeout: self.timeout,
+            retry_delays: self.retry_delays,
+            destination: route.destination,
+            priority,
             traceparent: context.traceparent.clone(),
             ..Notification::new(context.now)
         })
@@ -206,6 +231,8 @@ impl NotificationFields {
         // The offset in which an instant is written matters only to a window.
         let zone = self.zone(self.trigger_time.as_ref().filter(|_| self.window.is_some()), &context.zone);
         let options = json!([when, zone, self.expires_after, self.max_attempts, self.window]);
+        let priority = self.priority.filter(|priority| *priority != context.priority);
+        let options = with_given(options, json!([priority, self.timeout, self.retry_delays]));
         let words = [Some(channel), self.to.as_deref(), self.title.as_deref(), self.content.as_deref()];
         let is_shared = self.shared == Some(true) && !context.by_token;
         short_hash(canonical_text(options, words, self.data.as_deref(), self.group.as_deref(), is_shared).as_bytes())

@@ -14,6 +14,7 @@ pub(super) const READ_ONLY: ReadOnly = ReadOnly(&[
     ("id", "punctual gives each notification its id; put your own name for it in key"),
     ("createTime", BY_PUNCTUAL),
     ("nextAttemptTime", "move it with triggerTime or delay"),
+    ("waitingFor", BY_PUNCTUAL),
     ("sentTime", BY_PUNCTUAL),
     ("finishTime", BY_PUNCTUAL),
     ("attempts", "limit them with maxAttempts"),

@@ -1,6 +1,9 @@
 //! A notification as answers show it.
 
-use punctual_shared::domain::{Failure, Moment, Notification, NotificationId, Status, StoredNotification, Window};
+use punctual_shared::domain::{
+    Failure, Moment, Notification, NotificationId, Priority, RetryDelays, Status, StoredNotification, Timeout,
+    WaitingFor, Window,
+};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use utoipa::ToSchema;
@@ -19,9 +22,13 @@ pub struct NotificationView {
     #[serde(flatten)]
     #[schema(inline)]
     message: MessageView,
+    #[schema(inline)]
+    priority: Priority,
     create_time: Moment,
     /// While it is PENDING: when it will really be tried, after retries and its window. Null if it will expire first.
     next_attempt_time: Option<Moment>,
+    /// While it is PENDING: why it does not go at its time, if anything is known to hold it back.
+    waiting_for: Option<WaitingFor>,
     sent_time: Option<Moment>,
     /// When it became SENT, FAILED, CANCELLED or EXPIRED.
     finish_time: Option<Moment>,
@@ -48,6 +55,10 @@ pub(crate) struct MessageView {
     group: Option<String>,
     expires_after: Option<String>,
     max_attempts: Option<i32>,
+    #[schema(value_type = Option<Vec<String>>)]
+    retry_delays: Option<RetryDelays>,
+    #[schema(value_type = Option<String>)]
+    timeout: Option<Timeout>,
     window: Option<Window>,
     /// Whether its owner's browser tokens can reach it.
     shared: bool,
@@ -73,14 +84,16 @@ pub(super) fn hide_message(failure: &mut Failure) {
 
 impl From<StoredNotification> for NotificationView {
     fn from(stored: StoredNotification) -> Self {
-        let next_attempt_time = stored.next_attempt_time();
+        let (next_attempt_time, waiting_for) = (stored.next_attempt_time(), stored.waiting_for());
         let StoredNotification { notification, progress } = stored;
         Self {
             id: notification.id,
             status: progress.status,
             trigger_time: notification.trigger_time,
             create_time: notification.create_time,
+            priority: notification.priority,
             next_attempt_time,
+            waiting_for,
             sent_time: progress.finish_time.filter(|_| progress.status == Status::Sent),
             finish_time: progress.finish_time,
             attempts: progress.attempts,
@@ -107,6 +120,8 @@ impl From<Notification> for MessageView {
             group: notification.group,
             expires_after: notification.expires_after,
             max_attempts: notification.max_attempts,
+            retry_delays: notification.retry_delays,
+            timeout: notification.timeout,
             window: notification.window.map(|zoned| zoned.window),
             shared: !notification.token_access.is_private(),
             app: notification.app,

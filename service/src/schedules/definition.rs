@@ -2,7 +2,7 @@
 
 use punctual_shared::domain::{
     Invalid, TriggerTime,
-    calendar::{Definition, Misfire, Schedule, ScheduleStatus},
+    calendar::{Definition, Misfire, Schedule, ScheduleStatus, Template},
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -80,7 +80,7 @@ impl ScheduleFields {
         )?;
         let key = message.key.take();
         message.trigger_time = Some(TriggerTime::Now);
-        let template = message.validate(context)?.into();
+        let template = Template { priority: message.priority, ..message.validate(context)?.into() };
         Ok(Self { definition: Definition { timing, misfire: misfire.unwrap_or_default(), template }, key })
     }
 }

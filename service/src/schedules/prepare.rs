@@ -1,9 +1,12 @@
 //! Makes the coming firings of the schedules whose time is near.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use punctual_shared::{
-    domain::{Moment, Notification, Priority, calendar::LOOK_AHEAD},
+    domain::{
+        Moment, Notification, Priority,
+        calendar::{LOOK_AHEAD, Schedule},
+    },
     store::{StoreError, UnreadableSchedule},
 };
 use uuid::Uuid;
@@ -42,19 +45,22 @@ impl Service {
                 Err(schedule) => unreadable.push(*schedule),
             }
         }
-        send_campaigns_as_bulk(&mut firings);
+        send_campaigns_as_bulk(&mut firings, &advanced);
         work.create(&firings).await?;
         work.transaction.save_advances(&advanced).await?;
         work.commit().await.map(|()| PreparedFirings { schedules: advanced.len(), unreadable })
     }
 }
 
-fn send_campaigns_as_bulk(firings: &mut [Notification]) {
+/// A schedule that names a priority keeps it.
+fn send_campaigns_as_bulk(firings: &mut [Notification], schedules: &[Schedule]) {
+    let has_priority = schedules.iter().filter(|schedule| schedule.definition.template.priority.is_some());
+    let has_priority: HashSet<Option<Uuid>> = has_priority.map(|schedule| Some(schedule.id)).collect();
     let mut counts: HashMap<Moment, usize> = HashMap::new();
     for firing in &*firings {
         *counts.entry(firing.first_due()).or_default() += 1;
     }
-    for firing in firings {
-        firing.lane.priority = Priority::from_bulk(counts[&firing.first_due()] >= MIN_CAMPAIGN);
+    for firing in firings.iter_mut().filter(|firing| !has_priority.contains(&firing.schedule_id)) {
+        firing.priority = Priority::from_bulk(counts[&firing.first_due()] >= MIN_CAMPAIGN);
     }
 }

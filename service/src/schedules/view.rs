@@ -2,7 +2,7 @@
 
 use punctual_shared::{
     domain::{
-        Moment, Notification,
+        Moment, Notification, Priority,
         calendar::{Dialect, LocalDate, Misfire, Rhythm, Schedule, ScheduleStatus},
     },
     store::{StoredSchedule, UnreadableSchedule},
@@ -36,6 +36,9 @@ pub struct ScheduleView {
     #[serde(flatten)]
     #[schema(inline)]
     message: MessageView,
+    /// Null leaves it to each firing, which is `low` only if many share its moment.
+    #[schema(inline)]
+    priority: Option<Priority>,
     create_time: Moment,
 }
 
@@ -62,6 +65,7 @@ impl ScheduleView {
             skip_dates: Vec::new(),
             misfire: Misfire::default(),
             message: Notification { app, owner, key, ..Notification::new(create_time) }.into(),
+            priority: None,
             create_time,
         }
     }
@@ -88,6 +92,7 @@ impl ScheduleView {
             skip_dates: timing.skip_dates.iter().copied().collect(),
             misfire: schedule.definition.misfire,
             message: Notification { key: schedule.key.clone(), ..schedule.firing(now, now) }.into(),
+            priority: schedule.definition.template.priority,
             create_time: schedule.create_time,
         }
     }

@@ -4,14 +4,14 @@ use std::{fs::File, sync::Arc};
 
 use encoding_rs::{Encoding, UTF_8};
 use parking_lot::Mutex;
-use punctual_shared::domain::{Priority, StoredNotification};
+use punctual_shared::domain::{Notification, Priority, StoredNotification};
 use serde::Serialize;
 use tokio::{sync::OwnedSemaphorePermit, task::spawn_blocking};
 use utoipa::ToSchema;
 
 use super::{
     options::Options,
-    save::{Tally, save},
+    save::save,
     sheet::{Checked, Sheet},
 };
 use crate::{
@@ -19,8 +19,15 @@ use crate::{
     caller::Caller,
     error::{Error, Result},
     input::Object,
-    notifications::{NotificationView, bulk::BulkWriter, context::Context, retry::is_zero},
+    journal::{Journal, Step},
+    notifications::{
+        NotificationView, OnConflict,
+        bulk::{BulkWriter, Tally},
+        context::Context,
+        retry::is_zero,
+    },
     service::Service,
+    unit_of_work::UnitOfWork,
 };
 
 /// An import whose options are sound, and whose file may now be received.
@@ -77,11 +84,17 @@ impl Service {
         let (encoding, ignored_columns) = (sheet.encoding, sheet.header.ignored.clone());
         let sheet = Arc::new(Mutex::new(sheet));
         let tally = if !is_dry_run {
-            let tally = self.write_admitted(&permit, async |work| {
-                let mut writer = BulkWriter::new(on_conflict);
-                save(&sheet, rows, async |chunk| writer.write(work, chunk).await).await
-            });
-            tally.await.inspect(|tally| {
+            let tally = match self.journal_for(&caller.app, rows).await {
+                Some(journal) => self.save_in_steps(journal, &sheet, rows, on_conflict).await,
+                None => {
+                    let save_at_once = async |work: &mut UnitOfWork<'_>| {
+                        let mut writer = BulkWriter::new(on_conflict);
+                        save(&sheet, rows, async |chunk| writer.write(work, chunk).await).await
+                    };
+                    self.write_admitted(&permit, save_at_once).await
+                }
+            };
+            tally.inspect(|tally| {
                 tracing::info!(app = caller.app, created = tally.created, replaced = tally.replaced, "imported a file")
             })?
         } else if has_keys {
@@ -100,6 +113,28 @@ impl Service {
             ignored_columns,
             preview: is_dry_run.then(|| preview.into_iter().map(|row| StoredNotification::new(row).into()).collect()),
         })
+    }
+
+    /// Checks the keys as a dry run does, so that no row is refused after the commit.
+    async fn save_in_steps(
+        &self,
+        mut journal: Journal<'_>,
+        sheet: &Arc<Mutex<Sheet<File>>>,
+        rows: usize,
+        on_conflict: OnConflict,
+    ) -> Result<Tally> {
+        let (mut writer, replace) = (BulkWriter::new(on_conflict), on_conflict == OnConflict::Replace);
+        // A replacement takes several statements of its own.
+        let rows_per_step = self.store.rows_per_write() / if replace { 5 } else { 1 };
+        let add_steps = async |chunk: &[Notification]| {
+            for rows in chunk.chunks(rows_per_step) {
+                journal.add(Step::Create { rows: rows.to_vec(), replace }).await?;
+            }
+            writer.dry_run(&self.store.reader(), chunk).await
+        };
+        save(sheet, rows, add_steps).await?;
+        drop(writer);
+        journal.commit(async |_| Ok(())).await
     }
 
     /// Opens the file and checks every row, off this thread, which other requests share.

@@ -12,19 +12,10 @@ use tokio::sync::mpsc;
 use super::sheet::Sheet;
 use crate::{
     error::{Error, ItemError, Result},
-    notifications::bulk::{Refusals, RowResult},
+    notifications::bulk::{Refusals, RowResult, Tally},
 };
 
 const CHUNK_BYTES: usize = 4 << 20;
-
-/// What became of a file's rows.
-#[derive(Default)]
-pub struct Tally {
-    pub created: usize,
-    /// Repeats, and rows that `onConflict` left out.
-    pub skipped: usize,
-    pub replaced: usize,
-}
 
 #[derive(Default)]
 struct Chunk {
@@ -43,12 +34,8 @@ pub async fn save(
     let (mut tally, mut refusals) = (Tally::default(), Refusals::default());
     while let Some(Chunk { lines, rows }) = chunks.recv().await.filter(|_| !refusals.is_full()) {
         for ((row, line), result) in rows.iter().zip(lines).zip(write(&rows).await?) {
-            match result {
-                RowResult::Created => tally.created += 1,
-                RowResult::Replaced(_) => tally.replaced += 1,
-                RowResult::Repeated(_) | RowResult::Skipped(_) => tally.skipped += 1,
-                refusal => refusals.note(row, &refusal, |invalid| ItemError::at_line(line, invalid)),
-            }
+            tally.count(&result);
+            refusals.note(row, &result, |invalid| ItemError::at_line(line, invalid));
         }
     }
     refusals.finish("invalid_rows")?;

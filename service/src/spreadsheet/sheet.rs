@@ -154,6 +154,8 @@ impl<F: Read + Seek> Sheet<F> {
         mut take: impl FnMut(u64, Result<Notification, Invalid>) -> ControlFlow<()>,
     ) -> io::Result<LeftOut> {
         let Self { options, header, context, known, .. } = self;
+        // Each reading of the file has the same budget, so a file that has passed the check also passes when it is saved.
+        context.render_budget = Default::default();
         let mut records = Records::new(decoded(&mut self.file, self.encoding)?, self.separator);
         let (mut record, mut indexes, mut left_out) = (Record::default(), 0.., LeftOut::default());
         loop {

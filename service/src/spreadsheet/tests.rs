@@ -32,6 +32,7 @@ fn read_with(bytes: impl AsRef<[u8]>, options: Options) -> Result<Vec<(u64, Stri
         owner: String::new(),
         traceparent: None,
         priority: Priority::Bulk,
+        render_budget: Arc::default(),
         by_token: false,
     };
     let detail = |error: Error| error.to_string();

@@ -1,12 +1,16 @@
 //! One attempt at a notification, from its claim to its result.
 
-use super::{Failure, Moment, Notification, NotificationId, Outcome, Position, Status};
+use super::{DestinationId, Failure, Lane, Moment, Notification, NotificationId, Outcome, Position, Status};
 
 /// A notification that is SENDING. `attempt` and `lease_until` together are the fencing token of whoever claimed it.
 #[derive(Clone, Debug, Default)]
 pub struct ClaimedNotification {
     /// Boxed, since a claim moves through half a dozen queues.
     pub notification: Box<Notification>,
+    /// A consumer that gives the row back may first change its target, which moves it to another lane.
+    pub lane: Lane,
+    /// Whether its destination was paused or down at the claim, although its lane was not.
+    pub is_destination_paused: bool,
     pub due: Moment,
     pub attempt: i32,
     /// The count of attempts when it was last retried or replaced.
@@ -19,6 +23,11 @@ pub struct ClaimedNotification {
 impl ClaimedNotification {
     pub fn position(&self) -> Position {
         Position { due: self.due, id: self.notification.id }
+    }
+
+    /// The destination whose caps and limits it is sent under.
+    pub fn destination(&self) -> DestinationId {
+        if self.lane.target.is_host() { self.notification.destination } else { self.lane.target }
     }
 
     /// What becomes of it in place of a send, if it must not be sent at `now`.

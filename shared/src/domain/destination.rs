@@ -5,18 +5,16 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
-use super::{Priority, short_hash};
+use super::short_hash;
 
-/// A webhook's URL without its query, or a channel, as a hash: 32 bits of its origin, then 32 of the whole.
+/// A webhook's URL without its query, or a channel, as a hash: 32 bits of its host, then 32 of its path.
 ///
 /// It is stored, so the hash must never change. Two destinations that collide only share their limits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct DestinationId(pub i64);
 
-/// A webhook's scheme, host and port, or a channel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct OriginId(i32);
+const HOST_BITS: i64 = -1 << 32;
 
 impl DestinationId {
     pub fn of_url(url: &Url) -> Self {
@@ -33,8 +31,13 @@ impl DestinationId {
         Self((half(origin) << 32 | half(path)).cast_signed())
     }
 
-    pub fn origin(self) -> OriginId {
-        OriginId((self.0 >> 32) as i32)
+    /// What stands for all destinations with this one's scheme, host and port.
+    pub fn host(self) -> Self {
+        Self(self.0 & HOST_BITS)
+    }
+
+    pub fn is_host(self) -> bool {
+        self == self.host()
     }
 }
 
@@ -43,13 +46,6 @@ impl fmt::Display for DestinationId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:016x}", self.0)
     }
-}
-
-/// The notifications of one priority that wait for one destination. They are claimed in the order of their due times.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Lane {
-    pub destination: DestinationId,
-    pub priority: Priority,
 }
 
 #[cfg(test)]
@@ -64,8 +60,8 @@ mod tests {
     fn a_destination_is_a_url_without_its_query() {
         assert_eq!(of("https://example.com/a?n=1"), of("https://user:pass@EXAMPLE.com:443/a?n=2"));
         assert_ne!(of("https://example.com/a"), of("https://example.com/b"));
-        assert_eq!(of("https://example.com/a").origin(), of("https://example.com/b").origin());
-        assert_ne!(of("https://example.com/a").origin(), of("https://example.com:8443/a").origin());
+        assert_eq!(of("https://example.com/a").host(), of("https://example.com/b").host());
+        assert_ne!(of("https://example.com/a").host(), of("https://example.com:8443/a").host());
     }
 
     #[test]

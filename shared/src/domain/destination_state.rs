@@ -69,6 +69,11 @@ impl DestinationState {
         self.outage(now, policy).is_some()
     }
 
+    /// Whether a claim must heed it, whatever the settings are.
+    pub fn is_paused(&self, now: Moment) -> bool {
+        self.down_since.is_some() || self.paused_until > now
+    }
+
     fn credit_from(&self, now: Moment) -> i64 {
         self.next_send_us.max(now.0 * 1000 - CREDIT_US)
     }

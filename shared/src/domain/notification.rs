@@ -5,13 +5,19 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Alarm, Invalid, Lane, Moment, NotificationId, Position, TokenAccess, ZonedWindow, check_recent};
+use super::{
+    Alarm, DestinationId, Invalid, Lane, Moment, NameHash, NotificationId, Position, Priority, RetryDelays, Timeout,
+    TokenAccess, ZonedWindow, check_recent,
+};
 
 /// The app of the admin key, and of an installation with no keys.
 pub const DEFAULT_APP: &str = "default";
 
 /// Everything that is written when a notification is made. Sending changes none of it.
-#[derive(Clone, Debug, Default, PartialEq)]
+///
+/// Its JSON is stored in the journal of an unfinished import, so a field must keep its name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Notification {
     pub id: NotificationId,
     pub app: String,
@@ -34,9 +40,12 @@ pub struct Notification {
     pub expire_time: Option<Moment>,
     pub window: Option<ZonedWindow>,
     pub max_attempts: Option<i32>,
+    pub timeout: Option<Timeout>,
+    pub retry_delays: Option<RetryDelays>,
     pub token_access: TokenAccess,
     pub defaulted: Defaulted,
-    pub lane: Lane,
+    pub destination: DestinationId,
+    pub priority: Priority,
     pub create_time: Moment,
     /// The W3C trace context of the request that made it.
     pub traceparent: Option<String>,
@@ -112,7 +121,20 @@ impl Notification {
         self.due_from(self.trigger_time, self.create_time)
     }
 
-    pub fn alarm(&self, due: Moment) -> Alarm {
-        Alarm { at: Position { due, id: self.id }, lane: self.lane }
+    /// Its lane, if it waits for `target`: its destination, or that destination's host.
+    pub fn lane(&self, target: DestinationId) -> Lane {
+        let group = self.group.as_deref().filter(|_| self.priority.is_bulk()).map_or(NameHash::NONE, NameHash::of);
+        Lane { app: NameHash::of(&self.app), target, priority: self.priority, group }
     }
+
+    pub fn alarm(&self, due: Moment, target: DestinationId) -> Alarm {
+        Alarm { at: Position { due, id: self.id }, lane: self.lane(target) }
+    }
+}
+
+/// What a list's filter compares: a mail address without its name and in small letters, and any other recipient whole.
+/// It is stored, so its form must not change.
+pub fn searched_recipient(to: &str) -> String {
+    let address = to.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or(to);
+    if address.contains('@') && !address.contains('/') { address.to_ascii_lowercase() } else { to.into() }
 }

@@ -1,13 +1,21 @@
 //! Which of a destination's notifications go first.
 
-use std::ops::{Index, IndexMut};
+use std::{
+    ops::{Index, IndexMut},
+    str::FromStr,
+};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub enum Priority {
-    /// A notification that was made by itself.
+    /// The default for a notification that was made by itself.
     #[default]
+    #[serde(rename = "high")]
     Single,
-    /// A row of a batch or an import, or one of many firings that share a moment. It goes second.
+    /// The default for a row of a batch or an import, and for one of many firings that share a moment. It goes second.
+    #[serde(rename = "low")]
     Bulk,
 }
 
@@ -26,6 +34,18 @@ impl Priority {
     /// The part of a cap that this priority may use. Bulk leaves a quarter, so a single notification always finds room.
     pub fn share_of(self, cap: usize) -> usize {
         if self.is_bulk() { (cap - cap.div_ceil(4)).max(1) } else { cap }
+    }
+}
+
+impl FromStr for Priority {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "high" => Ok(Self::Single),
+            "low" => Ok(Self::Bulk),
+            _ => Err("must be high or low".into()),
+        }
     }
 }
 

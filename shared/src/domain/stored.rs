@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Alarm, Failure, Moment, Notification, Period, Status, Zone, check_range, check_recent};
+use super::{
+    Alarm, DestinationId, Failure, Moment, Notification, Period, Status, WaitingFor, Zone, ZonedWindow, check_range,
+    check_recent,
+};
 
 /// A PUT without an `Idempotency-Key` that comes this soon after the same one is taken for a client's retry.
 const RETRY_WINDOW: Duration = Duration::from_secs(60);
@@ -22,6 +25,10 @@ pub struct Progress {
     pub maybe_sent: bool,
     pub cancel_requested: bool,
     pub last_error: Option<Failure>,
+    /// The host or destination in whose lane it waits.
+    pub lane_target: DestinationId,
+    /// What held it back when it was read, if it was due.
+    pub held_by: Option<WaitingFor>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,14 +45,20 @@ pub struct Edit {
 }
 
 impl Edit {
-    /// The alarm for the edited notification, if it is waiting.
-    pub fn alarm(&self) -> Option<Alarm> {
-        let StoredNotification { notification, progress } = &self.new;
-        progress.due.filter(|_| progress.status == Status::Pending).map(|due| notification.alarm(due))
+    pub fn is_readdressed(&self) -> bool {
+        let (old, new) = (&self.old.notification, &self.new.notification);
+        (old.destination, &old.channel) != (new.destination, &new.channel)
     }
 }
 
 impl StoredNotification {
+    /// Its alarm, if it is waiting.
+    pub fn alarm(&self) -> Option<Alarm> {
+        let Self { notification, progress } = self;
+        let due = progress.due.filter(|_| progress.status == Status::Pending)?;
+        Some(notification.alarm(due, progress.lane_target))
+    }
+
     /// What the store holds once `notification` is inserted.
     pub fn new(notification: Notification) -> Self {
         Self { progress: Progress { due: Some(notification.first_due()), ..Progress::default() }, notification }
@@ -72,6 +85,24 @@ impl StoredNotification {
     pub fn next_attempt_time(&self) -> Option<Moment> {
         let is_in_time = |due: &Moment| self.notification.expire_time.is_none_or(|expiry| *due <= expiry);
         self.progress.due.filter(|due| self.progress.status == Status::Pending && is_in_time(due))
+    }
+
+    /// Why it does not go at its time. `None` unless it is PENDING.
+    pub fn waiting_for(&self) -> Option<WaitingFor> {
+        let Self { notification, progress } = self;
+        let due = progress.due.filter(|_| progress.status == Status::Pending)?;
+        let is_put_off = due > notification.trigger_time;
+        let is_window_closed = |window: &ZonedWindow| {
+            let earliest = notification.trigger_time.max(notification.create_time);
+            window.next_open(earliest) > earliest || window.next_open(Moment(due.0 - 1)) == due
+        };
+        if progress.held_by.is_some() {
+            progress.held_by
+        } else if is_put_off && progress.attempts > progress.attempt_base {
+            Some(WaitingFor::Retry)
+        } else {
+            (is_put_off && notification.window.as_ref().is_some_and(is_window_closed)).then_some(WaitingFor::Window)
+        }
     }
 
     /// Whether a PUT of `request` asks for nothing more than this notification has been given.
@@ -111,8 +142,11 @@ impl StoredNotification {
         edit
     }
 
-    /// Moves a PENDING notification. Days are calendar days in its own zone. An error is why it cannot be moved.
-    pub fn shift(self, by: Period, now: Moment) -> Result<Edit, String> {
+    /// Moves it if it is PENDING. Days are calendar days in its own zone. An error is why it cannot be moved.
+    pub fn shift(self, by: Period, now: Moment) -> Result<Option<Edit>, String> {
+        if self.progress.status != Status::Pending {
+            return Ok(None);
+        }
         let mut moved = Notification { edited: true, ..self.notification.clone() };
         let zone: Zone = moved.time_zone.parse()?;
         let lifetime: Option<Period> = moved.expires_after.as_deref().map(str::parse).transpose()?;
@@ -123,14 +157,13 @@ impl StoredNotification {
         moved.expire_time = lifetime.and_then(|lifetime| lifetime.after(moved.trigger_time, &zone));
         // A move to later must not cut short the wait for a retry.
         let earliest = moved.trigger_time.max(self.progress.due.filter(|_| !by.is_negative()).unwrap_or(now));
-        Ok(self.rewrite(moved, earliest, now))
+        Ok(Some(self.rewrite(moved, earliest, now)))
     }
 
     /// Gives an unsent firing or reminder the new `fields` of its schedule or event. It keeps its time and its place.
     pub fn reword(self, mut fields: Notification, now: Moment) -> Edit {
         let (old, mut progress) = (&self.notification, self.progress.clone());
         (fields.trigger_time, fields.misfire_time) = (old.trigger_time, old.misfire_time);
-        fields.lane.priority = old.lane.priority;
         let notification = self.with_identity(fields);
         if let (Status::Pending, Some(due)) = (progress.status, progress.due) {
             let earliest = if progress.attempts == 0 { notification.trigger_time } else { due };
@@ -146,7 +179,8 @@ impl StoredNotification {
             // No edit of one reminder lets it outlast its event.
             notification.expire_time = notification.expire_time.into_iter().chain(self.notification.expire_time).min();
         }
-        let progress = Progress { due: Some(notification.due_from(earliest, now)), ..self.progress.clone() };
+        let progress =
+            Progress { due: Some(notification.due_from(earliest, now)), held_by: None, ..self.progress.clone() };
         Edit { old: self, new: Self { notification, progress } }
     }
 

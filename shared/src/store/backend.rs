@@ -25,11 +25,11 @@ pub struct ClaimRequest {
 }
 
 impl ClaimRequest {
-    /// Its destination, `bulk`, due time, id and count, as the statements take them.
+    /// Its lane's target, app, group and `bulk`, its due time and id, and its count, as the statements take them.
     pub(super) fn values(&self) -> Vec<Value> {
-        let Self { lane, from, count } = *self;
-        let (destination, bulk) = (lane.destination.0, lane.priority.is_bulk());
-        vec![destination.into(), bulk.into(), from.due.0.into(), from.id.0.into(), (count as i64).into()]
+        let Self { lane: Lane { app, target, priority, group }, from, count } = *self;
+        let lane: [Value; 4] = [target.0.into(), app.0.into(), group.0.into(), priority.is_bulk().into()];
+        lane.into_iter().chain([from.due.0.into(), from.id.0.into(), (count as i64).into()]).collect()
     }
 }
 
@@ -66,6 +66,14 @@ pub(super) trait Backend: Display + Send + Sync {
     /// Pools that connect on first use. SQLite has `size` readers, and one writer beside them.
     fn open_pools(&self, size: u32) -> Pools;
 
+    fn rows_per_write(&self) -> usize {
+        1024
+    }
+
+    async fn trim_log(&self, _writer: &Connection) -> Result<()> {
+        Ok(())
+    }
+
     /// The options of a transaction whose reads all see the same moment.
     fn snapshot_options(&self) -> TransactionOptions;
 
@@ -95,10 +103,10 @@ pub(super) trait Backend: Display + Send + Sync {
         rows: Rows,
     ) -> Result<Vec<QueryResult>>;
 
-    async fn find(&self, db: &Connection, ids: &[NotificationId]) -> Result<Vec<QueryResult>>;
+    async fn find(&self, db: &Connection, ids: &[NotificationId], now: Moment) -> Result<Vec<QueryResult>>;
 
     /// Turns due PENDING rows into SENDING, and returns them as [`Self::find`] does, apart from their last error.
-    /// With `skip_paused`, it takes none from a destination that is paused or down.
+    /// With `skip_paused`, it takes none from a lane that is paused or down.
     async fn claim(
         &self,
         db: &Connection,

@@ -10,17 +10,20 @@ use uuid::Uuid;
 
 use super::{
     backend::ClaimRequest,
-    entities::{delivery, delivery::AlarmColumns, notification},
+    entities::{
+        delivery::{self, AlarmColumns, LaneColumns},
+        notification,
+    },
     error::Result,
     session::{Session, Transaction, is_among},
 };
 use crate::domain::{Alarm, ClaimedNotification, Moment, NotificationId, Position, Status};
 
-/// A row that a claim left behind although it had room: it was locked, a moment early, or its destination is paused.
+/// A row that a claim left behind although it had room: it was locked, a moment early, or its lane is paused.
 #[derive(Clone, Copy, Debug)]
 pub struct NextPending {
     pub first: Alarm,
-    /// Whether its destination is paused or down.
+    /// Whether its lane's target or host is paused or down.
     pub is_paused: bool,
 }
 
@@ -32,17 +35,21 @@ struct Lease {
     attempt_base: i32,
     lease_until: Option<i64>,
     apps_version: i64,
+    destination_hold: Option<i32>,
 }
 
 /// Those of `rows` that are SENDING.
 pub(super) fn read_claimed(rows: &[QueryResult]) -> Result<Vec<ClaimedNotification>> {
     let mut claimed = Vec::with_capacity(rows.len());
     for row in rows {
-        let Lease { due, attempts, attempt_base, lease_until, apps_version } = Lease::from_query_result(row, "")?;
+        let Lease { due, attempts, attempt_base, lease_until, apps_version, destination_hold } =
+            Lease::from_query_result(row, "")?;
         let (Some(due), Some(lease_until)) = (due.map(Moment), lease_until.map(Moment)) else { continue };
         let notification = Box::new(notification::read(row)?);
         claimed.push(ClaimedNotification {
             notification,
+            lane: LaneColumns::from_query_result(row, "")?.into(),
+            is_destination_paused: destination_hold.is_some(),
             due,
             attempt: attempts,
             attempt_base,
@@ -54,7 +61,7 @@ pub(super) fn read_claimed(rows: &[QueryResult]) -> Result<Vec<ClaimedNotificati
 }
 
 impl Session {
-    /// Claims due rows for many lanes at once. It takes none from a destination that is paused or down.
+    /// Claims due rows for many lanes at once. It takes none from a lane that is paused or down.
     pub async fn claim(&self, requests: &[ClaimRequest], lease: Duration) -> Result<Vec<ClaimedNotification>> {
         read_claimed(&self.backend.claim(&self.db, requests, lease, true).await?)
     }
@@ -70,17 +77,25 @@ impl Session {
 
     /// Rows from `from` on whose lease has run out, in order. They stay SENDING until a result is recorded.
     pub async fn lapsed_claims(&self, from: Position, count: usize) -> Result<Vec<ClaimedNotification>> {
-        const SQL: &str = "SELECT id, due, destination, bulk FROM delivery
+        const SQL: &str = "SELECT id, due, lane_target, lane_app, lane_group, bulk FROM delivery
             WHERE stage = 'OPEN' AND (due, id) >= ($1, $2) AND due <= $3 AND lease_until <= $3 ORDER BY due, id LIMIT $4";
         let now = self.now();
         let values = vec![from.due.0.into(), from.id.0.into(), now.0.into(), (count as i64).into()];
         let lapsed = self.slow_query::<AlarmColumns>(SQL, values).await?;
         let ids: Vec<NotificationId> = lapsed.into_iter().map(|row| Alarm::from(row).at.id).collect();
-        let mut claimed = read_claimed(&self.backend.find(&self.db, &ids).await?)?;
+        let mut claimed = read_claimed(&self.backend.find(&self.db, &ids, self.now()).await?)?;
         // Another consumer may have rescued and claimed one between the two statements.
         claimed.retain(|row| row.lease_until <= now);
         claimed.sort_by_key(ClaimedNotification::position);
         Ok(claimed)
+    }
+
+    /// Moves the end of a lease that `row` still holds, and says whether it did.
+    pub async fn extend_lease(&self, row: &ClaimedNotification, until: Moment) -> Result<bool> {
+        use delivery::Column::{Attempts, Id, LeaseUntil};
+        let extend = delivery::Entity::update_many().col_expr(LeaseUntil, Expr::value(until.0));
+        let guards = [Id.eq(row.notification.id.0), Attempts.eq(row.attempt), LeaseUntil.eq(row.lease_until.0)];
+        Ok(guards.into_iter().fold(extend, QueryFilter::filter).exec(&self.db).await?.rows_affected == 1)
     }
 
     /// When the first lease that is held now runs out.
@@ -109,6 +124,6 @@ impl Transaction {
             .col_expr(Attempts, Expr::col(Attempts).add(1))
             .col_expr(LeaseUntil, Expr::value((self.now() + lease).0));
         start_attempt.filter(is_among(Id, &ids)).exec(&self.db).await?;
-        read_claimed(&self.backend.find(&self.db, &ids).await?)
+        read_claimed(&self.backend.find(&self.db, &ids, self.now()).await?)
     }
 }

@@ -91,7 +91,7 @@ impl MonitoredPools {
             }
             // No free connection is only load while others get answers. Otherwise none could be made.
             Err(DbErr::ConnectionAcquire(_)) if self.state.read().last_success.is_none_or(|last| last <= started) => {
-                away("no connection could be made in time".into())
+                away("no connection could be made in time, as when the server is down or at its max_connections".into())
             }
             Err(error) => error,
         };

@@ -10,7 +10,7 @@ use super::{
     error::Result,
     session::{CHUNK_ROWS, Session, is_among},
 };
-use crate::domain::{Failure, Moment, NotificationId, Outcome, Status, StoredNotification};
+use crate::domain::{Failure, Moment, NotificationId, Outcome, Progress, Status, StoredNotification, WaitingFor};
 
 /// The key of a notification or an event. It means something only within its app and owner.
 #[derive(Clone, Copy, Debug)]
@@ -59,7 +59,7 @@ impl Session {
     /// Those of `ids` that exist, in the order of their ids.
     pub async fn find_all(&self, ids: &[NotificationId]) -> Result<Vec<StoredNotification>> {
         let mut found: Vec<StoredNotification> =
-            self.backend.find(&self.db, ids).await?.iter().map(read_stored).collect::<Result<_>>()?;
+            self.backend.find(&self.db, ids, self.now()).await?.iter().map(read_stored).collect::<Result<_>>()?;
         found.sort_by_key(|stored| stored.notification.id);
         Ok(found)
     }
@@ -101,5 +101,11 @@ fn read_stored(row: &QueryResult) -> Result<StoredNotification> {
     let has_failed = row.try_get::<Option<String>>("", "code")?.is_some();
     let last_error = has_failed.then(|| FailureColumns::from_query_result(row, "")).transpose()?;
     let progress = delivery::Model::from_query_result(row, "")?.progress(last_error.map(Failure::from))?;
-    Ok(StoredNotification { notification: notification::read(row)?, progress })
+    let hold = |column: &str| row.try_get::<Option<i32>>("", column);
+    let held_by = hold("destination_hold")?.max(hold("lane_hold")?).map(|hold| match hold {
+        1 => WaitingFor::Rate,
+        2 => WaitingFor::Throttled,
+        _ => WaitingFor::Outage,
+    });
+    Ok(StoredNotification { notification: notification::read(row)?, progress: Progress { held_by, ..progress } })
 }

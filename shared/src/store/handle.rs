@@ -15,6 +15,7 @@ use super::{
     connection::{Connection, MonitoredPools, QUICK},
     database::Database,
     error::{Result, StoreError},
+    journal::LiveWrites,
     session::{Session, Transaction},
 };
 
@@ -27,6 +28,7 @@ pub struct Store {
     pools: Arc<MonitoredPools>,
     /// The pools of the first handle, and of every handle that was made from it.
     all_pools: Arc<Mutex<Vec<Arc<MonitoredPools>>>>,
+    pub(super) live_writes: LiveWrites,
 }
 
 impl Store {
@@ -39,7 +41,14 @@ impl Store {
 
     pub fn with_pool_size(database: Database, pool_size: u32) -> Self {
         let pools = open_pools(&database, pool_size, Arc::new(Mutex::new(Instant::now())));
-        Self { database, pool_size, clock: Arc::default(), all_pools: Arc::new(Mutex::new(vec![pools.clone()])), pools }
+        Self {
+            database,
+            pool_size,
+            clock: Arc::default(),
+            live_writes: Arc::default(),
+            all_pools: Arc::new(Mutex::new(vec![pools.clone()])),
+            pools,
+        }
     }
 
     /// The same database through connections of its own, so that a flood of requests cannot starve the consumer.
@@ -56,6 +65,21 @@ impl Store {
     /// How many statements this handle can run at once.
     pub fn pool_size(&self) -> u32 {
         self.pool_size
+    }
+
+    /// Whether all writes wait for each other, so that a long one must be split up or would hold up sending.
+    pub fn has_one_writer(&self) -> bool {
+        !self.database.has_server()
+    }
+
+    /// How many rows a transaction changes when a long piece of work is split up.
+    pub fn rows_per_write(&self) -> usize {
+        self.database.0.rows_per_write()
+    }
+
+    /// Keeps the database's log from growing, where that is not the server's business.
+    pub async fn trim_log(&self) -> Result<()> {
+        self.database.0.trim_log(&self.writer().db).await
     }
 
     pub fn clock(&self) -> &Clock {

@@ -14,7 +14,12 @@ use super::{
     error::{Result, StoreError},
     session::{CHUNK_ROWS, Session, Transaction},
 };
-use crate::domain::{Notification, NotificationId, Progress};
+use crate::domain::{DestinationId, Notification, NotificationId, Progress};
+
+/// About the most text in one statement. It is copied several times on its way, and a connection keeps its buffer.
+const CHUNK_BYTES: usize = 1 << 20;
+
+type TargetChoice<'a> = dyn Fn(&Notification) -> DestinationId + Sync + 'a;
 
 /// What became of a notification that was to be inserted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,16 +35,17 @@ pub enum Saved {
 }
 
 impl Transaction {
-    /// Inserts those of `notifications` that no unique index keeps out, and says what became of each.
-    pub async fn insert(&self, notifications: &[Notification]) -> Result<Vec<Saved>> {
+    /// Inserts those of `notifications` that no unique index keeps out, and says what became of each. `lane_target` says
+    /// in whose lane one waits.
+    pub async fn insert(&self, notifications: &[Notification], lane_target: &TargetChoice<'_>) -> Result<Vec<Saved>> {
         // Two requests with the same keys lock them in the same order. The sort is stable: the first of equals wins.
         let mut ordered: Vec<&Notification> = notifications.iter().collect();
         ordered.sort_by_key(|row| row.key.as_ref().map(|key| (key, &row.app, &row.owner)));
         let mut kept_out = HashMap::new();
-        for chunk in ordered.chunks(CHUNK_ROWS) {
+        for chunk in chunks(&ordered) {
             if chunk.iter().all(|row| row.key.is_none() && row.schedule_id.is_none()) {
                 // None can be kept out, so the second statement is made while the database runs the first.
-                try_join(self.insert_notifications(chunk, |_| {}), self.insert_deliveries(chunk)).await?;
+                try_join(self.insert_notifications(chunk, |_| {}), self.insert_deliveries(chunk, lane_target)).await?;
                 continue;
             }
             let (skip, ids) =
@@ -49,7 +55,7 @@ impl Transaction {
             let inserted: HashSet<Uuid> = inserted.iter().map(|row| row.try_get("", "id")).collect::<Result<_, _>>()?;
             let (created, duplicates): (Vec<&Notification>, Vec<&Notification>) =
                 chunk.iter().partition(|row| inserted.contains(&row.id.0));
-            self.insert_deliveries(&created).await?;
+            self.insert_deliveries(&created, lane_target).await?;
 
             let mut holders = self.key_holders(&duplicates).await?;
             for duplicate in duplicates {
@@ -71,14 +77,41 @@ impl Transaction {
     }
 
     /// The defaults of the other columns are those of a row that is PENDING and has had no attempt.
-    async fn insert_deliveries(&self, rows: &[&Notification]) -> Result<()> {
-        use delivery::Column::{App, Bulk, Channel, Destination, Due, ExpireTime, Id, MisfireTime, TriggerTime};
-        let columns = [Id, Destination, Bulk, TriggerTime, Due, ExpireTime, MisfireTime, App, Channel];
+    async fn insert_deliveries(&self, rows: &[&Notification], lane_target: &TargetChoice<'_>) -> Result<()> {
+        use delivery::Column::{
+            App, Bulk, Channel, Destination, Due, ExpireTime, Id, LaneApp, LaneGroup, LaneTarget, MisfireTime,
+            TriggerTime,
+        };
+        let columns = [
+            Id,
+            Destination,
+            Bulk,
+            TriggerTime,
+            Due,
+            ExpireTime,
+            MisfireTime,
+            App,
+            Channel,
+            LaneTarget,
+            LaneApp,
+            LaneGroup,
+        ];
         let waiting = |row: &&Notification| {
-            delivery::Model::new(row, &Progress { due: Some(row.first_due()), ..Progress::default() })
+            delivery::Model::new(
+                row,
+                &Progress { due: Some(row.first_due()), lane_target: lane_target(row), ..Progress::default() },
+            )
         };
         self.insert_columns(rows.iter().map(waiting).collect(), &columns, |_| {}).await.map(drop)
     }
+}
+
+/// Parts `rows` into statements.
+fn chunks<'a, 'row>(rows: &'a [&'row Notification]) -> impl Iterator<Item = &'a [&'row Notification]> {
+    rows.chunks(CHUNK_ROWS).flat_map(|chunk| {
+        let bytes: usize = chunk.iter().map(|row| row.text_bytes()).sum();
+        chunk.chunks(chunk.len().div_ceil(bytes.div_ceil(CHUNK_BYTES).max(1)))
+    })
 }
 
 impl Session {

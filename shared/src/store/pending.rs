@@ -2,10 +2,13 @@
 
 use std::collections::HashSet;
 
-use sea_orm::FromQueryResult;
-
-use super::{backend::ClaimRequest, entities::delivery::AlarmColumns, error::Result, session::Session};
-use crate::domain::{Alarm, DestinationId, Lane, Moment, Position, Priority};
+use super::{
+    backend::ClaimRequest,
+    entities::delivery::{AlarmColumns, LaneColumns},
+    error::Result,
+    session::Session,
+};
+use crate::domain::{Alarm, Lane, Moment, Position};
 
 const PAGE: usize = 2000;
 /// A page of due rows in no more lanes than this is taken for a part of a backlog.
@@ -24,9 +27,9 @@ pub struct PendingScan {
 #[derive(Clone, Copy)]
 enum Step {
     Walk(Position),
-    /// Over the destinations from `next` on, for their first rows from `from` on that are due by `now`.
+    /// Over the lanes after `last`, or over all, for their first rows from `from` on that are due by `now`.
     Hop {
-        next: i64,
+        last: Option<Lane>,
         from: Position,
         now: Moment,
     },
@@ -44,21 +47,21 @@ impl PendingScan {
             Some(Step::Walk(from)) => {
                 let (alarms, now) = (session.pending(from, self.until, PAGE).await?, session.now().min(self.until));
                 let step = alarms.get(PAGE - 1).map(|last| match last.at.due <= now && has_few_lanes(&alarms) {
-                    true => Step::Hop { next: i64::MIN, from: last.at.next(), now },
+                    true => Step::Hop { last: None, from: last.at.next(), now },
                     false => Step::Walk(last.at.next()),
                 });
                 (alarms, step)
             }
-            Some(Step::Hop { next, from, now }) => {
-                let destinations = session.open_destinations(next).await?;
-                let lanes = destinations
-                    .iter()
-                    .flat_map(|&destination| Priority::ALL.map(|priority| Lane { destination, priority }));
-                let requests: Vec<ClaimRequest> = lanes.map(|lane| ClaimRequest { lane, from, count: 1 }).collect();
+            Some(Step::Hop { last, from, now }) => {
+                let lanes = session.open_lanes(last).await?;
+                let requests: Vec<ClaimRequest> =
+                    lanes.iter().map(|&lane| ClaimRequest { lane, from, count: 1 }).collect();
                 let firsts =
                     if requests.is_empty() { Vec::new() } else { session.next_pending(&requests, now).await? };
-                let next = destinations.get(PAGE - 1).and_then(|last| last.0.checked_add(1));
-                let step = next.map_or(Step::Walk(Position::after(now).next()), |next| Step::Hop { next, from, now });
+                let step = match lanes.get(PAGE - 1).copied() {
+                    None => Step::Walk(Position::after(now).next()),
+                    last => Step::Hop { last, from, now },
+                };
                 (firsts.into_iter().map(|next| next.first).collect(), Some(step))
             }
         };
@@ -74,25 +77,30 @@ fn has_few_lanes(alarms: &[Alarm]) -> bool {
 impl Session {
     /// The first `count` PENDING rows from `from` on that are due by `until`, in every lane.
     pub async fn pending(&self, from: Position, until: Moment, count: usize) -> Result<Vec<Alarm>> {
-        const SQL: &str = "SELECT id, due, destination, bulk FROM delivery
+        const SQL: &str = "SELECT id, due, lane_target, lane_app, lane_group, bulk FROM delivery
             WHERE stage = 'OPEN' AND (due, id) >= ($1, $2) AND due <= $3 AND status = 'PENDING' ORDER BY due, id LIMIT $4";
         let values = vec![from.due.0.into(), from.id.0.into(), until.0.into(), (count as i64).into()];
         Ok(self.query::<AlarmColumns>(SQL, values).await?.into_iter().map(Alarm::from).collect())
     }
 
-    /// A page of the destinations from `from` on that have open rows, in order. It reads one index entry for each.
-    async fn open_destinations(&self, from: i64) -> Result<Vec<DestinationId>> {
-        #[derive(FromQueryResult)]
-        struct Row {
-            destination: i64,
-        }
-        const SQL: &str = "WITH RECURSIVE hop (destination, place) AS (
-                SELECT (SELECT min(destination) FROM delivery WHERE destination >= $1 AND due IS NOT NULL), 1
+    /// A page of the lanes after `last` that have open rows, in the order of their index. It reads one entry for each.
+    async fn open_lanes(&self, last: Option<Lane>) -> Result<Vec<Lane>> {
+        // SQLite seeks to the first entry of the lane that it is to pass, and would walk through all of it. So each hop
+        // asks for at least the next group, and the two priorities of a group are both taken to be open.
+        const SQL: &str = "WITH RECURSIVE hop (lane_target, lane_app, lane_group, place) AS (
+                SELECT CAST($1 AS BIGINT), CAST($2 AS INTEGER), CAST($3 AS INTEGER), 0
                 UNION ALL
-                SELECT (SELECT min(d.destination) FROM delivery d WHERE d.destination > hop.destination AND d.due IS NOT NULL), place + 1
-                FROM hop WHERE hop.destination IS NOT NULL AND place < $2)
-            SELECT destination FROM hop WHERE destination IS NOT NULL ORDER BY destination";
-        let rows = self.query::<Row>(SQL, vec![from.into(), (PAGE as i64).into()]).await?;
-        Ok(rows.into_iter().map(|row| DestinationId(row.destination)).collect())
+                SELECT next.lane_target, next.lane_app, next.lane_group, place + 1 FROM hop CROSS JOIN delivery next
+                WHERE place < $4 AND next.id = (
+                    SELECT d.id FROM delivery d WHERE d.due IS NOT NULL AND d.lane_target IS NOT NULL
+                        AND (d.lane_target, d.lane_app, d.lane_group)
+                            >= (hop.lane_target, hop.lane_app, CAST(hop.lane_group AS BIGINT) + 1)
+                    ORDER BY d.lane_target, d.lane_app, d.lane_group LIMIT 1))
+            SELECT lane_target, lane_app, lane_group, bulk
+            FROM hop CROSS JOIN (SELECT FALSE AS bulk UNION ALL SELECT TRUE) priorities WHERE place > 0 ORDER BY place";
+        let (target, app, group) =
+            last.map_or((i64::MIN, i32::MIN, 0), |lane| (lane.target.0, lane.app.0, lane.group.0));
+        let values = vec![target.into(), app.into(), group.into(), (PAGE as i32 / 2).into()];
+        Ok(self.query::<LaneColumns>(SQL, values).await?.into_iter().map(Lane::from).collect())
     }
 }

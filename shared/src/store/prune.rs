@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::{
     entities::{attempt, delivery, event, notification, saved_answer, schedule},
     error::Result,
-    session::{CHUNK_ROWS, Session, Transaction, is_among},
+    session::{Session, Transaction, is_among},
 };
 use crate::domain::{Moment, NotificationId};
 
@@ -32,15 +32,15 @@ impl Transaction {
     /// cancelled or sent, and book it again.
     pub async fn prune_notifications(&self, before: Moment, cursor: &mut PruneCursor) -> Result<usize> {
         use delivery::Column::{FinishTime, Id};
+        let count = self.backend.rows_per_write();
         let finished = delivery::Entity::find()
             .select_only()
             .columns([Id, FinishTime])
             .filter(FinishTime.between(cursor.from, before.0));
-        let finished =
-            finished.filter(Id.is_not_in(cursor.kept.clone())).order_by_asc(FinishTime).limit(CHUNK_ROWS as u64);
+        let finished = finished.filter(Id.is_not_in(cursor.kept.clone())).order_by_asc(FinishTime).limit(count as u64);
         let finished = finished.lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
         let finished: Vec<(Uuid, i64)> = finished.into_tuple().all(&self.db).await?;
-        cursor.is_done = finished.len() < CHUNK_ROWS;
+        cursor.is_done = finished.len() < count;
         let Some(&(_, last)) = finished.last() else { return Ok(0) };
 
         let mut ids: Vec<NotificationId> = finished.iter().map(|(id, _)| NotificationId(*id)).collect();
@@ -96,7 +96,7 @@ impl Session {
             .column(id)
             .filter(time.lt(before.0))
             .order_by_asc(time)
-            .limit(CHUNK_ROWS as u64);
+            .limit(self.backend.rows_per_write() as u64);
         let old = old.lock_with_behavior(LockType::Update, LockBehavior::SkipLocked).into_query();
         let delete = Table::delete_many().filter(id.in_subquery(old));
         Ok(delete.exec(&self.db.with_long_time_limit()).await?.rows_affected as usize)

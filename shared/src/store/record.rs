@@ -58,6 +58,7 @@ impl Session {
                 ended.0.into(),
                 outcome.failure().map(|failure| failure.code.clone()).into(),
                 outcome.failure().map(|failure| failure.outcome.as_str().to_owned()).into(),
+                matches!(outcome, AttemptOutcome::Released { .. }).then_some(claimed.lane.target.0).into(),
             ]
         });
         self.backend.record_unsent(&self.db, rows.collect()).await

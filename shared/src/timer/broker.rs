@@ -27,6 +27,10 @@ pub struct Delivery {
     pub ack: BoxFuture<'static, ()>,
 }
 
+/// The most unacknowledged messages of one priority that a consumer is given. Some hosted brokers close a connection
+/// that has over 1,000 in all.
+pub(super) const PREFETCH: u16 = 450;
+
 /// The messages for one consumer. An error, or the end of a stream, ends the subscription.
 pub struct Subscription {
     pub singles: BoxStream<'static, anyhow::Result<Delivery>>,
@@ -40,7 +44,23 @@ pub struct Subscription {
 pub struct ProbeQueue {
     /// What [`PublisherConnection::publish_probe`] is given.
     pub address: String,
-    pub echoes: BoxStream<'static, anyhow::Result<()>>,
+    /// The body of each probe that arrives.
+    pub echoes: BoxStream<'static, anyhow::Result<Vec<u8>>>,
+    /// Lets probes that are delayed by this timer reach the queue.
+    pub connect_to_timer: Box<dyn Fn(TimerKind) -> BoxFuture<'static, anyhow::Result<()>> + Send + Sync>,
+}
+
+/// The dead-letter queue, opened for a sweep. Letters that were taken and not put back return when it is dropped.
+#[async_trait]
+pub trait DeadLetterQueue: Send {
+    /// How many letters wait. `None` while someone consumes them.
+    async fn count_if_unused(&mut self) -> anyhow::Result<Option<usize>>;
+
+    /// The bodies of up to `count` letters from the front. It never yields one that this sweep has put back.
+    async fn take(&mut self, count: usize) -> anyhow::Result<Vec<Vec<u8>>>;
+
+    /// Of the letters just taken, puts those to `keep` at the back, and deletes the others.
+    async fn put_back(&mut self, keep: &[bool]) -> anyhow::Result<()>;
 }
 
 #[async_trait]
@@ -60,6 +80,10 @@ pub trait Broker: Send + Sync {
         anyhow::bail!("this broker cannot count its dead letters")
     }
 
+    async fn open_dead_letters(&self) -> anyhow::Result<Box<dyn DeadLetterQueue>> {
+        anyhow::bail!("this broker cannot sweep its dead letters")
+    }
+
     /// Returns how many there were.
     async fn purge_dead_letters(&self) -> anyhow::Result<u32> {
         anyhow::bail!("this broker cannot purge its dead letters")
@@ -77,7 +101,10 @@ pub trait PublisherConnection: Send + Sync {
 
     async fn publish_dead_letters(&self, letters: Vec<DeadMessage>) -> anyhow::Result<()>;
 
-    async fn publish_probe(&self, _address: &str) -> anyhow::Result<()> {
+    /// Whether the timer was set up before this connection came, and so may still hold earlier alarms.
+    fn was_set_up(&self) -> bool;
+
+    async fn publish_probe(&self, _address: &str, _delay: Duration, _body: &[u8]) -> anyhow::Result<()> {
         Ok(())
     }
 

@@ -35,8 +35,9 @@ pub struct LastError {
 
 impl DeadLetter {
     pub(super) fn message(&self) -> DeadMessage {
-        let headers =
+        let mut headers =
             vec![("cause", self.last_error.code.clone()), ("app", self.app.clone()), ("channel", self.channel.clone())];
+        headers.extend(self.host.clone().map(|host| ("host", host)));
         DeadMessage { headers, body: serde_json::to_vec_pretty(self).expect("plain data serializes") }
     }
 }

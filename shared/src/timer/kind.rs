@@ -22,6 +22,15 @@ impl TimerKind {
             Self::Table => "table",
         }
     }
+
+    /// As the database holds it.
+    pub(super) fn number(self) -> i64 {
+        match self {
+            Self::Table => 0,
+            Self::Plugin => 1,
+            Self::Ttl => 2,
+        }
+    }
 }
 
 impl fmt::Display for TimerKind {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Alarm, DestinationId, Lane, Moment, NotificationId, Position, Priority};
+use crate::domain::{Alarm, DestinationId, Lane, Moment, NameHash, NotificationId, Position, Priority};
 
 pub(super) const MAX_ROWS: usize = 500;
 /// Several times the size of the largest message that is published.
@@ -26,8 +26,12 @@ struct Row {
     id: NotificationId,
     /// Milliseconds since the Unix epoch.
     due: i64,
-    /// Lets a consumer see that a destination is full without asking the database.
+    /// With the next two, its lane. A consumer so sees that a lane is full without asking the database.
     destination: DestinationId,
+    #[serde(default)]
+    app: NameHash,
+    #[serde(default)]
+    group: NameHash,
 }
 
 /// A dead letter that an operator has moved back. It replays only the failure that it tells of.
@@ -36,6 +40,13 @@ pub struct Replay {
     pub id: NotificationId,
     /// The number of the attempt that made it FAILED.
     pub attempts: i32,
+}
+
+impl Replay {
+    /// `None` if `body` is not the letter of a failure.
+    pub fn of_letter(body: &[u8]) -> Option<Self> {
+        if let Ok(Message::Replay(replay)) = read(body) { Some(replay) } else { None }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -53,7 +64,13 @@ pub(super) fn group(alarms: &mut [Alarm]) -> impl Iterator<Item = &[Alarm]> {
 
 /// Writes one of [`group`]'s parts.
 pub(super) fn write(alarms: &[Alarm]) -> Vec<u8> {
-    let row = |alarm: &Alarm| Row { id: alarm.at.id, due: alarm.at.due.0, destination: alarm.lane.destination };
+    let row = |Alarm { at, lane }: &Alarm| Row {
+        id: at.id,
+        due: at.due.0,
+        destination: lane.target,
+        app: lane.app,
+        group: lane.group,
+    };
     let bulk = alarms.iter().any(|alarm| alarm.lane.priority.is_bulk());
     let body = Body { bulk, rows: Some(alarms.iter().map(row).collect()), id: None, attempts: None };
     serde_json::to_vec(&body).expect("plain data serializes")
@@ -67,7 +84,12 @@ pub(super) fn read(bytes: &[u8]) -> Result<Message, String> {
         Body { bulk, rows: Some(rows), .. } => {
             let alarm = |row: Row| Alarm {
                 at: Position { due: Moment(row.due), id: row.id },
-                lane: Lane { destination: row.destination, priority: Priority::from_bulk(bulk) },
+                lane: Lane {
+                    app: row.app,
+                    target: row.destination,
+                    priority: Priority::from_bulk(bulk),
+                    group: row.group,
+                },
             };
             Ok(Message::Alarms(rows.into_iter().map(alarm).collect()))
         }
@@ -84,9 +106,16 @@ mod tests {
 
     fn alarms() -> impl Strategy<Value = Vec<Alarm>> {
         let alarm =
-            (0..3000_i64, any::<u128>(), any::<i64>(), any::<bool>()).prop_map(|(due, id, destination, bulk)| Alarm {
-                at: Position { due: Moment(due), id: NotificationId(uuid::Uuid::from_u128(id)) },
-                lane: Lane { destination: DestinationId(destination), priority: Priority::from_bulk(bulk) },
+            (0..3000_i64, any::<(u128, i64, i32, i32, bool)>()).prop_map(|(due, (id, target, app, group, bulk))| {
+                Alarm {
+                    at: Position { due: Moment(due), id: NotificationId(uuid::Uuid::from_u128(id)) },
+                    lane: Lane {
+                        app: NameHash(app),
+                        target: DestinationId(target),
+                        priority: Priority::from_bulk(bulk),
+                        group: NameHash(group),
+                    },
+                }
             });
         vec(alarm, 0..4000)
     }

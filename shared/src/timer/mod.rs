@@ -15,10 +15,13 @@ pub mod rabbitmq;
 mod subscription;
 mod table;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 pub use ack_guard::AckGuard;
-pub use broker::Broker;
+pub use broker::{Broker, DeadLetterQueue};
 use broker::{DeadMessage, PublisherConnection};
 pub use dead_letter::{DeadLetter, LastError};
 pub use kind::{BrokerState, TimerChoice, TimerKind};
@@ -44,6 +47,8 @@ pub struct TimerSettings {
     pub broker: Option<Arc<dyn Broker>>,
     /// Only rows that are due within this time have an alarm in the broker.
     pub horizon: Duration,
+    /// The same for a process and the one that is started in its place, such as its host and its address.
+    pub place: String,
 }
 
 /// Alarms that are about to be due.
@@ -78,6 +83,8 @@ struct Inner {
     has_tried: watch::Sender<bool>,
     waiting: PerPriority<mpsc::Sender<Vec<Alarm>>>,
     rearm: Notify,
+    /// Up to this time, the broker may lack alarms that a killed process had not published.
+    in_doubt_until: OnceLock<Moment>,
 }
 
 impl Timer {
@@ -93,6 +100,7 @@ impl Timer {
             connection: watch::Sender::new(None),
             waiting: PerPriority { single, bulk },
             rearm: Notify::new(),
+            in_doubt_until: OnceLock::new(),
         }));
         (timer.clone(), Publisher { timer, waiting: PerPriority { single: waiting_singles, bulk: waiting_bulk } })
     }
@@ -158,9 +166,13 @@ impl Timer {
         }
     }
 
+    pub fn connected_broker(&self) -> Option<&dyn Broker> {
+        self.connection().and(self.broker())
+    }
+
     /// `None` without a broker that answers soon, however many hosts it has.
     pub async fn count_dead_letters(&self) -> Option<u32> {
-        let counting = self.connection().and(self.broker())?.count_dead_letters();
+        let counting = self.connected_broker()?.count_dead_letters();
         tokio::time::timeout(COUNT_LIMIT, counting).await.ok()?.ok()
     }
 

@@ -1,4 +1,7 @@
 //! Finds out whether messages get through the broker, by sending one to this process again and again.
+//!
+//! Hosted brokers count messages, so the probes come quickly only while a row is about to be due. Now and then one goes
+//! through the timer, where a broker's policy can strand alarms while all else works.
 
 use std::time::Duration;
 
@@ -6,44 +9,115 @@ use anyhow::{Context, bail};
 use futures_util::StreamExt;
 use tokio::{
     sync::watch,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
+use tracing::warn;
 
-use super::{Timer, broker::ProbeQueue};
+use super::{
+    Timer, TimerKind,
+    broker::{ProbeQueue, PublisherConnection},
+};
 
 const PROBE_EVERY: Duration = Duration::from_millis(400);
 const ROUND_TRIP_LIMIT: Duration = Duration::from_millis(500);
 /// After this many probes that the broker took and never delivered, the consuming connection has gone silent.
 const MAX_LOST: u32 = 10;
+/// Long enough to find a fault, and to read the table, before a row is due.
+const LOOK_AHEAD: Duration = Duration::from_secs(3);
+const DELAYED_PROBE_EVERY: Duration = Duration::from_secs(60);
+const DELAY: Duration = Duration::from_secs(1);
+const DELAYED_LIMIT: Duration = Duration::from_secs(3);
+/// One may only have been in a queue that was purged.
+const MAX_STRANDED: u32 = 2;
+const DELAYED_BODY: &[u8] = b"delayed";
+
+struct Prober {
+    queue: ProbeQueue,
+    /// The probes in a row that the broker took and did not deliver.
+    lost: u32,
+    next_delayed: Instant,
+    /// When the delayed probe that is still to arrive was published.
+    delayed_since: Option<Instant>,
+    /// The delayed probes in a row that the timer has kept for too long.
+    stranded: u32,
+}
 
 /// Keeps `works` up to date. It ends only when the consuming connection must be replaced. A broker that has no probe
 /// queue is taken to work for as long as it can be published to.
-pub(super) async fn run(
-    timer: &Timer,
-    mut queue: Option<ProbeQueue>,
-    works: &watch::Sender<bool>,
-) -> anyhow::Result<()> {
-    let report = |value: bool| works.send_if_modified(|known| std::mem::replace(known, value) != value);
-    let mut lost = 0;
+pub(super) async fn run(timer: &Timer, queue: Option<ProbeQueue>, works: &watch::Sender<bool>) -> anyhow::Result<()> {
+    let report = |value: bool| _ = works.send_if_modified(|known| std::mem::replace(known, value) != value);
+    let next_delayed = Instant::now();
+    let mut prober = queue.map(|queue| Prober { queue, lost: 0, next_delayed, delayed_since: None, stranded: 0 });
     loop {
-        match (timer.connection(), &mut queue) {
-            (Some(connection), Some(ProbeQueue { address, echoes })) => {
-                let echo = async {
-                    let echo = timeout(ROUND_TRIP_LIMIT, echoes.next()).await.ok();
-                    report(echo.is_some());
-                    echo
-                };
-                match tokio::join!(connection.publish_probe(address), echo) {
-                    (_, Some(echo)) => {
-                        echo.context("the probe's queue was deleted")??;
-                        lost = 0;
-                    }
-                    (Ok(()), None) if lost == MAX_LOST => bail!("the broker takes messages but delivers none"),
-                    (published, None) => lost += u32::from(published.is_ok()),
+        match (timer.connection(), &mut prober) {
+            (Some(connection), Some(prober)) => {
+                let is_in_doubt = !(*works.borrow() || prober.is_stranding()) || prober.delayed_since.is_some();
+                if is_in_doubt || prober.next_delayed <= Instant::now() || has_row_due_soon(timer).await {
+                    prober.probe(&*connection, report).await?;
                 }
             }
-            (connection, _) => _ = report(connection.is_some()),
+            (connection, _) => report(connection.is_some()),
         }
         sleep(PROBE_EVERY).await;
+    }
+}
+
+async fn has_row_due_soon(timer: &Timer) -> bool {
+    let store = &timer.0.store;
+    let due = timeout(PROBE_EVERY, store.reader().overdue(store.clock().now() + LOOK_AHEAD, 1)).await;
+    !matches!(due, Ok(Ok(due)) if due.count == 0)
+}
+
+impl Prober {
+    fn is_stranding(&self) -> bool {
+        self.stranded >= MAX_STRANDED
+    }
+
+    /// Calls `report` as soon as the verdict is known, which is before a broker that is frozen fails the publish.
+    async fn probe(&mut self, connection: &dyn PublisherConnection, report: impl Fn(bool)) -> anyhow::Result<()> {
+        let address = self.queue.address.clone();
+        let echo = async {
+            let echo = timeout(ROUND_TRIP_LIMIT, self.next_echo()).await.ok();
+            report(echo.is_some() && !self.is_stranding());
+            echo
+        };
+        match tokio::join!(connection.publish_probe(&address, Duration::ZERO, &[]), echo) {
+            (_, Some(echo)) => {
+                echo?;
+                self.lost = 0;
+                self.check_timer(connection).await;
+            }
+            (Ok(()), None) if self.lost == MAX_LOST => bail!("the broker takes messages but delivers none"),
+            (published, None) => self.lost += u32::from(published.is_ok()),
+        }
+        Ok(())
+    }
+
+    async fn next_echo(&mut self) -> anyhow::Result<()> {
+        while self.queue.echoes.next().await.context("the probe's queue was deleted")?? == DELAYED_BODY {
+            (self.delayed_since, self.stranded) = (None, 0);
+        }
+        Ok(())
+    }
+
+    async fn check_timer(&mut self, connection: &dyn PublisherConnection) {
+        if self.delayed_since.take_if(|since| since.elapsed() > DELAYED_LIMIT).is_some() {
+            self.stranded = self.stranded.saturating_add(1);
+            if !self.is_stranding() {
+                self.next_delayed = Instant::now();
+            } else if self.stranded == MAX_STRANDED {
+                warn!(
+                    "RabbitMQ's timer does not deliver on time, as when a policy sets dead-letter-routing-key on its \
+                     queues; reading the table until that is mended"
+                );
+            }
+        }
+        if self.next_delayed <= Instant::now() {
+            self.next_delayed = Instant::now() + DELAYED_PROBE_EVERY;
+            let is_published = connection.kind() != TimerKind::Table
+                && (self.queue.connect_to_timer)(connection.kind()).await.is_ok()
+                && connection.publish_probe(&self.queue.address, DELAY, DELAYED_BODY).await.is_ok();
+            self.delayed_since = is_published.then(Instant::now);
+        }
     }
 }

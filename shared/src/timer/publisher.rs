@@ -12,6 +12,7 @@ use tracing::{debug, info, warn};
 use super::{
     LEAD, Timer,
     broker::{Broker, DelayedMessage, PublisherConnection},
+    horizon::NOTE_LIMIT,
     kind::{BrokerState, TimerKind},
     message,
 };
@@ -48,16 +49,23 @@ impl Publisher {
         let keep_connected = async {
             match timer.broker() {
                 Some(broker) => timer.keep_connected(broker).await,
-                None => std::future::pending().await,
+                None => {
+                    timer.note_table_timer().await;
+                    std::future::pending().await
+                }
             }
         };
-        tokio::select! {
-            _ = publish => {}
-            () = keep_connected => {}
-            () = timer.rearm_on_demand() => {}
-            () = async { shutdown.cancelled().await; sleep(FLUSH_LIMIT).await } => {}
+        let is_flushed = tokio::select! {
+            _ = publish => true,
+            () = keep_connected => false,
+            () = timer.rearm_on_demand() => false,
+            () = async { shutdown.cancelled().await; sleep(FLUSH_LIMIT).await } => false,
+        };
+        if timer.0.connection.send_replace(None).is_none() {
+            timer.note_table_timer().await;
+        } else if is_flushed && timer.0.in_doubt_until.get().is_none_or(|until| *until < timer.0.store.clock().now()) {
+            let _ = timeout(NOTE_LIMIT, timer.0.store.writer().note_stop(&timer.0.settings.place)).await;
         }
-        timer.0.connection.send_replace(None);
     }
 }
 
@@ -152,6 +160,7 @@ impl Timer {
                     if complaint != last_complaint {
                         warn!("{complaint}; the table timer stands in until that is mended");
                         last_complaint = complaint;
+                        self.note_table_timer().await;
                     }
                     self.0.has_tried.send_replace(true);
                 }
@@ -163,10 +172,15 @@ impl Timer {
     async fn serve_connection(&self, connection: Arc<dyn PublisherConnection>) {
         info!(timer = connection.kind().as_str(), "connected to RabbitMQ");
         self.0.connection.send_replace(Some(connection.clone()));
-        self.0.has_tried.send_replace(true);
+        let has_been_away = self.0.has_tried.send_replace(true);
         self.show_state();
-        // The broker may have come back empty, and a second message is harmless.
-        self.rearm();
+        let follows_kill = self.0.store.writer().note_start(&self.0.settings.place).await.unwrap_or(true);
+        // A broker that was away may have come back without some of its alarms, and a second message is harmless.
+        if has_been_away || !self.has_kept_alarms(&*connection).await {
+            self.rearm();
+        } else if follows_kill {
+            self.make_up_for_kill().await;
+        }
 
         let fault = connection.supervise().await;
         warn!("{fault}; the table timer stands in until that is mended");
@@ -174,6 +188,7 @@ impl Timer {
         self.show_state();
         let until = self.0.store.clock().now() + AFTERMATH;
         let _ = timeout(TRY_AGAIN_AFTER, self.0.store.announce(Announcement::Due { from: Moment(0), until })).await;
+        self.note_table_timer().await;
         connection.wait_before_reconnect().await;
     }
 

@@ -10,7 +10,7 @@ use tracing::{info, warn};
 use super::{
     AlarmBatch, Listeners, ReplayBatch, Timer,
     ack_guard::AckGuard,
-    broker::{Broker, Delivery, Subscription},
+    broker::{Broker, Delivery, PREFETCH, Subscription},
     dead_letter,
     message::{self, Message},
     probe,
@@ -19,6 +19,9 @@ use crate::domain::Alarm;
 
 /// An alarm that comes earlier than this is set again instead of being held.
 const MAX_HOLD: Duration = Duration::from_secs(5);
+/// Beyond this many, a message is acknowledged as soon as its alarms are noted, so that one app's messages never keep
+/// another's in the queue. If this consumer then dies, the reconciler makes up for them.
+const MAX_HELD: usize = PREFETCH as usize * 3 / 4;
 /// Between tries to subscribe. The table timer stands in meanwhile.
 const MAX_BACKOFF: Duration = Duration::from_secs(8);
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(500);
@@ -85,11 +88,9 @@ async fn take_messages(
             match message::read(&body) {
                 Ok(Message::Alarms(alarms)) => {
                     let (guard, dealt_with) = AckGuard::new();
+                    let guard = (unacknowledged.len() < MAX_HELD).then_some(guard);
                     unacknowledged.spawn(acknowledge_after(dealt_with, vec![ack]));
-                    listeners
-                        .alarms
-                        .send(AlarmBatch { alarms: set_aside_early(timer, alarms), ack: Some(guard) })
-                        .await?;
+                    listeners.alarms.send(AlarmBatch { alarms: set_aside_early(timer, alarms), ack: guard }).await?;
                 }
                 Ok(Message::Replay(replay)) => {
                     replays.push(replay);

@@ -59,6 +59,7 @@ impl Reader<'_> {
             let now = self.store.clock().now();
             let works = *broker_works.borrow_and_update() && timer.kind() != TimerKind::Table;
             has_worked |= works;
+            needed_until = needed_until.max(timer.0.in_doubt_until.get().copied().unwrap_or_default());
             if !works && has_worked {
                 needed_until = needed_until.max(now + OVERLAP);
             }

@@ -152,3 +152,17 @@ async fn pages_of_long_texts_are_short_and_still_hold_each_row_once(stack: Stack
     ids.reverse();
     assert_eq!(list_ids(&punctual, "limit=1000&order=desc").await, ids);
 }
+
+testbed::on_both_databases!(a_mail_address_is_found_whatever_its_case_or_name);
+async fn a_mail_address_is_found_whatever_its_case_or_name(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    let recipients = ["Ann.M@Collab.test", "Ann <ann.m@collab.test>", "ann.m@collab.test", "Bob@collab.test", "Token"];
+    let ids = create_all(&punctual, json!({"channel": "log"}), recipients.map(|to| json!({"to": to}))).await;
+    for (to, found) in
+        [("ann.m@collab.test", &ids[..3]), ("A <ANN.M@collab.test>", &ids[..3]), ("Token", &ids[4..]), ("token", &[])]
+    {
+        assert_eq!(list_ids(&punctual, &format!("to={to}")).await, found, "{to}");
+    }
+    punctual.patch(&path(&ids[0]), json!({"to": "bob@collab.test"})).await.expect(200);
+    assert_eq!(list_ids(&punctual, "to=BOB@collab.test").await, [ids[0].as_str(), &ids[3]]);
+}

@@ -2,6 +2,7 @@
 
 mod app;
 mod batches;
+mod budgets;
 mod changes;
 mod conflicts;
 mod crowds;

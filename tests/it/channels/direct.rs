@@ -18,7 +18,8 @@ impl Direct {
 
     pub fn allowing(allow: &[&str], keys: &str, to: Option<&str>) -> Self {
         let webhook_allow = allow.iter().map(|entry| entry.to_string()).collect();
-        let settings = Settings { webhook_allow, channels: format!("[test]\n{keys}").parse().unwrap() };
+        let settings =
+            Settings { webhook_allow, channels: format!("[test]\n{keys}").parse().unwrap(), ..Settings::default() };
         let notification = Notification {
             id: NotificationId::generate(),
             channel: "test".into(),

@@ -94,8 +94,8 @@ async fn activity_marks_the_buckets_that_it_did_not_finish_counting(stack: Stack
     let id = if stack.database().is_sqlite() { "randomblob(16)" } else { "lpad(to_hex(n), 32, '0')::uuid" };
     let copies = format!(
         "WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 200000)
-         INSERT INTO delivery (id, destination, trigger_time, due, bulk, app, channel)
-         SELECT {id}, destination, trigger_time, due, bulk, app, channel FROM delivery, copies"
+         INSERT INTO delivery (id, destination, trigger_time, due, bulk, app, channel, lane_target, lane_app)
+         SELECT {id}, destination, trigger_time, due, bulk, app, channel, lane_target, lane_app FROM delivery, copies"
     );
     stack.database().execute(&copies).await;
 

@@ -12,10 +12,11 @@ testbed::on_broker_timers!(
     the_broker_holds_the_documented_queues_and_exchanges,
 );
 
-/// A message like a producer's, for the only destination in the database.
+/// A message like a producer's, for the only lane in the database.
 async fn message_for(stack: &Stack, id: &str, due: i64) -> String {
-    let destination = stack.database().number("SELECT min(destination) FROM delivery").await;
-    json!({"rows": [{"id": id, "due": due, "destination": destination}]}).to_string()
+    let destination = stack.database().number("SELECT min(lane_target) FROM delivery").await;
+    let app = stack.database().number("SELECT CAST(min(lane_app) AS BIGINT) FROM delivery").await;
+    json!({"rows": [{"id": id, "due": due, "destination": destination, "app": app}]}).to_string()
 }
 
 /// The test publishes seven messages of its own.

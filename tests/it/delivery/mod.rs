@@ -1,9 +1,11 @@
 //! From the timer to the recorded result.
 
 mod alerts;
+mod attempt_rules;
 mod callbacks;
 mod campaigns;
 mod dead_letters;
+mod fairness;
 mod limits;
 mod locks;
 mod messages;
@@ -15,5 +17,6 @@ mod reconciler;
 mod replays;
 mod retries;
 mod steps;
+mod sweeps;
 mod unreadable;
 mod upgrades;

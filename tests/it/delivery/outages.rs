@@ -11,8 +11,8 @@ testbed::on_both_databases!(
     an_outage_that_outlasts_the_patience_ends_its_rows,
 );
 
-async fn until_a_gate(stack: &Stack, condition: &str) {
-    let query = format!("SELECT count(*) FROM gate WHERE {condition}");
+async fn until_the_pool_knows(stack: &Stack, condition: &str) {
+    let query = format!("SELECT count(*) FROM destination_state WHERE {condition}");
     eventually("the pool is told", async || stack.database().number(&query).await == 1).await;
 }
 
@@ -25,7 +25,7 @@ async fn a_429_pauses_the_whole_destination_and_no_other(stack: Stack) {
     .await;
     let pool = Pool::start(&stack, launch(&stack).set("retry_delays", "10ms"), 2).await;
     create(pool.producer(), json!({"to": receiver.url("/hook")})).await;
-    until_a_gate(&stack, "paused_until > 0").await;
+    until_the_pool_knows(&stack, "paused_until > 0").await;
     create(pool.producer(), json!({"to": receiver.url("/busy")})).await;
 
     create_many(pool.producer(), 20, json!({"to": receiver.url("/hook?campaign")})).await;
@@ -43,7 +43,7 @@ async fn a_destination_that_is_down_is_probed_and_then_drained(stack: Stack) {
     let launch = launch(&stack).set("retry_delays", "10ms,10ms").set("concurrency", 4);
     let pool = Pool::start(&stack, launch, 2).await;
     create_many(pool.producer(), 1000, json!({"to": receiver.url("/hook")})).await;
-    until_a_gate(&stack, "down_since IS NOT NULL").await;
+    until_the_pool_knows(&stack, "down_since IS NOT NULL").await;
     until_count(&stack, "SENDING", 0).await;
 
     let (before, since) = (receiver.count(), std::time::Instant::now());

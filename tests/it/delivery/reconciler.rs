@@ -17,11 +17,8 @@ async fn lose_messages(stack: &Stack) {
         channel.queue_unbind(queue(), "punctual.delayed".into(), queue(), FieldTable::default()).await.unwrap();
         return;
     }
-    for _ in 0..3 {
-        for queue in ["punctual.wait.2s", "punctual.wait.1s", "punctual.due.bulk"] {
-            stack.broker().purge(queue).await;
-        }
-    }
+    let is_over = async || stack.broker().purge("punctual.wait.2s").await > 0 || count(stack, "PENDING").await == 0;
+    eventually("the message is purged, or has done its work", is_over).await;
 }
 
 async fn what_the_broker_loses_is_sent_by_the_reconciler(stack: Stack) {

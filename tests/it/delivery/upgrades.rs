@@ -215,3 +215,23 @@ async fn what_the_first_release_left_in_the_broker_still_works(stack: Stack) {
         (Some("PENDING"), 0)
     );
 }
+
+testbed::on_both_databases!(stored_rows_get_the_lanes_and_searched_recipients_that_new_ones_would);
+async fn stored_rows_get_the_lanes_and_searched_recipients_that_new_ones_would(stack: Stack) {
+    let (database, kind) = (stack.database(), if stack.database().is_sqlite() { "sqlite" } else { "postgres" });
+    load(&stack, &fixtures().join(format!("m001_schema.{kind}.sql"))).await;
+    let recipients =
+        [("pending", "Ann <Ann@Example.com>"), ("sent", "ANN@example.com"), ("failed", "http://Ann@Example.com/")];
+    for (key, to) in recipients {
+        database.execute(&format!("UPDATE notification SET recipient = '{to}' WHERE caller_key = '{key}'")).await;
+    }
+    database.execute("UPDATE delivery SET bulk = TRUE").await;
+    let punctual = launch(&stack).set("retention", "36500d").start().await;
+
+    assert_eq!(api::list(&punctual, "to=ann@example.com").await.len(), 2);
+    assert_eq!(api::list(&punctual, "to=http://Ann@Example.com/").await.len(), 1);
+    let [app, group] = ["default", "visits"].map(|name| punctual_shared::domain::NameHash::of(name).0);
+    let in_lane = format!("lane_target = destination AND lane_app = {app} AND lane_group = {group}");
+    let pending = "SELECT count(*) FROM delivery WHERE id = (SELECT id FROM notification WHERE caller_key = 'pending')";
+    assert_eq!(database.number(&format!("{pending} AND {in_lane}")).await, 1);
+}

@@ -70,3 +70,17 @@ async fn a_lapsed_lease_is_rescued_although_the_database_keeps_failing() {
     })
     .await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_process_that_waits_for_its_database_is_alive_and_not_ready() {
+    let stack = testbed::Stack::sqlite().await;
+    let punctual = launch(&stack)
+        .set("database_url", "postgres://nobody@127.0.0.1:1/none")
+        .env("PUNCTUAL_VERSION", "0.2.0")
+        .spawn();
+    punctual.wait_for_log("waiting for PostgreSQL").await;
+    punctual.get("/healthz").await.expect(200);
+    for path in ["/readyz", "/api/status"] {
+        assert_eq!(punctual.get(path).await.expect(503)["code"], "database_unavailable");
+    }
+}

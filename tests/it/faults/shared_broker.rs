@@ -105,3 +105,43 @@ async fn a_dead_letter_queue_that_refuses_letters_leaves_the_timer_alone() {
     sends_go_on(&punctual, &Receiver::start().await).await;
     assert!(!punctual.log().contains("stands in"), "{}", punctual.log());
 }
+
+testbed::on_broker_timers!(a_restart_arms_nothing_again_unless_the_broker_has_lost_its_timer);
+async fn a_restart_arms_nothing_again_unless_the_broker_has_lost_its_timer(stack: Stack) {
+    let (broker, mut producer) = (stack.broker(), launch(&stack).role("producer").start().await);
+    let armed = async || stack.database().number("SELECT value FROM mark WHERE name = 'armed'").await;
+    eventually("the first start has armed", async || armed().await > 0).await;
+    let first = armed().await;
+
+    for is_killed in [false, true] {
+        if is_killed {
+            producer.kill()
+        } else {
+            _ = producer.stop().await
+        }
+        producer.restart().await;
+        let before = broker.depth("punctual.due.bulk").await + broker.depth("punctual.due").await;
+        schedule(&producer, "http://127.0.0.1/hook", 1, "2s").await;
+        let alarms = async || broker.depth("punctual.due.bulk").await + broker.depth("punctual.due").await;
+        eventually("its alarm has gone through the timer", async || alarms().await > before).await;
+        assert_eq!((armed().await, alarms().await), (first, before + 1));
+    }
+
+    producer.stop().await;
+    broker.delete_queue("punctual.due").await;
+    producer.restart().await;
+    eventually("the horizon is armed again", async || armed().await > first).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_policy_that_strands_alarms_is_found_out_and_the_table_stands_in() {
+    let (stack, receiver) = (Stack::ttl().await, Receiver::start().await);
+    let policy = json!({"pattern": "^punctual\\.", "definition": {"dead-letter-routing-key": "parked"}});
+    stack.broker().manage(Method::PUT, "policies/{vhost}/parking", Some(policy)).await;
+    let punctual = launch(&stack).set("reconcile_every", "30m").start().await;
+
+    schedule(&punctual, &receiver.url("/hook"), 1, "3s").await;
+
+    receiver.wait_for(1).await;
+    assert!(punctual.log().contains("dead-letter-routing-key"), "{}", punctual.log());
+}

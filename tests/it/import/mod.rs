@@ -3,6 +3,7 @@
 mod conflicts;
 mod export;
 mod limits;
+mod long_writes;
 mod rows;
 
 use testbed::{Api, Request, Stack};

@@ -31,7 +31,6 @@ async fn imported_rows_are_sent_once_each_and_not_early(stack: Stack) {
 
 testbed::on_both_databases!(
     one_bad_row_saves_nothing,
-    a_write_that_fails_midway_saves_nothing,
     a_key_in_use_is_skipped_and_counted,
     imports_that_share_keys_make_each_row_once,
 );
@@ -45,7 +44,9 @@ async fn one_bad_row_saves_nothing(stack: Stack) {
     assert_eq!(stored(&stack).await, 0);
 }
 
-async fn a_write_that_fails_midway_saves_nothing(stack: Stack) {
+#[tokio::test]
+async fn a_write_that_fails_midway_saves_nothing() {
+    let stack = Stack::table().await;
     let punctual = stack.punctual(BINARY).start().await;
     stack.database().execute("CREATE UNIQUE INDEX trap ON notification (content)").await;
     let file = (0..2500).fold("content\n".to_owned(), |file, index| file + &format!("Row {index}\n"));

@@ -85,7 +85,7 @@ impl Body {
         }
     }
 
-    pub fn render(&self, fields: &Fields) -> Result<String, Invalid> {
+    pub fn render(&self, fields: &Fields<'_>) -> Result<String, Invalid> {
         let text = |template: &Template| {
             let text = template.render(fields)?;
             within(text.chars().count(), self.max_chars, "characters").map(|()| text)

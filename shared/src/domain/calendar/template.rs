@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Defaulted, DestinationId, Lane, Moment, Notification, Period, Priority, TokenAccess};
+use crate::domain::{
+    Defaulted, DestinationId, Moment, Notification, Period, Priority, RetryDelays, Timeout, TokenAccess,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -16,6 +18,10 @@ pub struct Template {
     pub group: Option<String>,
     pub expires_after: Option<Period>,
     pub max_attempts: Option<i32>,
+    pub timeout: Option<Timeout>,
+    pub retry_delays: Option<RetryDelays>,
+    /// Without one, a firing is bulk only if many share its moment.
+    pub priority: Option<Priority>,
     #[serde(default)]
     pub token_access: TokenAccess,
     #[serde(default)]
@@ -27,13 +33,16 @@ impl From<Notification> for Template {
         Self {
             channel: notification.channel,
             to: notification.to,
-            destination: notification.lane.destination,
+            destination: notification.destination,
             title: notification.title,
             content: notification.content,
             data: notification.data,
             group: notification.group,
             expires_after: notification.expires_after.and_then(|text| text.parse().ok()),
             max_attempts: notification.max_attempts,
+            timeout: notification.timeout,
+            retry_delays: notification.retry_delays,
+            priority: None,
             token_access: notification.token_access,
             defaulted: notification.defaulted,
         }
@@ -46,13 +55,16 @@ impl Template {
         Notification {
             channel: self.channel.clone(),
             to: self.to.clone(),
-            lane: Lane { destination: self.destination, priority: Priority::Single },
+            destination: self.destination,
+            priority: self.priority.unwrap_or_default(),
             title: self.title.clone(),
             content: self.content.clone(),
             data: self.data.clone(),
             group: self.group.clone(),
             expires_after: self.expires_after.map(|period| period.to_string()),
             max_attempts: self.max_attempts,
+            timeout: self.timeout,
+            retry_delays: self.retry_delays.clone(),
             token_access: self.token_access,
             defaulted: self.defaulted,
             ..Notification::new(now)
@@ -70,7 +82,7 @@ pub(super) fn carry_edit(old: &Notification, new: &Notification, mut firing: Not
             }
         };
     }
-    carry!(channel, to, lane.destination, defaulted.channel);
+    carry!(channel, to, destination, defaulted.channel);
     carry!(title);
     carry!(content);
     carry!(data);
@@ -78,6 +90,9 @@ pub(super) fn carry_edit(old: &Notification, new: &Notification, mut firing: Not
     carry!(expires_after, expire_time);
     carry!(time_zone, window);
     carry!(max_attempts);
+    carry!(timeout);
+    carry!(retry_delays);
+    carry!(priority);
     carry!(token_access);
     firing
 }

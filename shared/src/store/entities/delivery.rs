@@ -3,7 +3,7 @@
 use sea_orm::{FromQueryResult, entity::prelude::*};
 
 use crate::domain::{
-    Alarm, DestinationId, Failure, Lane, Moment, Notification, NotificationId, Position, Priority, Progress,
+    Alarm, DestinationId, Failure, Lane, Moment, NameHash, Notification, NotificationId, Position, Priority, Progress,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
@@ -30,6 +30,9 @@ pub struct Model {
     pub app: String,
     pub channel: String,
     pub last_code: Option<String>,
+    pub lane_target: i64,
+    pub lane_app: i32,
+    pub lane_group: i32,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -41,9 +44,10 @@ impl Model {
     /// The row of an unsent notification that is being inserted or edited.
     pub fn new(notification: &Notification, progress: &Progress) -> Self {
         let millis = |time: Option<Moment>| time.map(|time| time.0);
+        let lane = notification.lane(progress.lane_target);
         Self {
             id: notification.id.0,
-            destination: notification.lane.destination.0,
+            destination: notification.destination.0,
             trigger_time: notification.trigger_time.0,
             due: millis(progress.due),
             expire_time: millis(notification.expire_time),
@@ -54,7 +58,7 @@ impl Model {
             attempts: progress.attempts,
             attempt_base: progress.attempt_base,
             edited_at_attempt: progress.attempts,
-            bulk: notification.lane.priority.is_bulk(),
+            bulk: lane.priority.is_bulk(),
             cancel_requested: progress.cancel_requested,
             maybe_sent: progress.maybe_sent,
             status: progress.status.as_str().into(),
@@ -62,6 +66,9 @@ impl Model {
             app: notification.app.clone(),
             channel: notification.channel.clone(),
             last_code: progress.last_error.as_ref().map(|failure| failure.code.clone()),
+            lane_target: lane.target.0,
+            lane_app: lane.app.0,
+            lane_group: lane.group.0,
         }
     }
 
@@ -76,7 +83,24 @@ impl Model {
             maybe_sent: self.maybe_sent,
             cancel_requested: self.cancel_requested,
             last_error,
+            lane_target: DestinationId(self.lane_target),
+            held_by: None,
         })
+    }
+}
+
+#[derive(FromQueryResult)]
+pub struct LaneColumns {
+    lane_target: i64,
+    lane_app: i32,
+    lane_group: i32,
+    bulk: bool,
+}
+
+impl From<LaneColumns> for Lane {
+    fn from(LaneColumns { lane_target, lane_app, lane_group, bulk }: LaneColumns) -> Self {
+        let (target, priority) = (DestinationId(lane_target), Priority::from_bulk(bulk));
+        Self { app: NameHash(lane_app), target, priority, group: NameHash(lane_group) }
     }
 }
 
@@ -85,13 +109,12 @@ impl Model {
 pub struct AlarmColumns {
     id: Uuid,
     due: i64,
-    destination: i64,
-    bulk: bool,
+    #[sea_orm(nested)]
+    lane: LaneColumns,
 }
 
 impl From<AlarmColumns> for Alarm {
-    fn from(AlarmColumns { id, due, destination, bulk }: AlarmColumns) -> Self {
-        let lane = Lane { destination: DestinationId(destination), priority: Priority::from_bulk(bulk) };
-        Self { at: Position { due: Moment(due), id: NotificationId(id) }, lane }
+    fn from(AlarmColumns { id, due, lane }: AlarmColumns) -> Self {
+        Self { at: Position { due: Moment(due), id: NotificationId(id) }, lane: lane.into() }
     }
 }

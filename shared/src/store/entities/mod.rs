@@ -56,12 +56,13 @@ entity!(consumer, "consumer", {
     sent: i64,
 });
 
-entity!(destination_state, "gate", {
-    destination: i64;
+entity!(destination_state, "destination_state", {
+    destination: i64, app: i32;
     next_send_us: i64,
     paused_until: i64,
     down_since: Option<i64>,
     holders: String,
+    turn_order: String,
 });
 
 entity!(event, "event", {
@@ -76,6 +77,8 @@ entity!(event, "event", {
     booking: Option<String>,
     reminders: String,
 });
+
+entity!(journal, "journal", { write_id: Uuid, number: i32; step: String });
 
 entity!(saved_answer, "saved_answer", { id: Uuid; create_time: i64, request_hash: i64, answer: Vec<u8> });
 

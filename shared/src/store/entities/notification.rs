@@ -3,7 +3,9 @@
 use sea_orm::{FromQueryResult, entity::prelude::*};
 
 use super::to_json;
-use crate::domain::{Defaulted, DestinationId, Lane, Moment, Notification, NotificationId, Priority, TokenAccess};
+use crate::domain::{
+    Defaulted, DestinationId, Moment, Notification, NotificationId, Priority, TokenAccess, searched_recipient,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "notification")]
@@ -35,6 +37,9 @@ pub struct Model {
     pub token_access: Option<String>,
     pub edited: bool,
     pub replace_time: Option<i64>,
+    pub send_timeout: Option<String>,
+    pub retry_delays: Option<String>,
+    pub searched_recipient: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -44,7 +49,10 @@ impl ActiveModelBehavior for ActiveModel {}
 
 impl From<Notification> for Model {
     fn from(notification: Notification) -> Self {
+        let mail_address = notification.to.as_deref().filter(|to| to.contains('@'));
         Self {
+            searched_recipient: mail_address
+                .and_then(|to| Some(searched_recipient(to)).filter(|searched| searched != to)),
             id: notification.id.0,
             trigger_time: notification.trigger_time.0,
             create_time: notification.create_time.0,
@@ -71,6 +79,8 @@ impl From<Notification> for Model {
             token_access: notification.token_access.as_column().map(String::from),
             edited: notification.edited,
             replace_time: notification.replace_time.map(|time| time.0),
+            send_timeout: notification.timeout.map(|timeout| timeout.to_string()),
+            retry_delays: notification.retry_delays.map(|delays| delays.to_string()),
         }
     }
 }
@@ -108,9 +118,12 @@ pub fn read(row: &QueryResult) -> Result<Notification, DbErr> {
         unreadable_window: model.send_window.filter(|_| window.is_none()),
         window,
         max_attempts: model.max_attempts,
+        timeout: model.send_timeout.and_then(|text| text.parse().ok()),
+        retry_delays: model.retry_delays.and_then(|text| text.parse().ok()),
         token_access: TokenAccess::of_column(model.token_access.as_deref()),
         defaulted: Defaulted { channel: model.channel_is_default, zone: model.zone_is_default },
-        lane: Lane { destination: DestinationId(delivery.destination), priority: Priority::from_bulk(delivery.bulk) },
+        destination: DestinationId(delivery.destination),
+        priority: Priority::from_bulk(delivery.bulk),
         create_time: Moment(model.create_time),
         traceparent: model.traceparent,
         request_hash: model.request_hash,

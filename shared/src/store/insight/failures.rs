@@ -3,7 +3,10 @@
 use sea_orm::FromQueryResult;
 use uuid::Uuid;
 
-use crate::store::{error::Result, index_prefixes::IndexPrefix, session::Session};
+use crate::{
+    domain::Status,
+    store::{error::Result, index_prefixes::IndexPrefix, session::Session},
+};
 
 #[derive(Clone, Debug, FromQueryResult)]
 pub struct FailedRow {
@@ -18,6 +21,26 @@ pub struct FailedRow {
 }
 
 impl Session {
+    /// The FAILED rows of every app.
+    pub async fn count_failed(&self) -> Result<i64> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            count: i64,
+        }
+        const SQL: &str = "SELECT count(*) AS count FROM delivery WHERE app = $1 AND channel = $2 AND stage = 'FAILED'";
+        let mut total = 0;
+        for IndexPrefix { app, channel, stage } in self.index_prefixes(None).await? {
+            if stage == Status::Failed.as_str() {
+                total += self
+                    .slow_query::<Row>(SQL, vec![app.into(), channel.into()])
+                    .await?
+                    .pop()
+                    .map_or(0, |row| row.count);
+            }
+        }
+        Ok(total)
+    }
+
     /// The next `count` FAILED rows of an app and channel after `after`, the latest trigger time first.
     pub async fn failed_rows(
         &self,

@@ -7,10 +7,12 @@ use sea_orm::Value;
 
 use super::filter::Filter;
 use crate::{
-    domain::{Moment, Status},
+    domain::{Moment, Status, searched_recipient},
     store::index_prefixes::IndexPrefix,
 };
 
+/// What a filter by recipient compares.
+const RECIPIENT: &str = "coalesce(n.searched_recipient, n.recipient)";
 /// As much of a recipient as `notification_by_recipient` holds.
 const INDEXED_CHARS: usize = 128;
 
@@ -140,8 +142,8 @@ impl IndexScan<'_> {
                     .collect()
             }
             Index::Recipient => {
-                let to = parameters.bind(filter.to.clone());
-                let [stored, wanted] = ["n.recipient", &to].map(|text| format!("substr({text}, 1, {INDEXED_CHARS})"));
+                let to = parameters.bind(filter.to.as_deref().map(searched_recipient));
+                let [stored, wanted] = [RECIPIENT, &to].map(|text| format!("substr({text}, 1, {INDEXED_CHARS})"));
                 vec![format!("n.recipient IS NOT NULL AND {stored} = {wanted}")]
             }
             Index::Due => vec![format!("d.stage = 'OPEN' AND d.due <= {}", parameters.bind(parameters.now.0))],
@@ -174,8 +176,8 @@ impl IndexScan<'_> {
 }
 
 fn on_notification(parameters: &mut Parameters, filter: &Filter) -> Vec<String> {
-    let owner = filter.owner.as_deref();
-    let texts = [("n.owner", owner), ("n.group_name", filter.group.as_deref()), ("n.recipient", filter.to.as_deref())];
+    let (owner, to) = (filter.owner.as_deref(), filter.to.as_deref().map(searched_recipient));
+    let texts = [("n.owner", owner), ("n.group_name", filter.group.as_deref()), (RECIPIENT, to.as_deref())];
     let mut conditions = equalities(parameters, &texts);
     conditions.extend(filter.for_token.then(|| "n.token_access IS NOT NULL".into()));
     conditions.extend(filter.schedule_id.map(|id| format!("coalesce(n.schedule_id = {}, FALSE)", parameters.bind(id))));

@@ -165,9 +165,9 @@ impl Backend for Postgres {
         Ok(transaction.query_all(&insert).await?)
     }
 
-    async fn find(&self, db: &Connection, ids: &[NotificationId]) -> Result<Vec<QueryResult>> {
+    async fn find(&self, db: &Connection, ids: &[NotificationId], now: Moment) -> Result<Vec<QueryResult>> {
         let ids: Value = ids.iter().map(|id| id.0).collect::<Vec<_>>().into();
-        Ok(db.query(include_str!("find.sql"), [ids]).await?)
+        Ok(db.query(include_str!("find.sql"), [ids, now.0.into()]).await?)
     }
 
     async fn claim(
@@ -189,7 +189,7 @@ impl Backend for Postgres {
         until: Moment,
     ) -> Result<Vec<QueryResult>> {
         let mut values = arrays::of_columns(&requests.iter().map(ClaimRequest::values).collect());
-        values[4] = until.0.into();
+        values[6] = until.0.into();
         Ok(db.query(include_str!("next_pending.sql"), values).await?)
     }
 

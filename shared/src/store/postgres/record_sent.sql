@@ -16,4 +16,4 @@ UPDATE delivery SET
 WHERE id = ANY((SELECT ids FROM given)::uuid[])
     AND attempts = (SELECT attempts FROM given)[width_bucket(id, (SELECT ids FROM given))]
     AND (status = 'SENDING' OR status = 'PENDING' AND attempts > edited_at_attempt)
-RETURNING id, status, due, destination, bulk
+RETURNING id, status, due, lane_target, lane_app, lane_group, bulk

@@ -42,6 +42,11 @@ pub(super) fn keep_private(database: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The size of the write-ahead log.
+pub(super) fn log_bytes(database: &Path) -> u64 {
+    fs::metadata(beside(database, "-wal")).map_or(0, |about| about.len())
+}
+
 /// A file that is kept beside the database, which may be a symbolic link.
 fn beside(database: &Path, suffix: &str) -> PathBuf {
     let mut name = database.canonicalize().unwrap_or_else(|_| database.into()).into_os_string();

@@ -31,7 +31,11 @@ use crate::domain::{Moment, NotificationId};
 
 /// Well within SQLite's limit of 32,766 parameters. All but the last statement of an insert share one prepared text.
 const ROWS_PER_INSERT: usize = 100;
-/// Writers queue for the one connection, in order, behind whatever is being written: at worst a large import.
+/// A claim waits behind one such transaction, which takes about 20 ms.
+const ROWS_PER_WRITE: usize = 200;
+/// A log that is reset is cut back to this size.
+const LOG_BYTES: u64 = 64 << 20;
+/// Writers queue for the one connection, in order, behind whatever is being written.
 const MAX_WAIT_FOR_CONNECTION: Duration = Duration::from_secs(600);
 
 pub(super) struct Sqlite {
@@ -70,7 +74,7 @@ impl Sqlite {
                 ids.push(NotificationId(row.try_get("", "id")?));
             }
         }
-        self.find(transaction, &ids).await
+        self.find(transaction, &ids, now).await
     }
 }
 
@@ -113,9 +117,23 @@ impl Backend for Sqlite {
             // A statement inside a transaction would otherwise keep its undo log in a file.
             .pragma("temp_store", "memory")
             .pragma("wal_autocheckpoint", "4000")
-            .pragma("journal_size_limit", "67108864");
+            .pragma("journal_size_limit", LOG_BYTES.to_string());
         let writer = self.writer.get_or_init(|| pool(1, writing)).clone();
         Pools { writer, reader: pool(size, self.options.clone().pragma("query_only", "on")), prelude: None }
+    }
+
+    fn rows_per_write(&self) -> usize {
+        ROWS_PER_WRITE
+    }
+
+    /// The log is reset by itself only at a moment when no reader uses it, and lists that overlap leave none. This holds
+    /// the writer until the readers under way have ended, but only for as long as a send can wait.
+    async fn trim_log(&self, writer: &Connection) -> Result<()> {
+        const RESTART: &str = "PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(RESTART); PRAGMA busy_timeout = 5000";
+        if files::log_bytes(self.options.get_filename()) > LOG_BYTES {
+            writer.execute_unprepared(RESTART).await?;
+        }
+        Ok(())
     }
 
     /// Every transaction of SQLite reads one snapshot.
@@ -158,8 +176,8 @@ impl Backend for Sqlite {
         Ok(returned)
     }
 
-    async fn find(&self, db: &Connection, ids: &[NotificationId]) -> Result<Vec<QueryResult>> {
-        Ok(db.query(include_str!("find.sql"), [to_json(&ids).into()]).await?)
+    async fn find(&self, db: &Connection, ids: &[NotificationId], now: Moment) -> Result<Vec<QueryResult>> {
+        Ok(db.query(include_str!("find.sql"), [to_json(&ids).into(), now.0.into()]).await?)
     }
 
     async fn claim(

@@ -8,4 +8,4 @@ UPDATE delivery SET
 FROM jsonb_each($1) AS given
 WHERE delivery.id = unhex(given.value ->> 0, '-') AND attempts = given.value ->> 1
     AND (status = 'SENDING' OR status = 'PENDING' AND attempts > edited_at_attempt)
-RETURNING delivery.id AS id, status, due, destination, bulk
+RETURNING delivery.id AS id, status, due, lane_target, lane_app, lane_group, bulk

@@ -1,5 +1,6 @@
 //! RabbitMQ as the broker. No other module knows lapin.
 
+mod dead_letters;
 mod envelope;
 mod names;
 mod plugin;
@@ -29,7 +30,7 @@ use tokio::runtime::Handle;
 pub use urls::BrokerUrls;
 
 use super::{
-    broker::{Broker, PublisherConnection, Subscription},
+    broker::{Broker, DeadLetterQueue, PublisherConnection, Subscription},
     kind::{TimerChoice, TimerKind},
 };
 
@@ -99,8 +100,9 @@ impl RabbitMq {
         kind: TimerKind,
         horizon: Duration,
     ) -> anyhow::Result<Arc<dyn PublisherConnection>> {
-        let publisher =
+        let mut publisher =
             PooledPublisher::new(self.open_pool().await?, self.names.clone(), installation.into(), kind, horizon);
+        publisher.look_for_timer().await;
         publisher.declare().await?;
         Ok(Arc::new(publisher))
     }
@@ -146,6 +148,11 @@ impl Broker for RabbitMq {
             Ok(queue.message_count())
         })
         .await
+    }
+
+    async fn open_dead_letters(&self) -> anyhow::Result<Box<dyn DeadLetterQueue>> {
+        let sweep = dead_letters::Sweep::open(self.dedicated_connection().await?, self.names.clone());
+        Ok(Box::new(with_timeout(SETUP_LIMIT, sweep).await?))
     }
 
     async fn purge_dead_letters(&self) -> anyhow::Result<u32> {

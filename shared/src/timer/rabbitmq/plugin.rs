@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use lapin::{Channel, ExchangeKind, types::FieldTable};
+use lapin::{Channel, ExchangeKind, options::ExchangeDeclareOptions, types::FieldTable};
 use uuid::Uuid;
 
 use super::{
@@ -23,9 +23,21 @@ pub(super) async fn declare(channel: &Channel, names: &Names) -> lapin::Result<(
     let (kind, arguments) = exchange_type();
     declare_exchange(channel, &names.of(EXCHANGE), kind, arguments).await?;
     for queue in Priority::ALL.map(|priority| names.due_queue(priority)) {
-        bind_queue(channel, &queue, &names.of(EXCHANGE), &queue).await?;
+        bind(channel, names, &queue).await?;
     }
     Ok(())
+}
+
+/// Lets delayed messages reach `queue`.
+pub(super) async fn bind(channel: &Channel, names: &Names, queue: &str) -> lapin::Result<()> {
+    bind_queue(channel, queue, &names.of(EXCHANGE), queue).await
+}
+
+/// Fails if the exchange is missing.
+pub(super) async fn look_for_exchange(channel: &Channel, names: &Names) -> lapin::Result<()> {
+    let ((kind, arguments), passive) =
+        (exchange_type(), ExchangeDeclareOptions { passive: true, ..Default::default() });
+    channel.exchange_declare(names.of(EXCHANGE).into(), kind, passive, arguments).await
 }
 
 /// AMQP has no way to ask, but to declare an exchange of the plugin's type.

@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use deadpool_lapin::{Object, ObjectId, Pool};
 use lapin::{
     BasicProperties, Channel, Confirmation, ConnectionStatus,
-    options::{BasicPublishOptions, ConfirmSelectOptions},
+    options::{BasicPublishOptions, ConfirmSelectOptions, QueueDeclareOptions},
     types::FieldTable,
 };
 use parking_lot::Mutex;
@@ -23,9 +23,12 @@ use super::{
     timeout::{CONNECT_LIMIT, PUBLISH_LIMIT, SETUP_LIMIT, with_timeout},
     topology, ttl,
 };
-use crate::timer::{
-    broker::{DeadMessage, DelayedMessage, PublisherConnection},
-    kind::TimerKind,
+use crate::{
+    domain::Priority,
+    timer::{
+        broker::{DeadMessage, DelayedMessage, PublisherConnection},
+        kind::TimerKind,
+    },
 };
 
 const CHECK_EVERY: Duration = Duration::from_millis(250);
@@ -46,13 +49,48 @@ pub(super) struct PooledPublisher {
     installation: String,
     kind: TimerKind,
     horizon: Duration,
+    was_set_up: bool,
     /// The first fault that anyone has met.
     fault: watch::Sender<Option<String>>,
 }
 
 impl PooledPublisher {
     pub fn new(pool: Pool, names: Names, installation: String, kind: TimerKind, horizon: Duration) -> Self {
-        Self { pool, channels: Mutex::default(), names, installation, kind, horizon, fault: watch::Sender::new(None) }
+        Self {
+            pool,
+            channels: Mutex::default(),
+            names,
+            installation,
+            kind,
+            horizon,
+            was_set_up: false,
+            fault: watch::Sender::new(None),
+        }
+    }
+
+    /// Finds out whether the queues and the exchange that hold alarms are there. It must come before they are declared.
+    pub async fn look_for_timer(&mut self) {
+        let look = async {
+            // A name that is missing closes the channel, so this one is not the one that publishes.
+            let channel = self.check_out().await?.0.create_channel().await?;
+            let mut queues = Vec::from(Priority::ALL.map(|priority| self.names.due_queue(priority)));
+            match self.kind {
+                TimerKind::Plugin => plugin::look_for_exchange(&channel, &self.names).await?,
+                TimerKind::Ttl => queues.extend(ttl::queues(&self.names, self.horizon)),
+                TimerKind::Table => {}
+            }
+            for queue in queues {
+                let passive = QueueDeclareOptions { passive: true, ..Default::default() };
+                channel.queue_declare(queue.into(), passive, FieldTable::default()).await?;
+            }
+            Ok(channel.close(200, "found".into()).await?)
+        };
+        self.was_set_up = with_timeout(CONNECT_LIMIT, look).await.is_ok();
+    }
+
+    fn delayed(&self, direct: Envelope, delay: Duration) -> Envelope {
+        let route = if self.kind == TimerKind::Plugin { plugin::delay } else { ttl::delay };
+        route(&self.names, direct, delay.min(self.horizon))
     }
 
     /// A connection, which returns to the pool when it is dropped, and its confirming channel.
@@ -118,10 +156,9 @@ impl PublisherConnection for PooledPublisher {
     }
 
     async fn publish_delayed(&self, messages: Vec<DelayedMessage>) -> anyhow::Result<()> {
-        let delay = if self.kind == TimerKind::Plugin { plugin::delay } else { ttl::delay };
         let envelope = |message: DelayedMessage| {
             let direct = Envelope::to(&self.names, self.names.due_queue(message.priority), message.body);
-            delay(&self.names, direct, message.delay.min(self.horizon))
+            self.delayed(direct, message.delay)
         };
         self.publish(messages.into_iter().map(envelope).collect()).await.inspect_err(|error| self.fail(error))
     }
@@ -142,10 +179,13 @@ impl PublisherConnection for PooledPublisher {
         })
     }
 
-    async fn publish_probe(&self, address: &str) -> anyhow::Result<()> {
-        self.publish(vec![Envelope { mandatory: false, ..Envelope::to(&self.names, address.into(), Vec::new()) }])
-            .await
-            .inspect_err(|error| self.fail(error))
+    fn was_set_up(&self) -> bool {
+        self.was_set_up
+    }
+
+    async fn publish_probe(&self, address: &str, delay: Duration, body: &[u8]) -> anyhow::Result<()> {
+        let direct = Envelope { mandatory: false, ..Envelope::to(&self.names, address.into(), body.into()) };
+        self.publish(vec![self.delayed(direct, delay)]).await.inspect_err(|error| self.fail(error))
     }
 
     async fn declare(&self) -> anyhow::Result<()> {

@@ -27,11 +27,20 @@ fn height(delay: Duration) -> u32 {
     u64::BITS - delay.as_secs().leading_zeros()
 }
 
+pub(super) fn queues(names: &Names, horizon: Duration) -> impl Iterator<Item = String> {
+    (0..height(horizon)).map(|rung| rung_name(names, rung))
+}
+
+/// Lets delayed messages reach `queue`.
+pub(super) async fn bind(channel: &Channel, names: &Names, queue: &str) -> lapin::Result<()> {
+    bind_queue(channel, queue, &names.of(GROUND), &format!("#.{queue}")).await
+}
+
 pub(super) async fn declare(channel: &Channel, names: &Names, horizon: Duration) -> lapin::Result<()> {
     let ground = names.of(GROUND);
     declare_exchange(channel, &ground, ExchangeKind::Topic, FieldTable::default()).await?;
     for queue in Priority::ALL.map(|priority| names.due_queue(priority)) {
-        bind_queue(channel, &queue, &ground, &format!("#.{queue}")).await?;
+        bind(channel, names, &queue).await?;
     }
     for rung in 0..height(horizon) {
         let (name, below) =

@@ -1,0 +1,57 @@
+-- The lane in which a row waits, with `bulk`: see `Lane` in the domain. Rows that cannot be sent again keep the zeros.
+ALTER TABLE delivery ADD COLUMN lane_target BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE delivery ADD COLUMN lane_app INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE delivery ADD COLUMN lane_group INTEGER NOT NULL DEFAULT 0;
+DROP INDEX delivery_by_lane;
+UPDATE delivery SET
+    lane_target = destination,
+    lane_app = (SELECT hash FROM name_hash WHERE name = delivery.app),
+    lane_group = CASE WHEN bulk THEN coalesce((SELECT hash FROM name_hash
+        WHERE name = (SELECT group_name FROM notification n WHERE n.id = delivery.id)), 0) ELSE 0 END
+WHERE status IN ('PENDING', 'SENDING', 'FAILED');
+CREATE INDEX delivery_by_lane ON delivery (lane_target, lane_app, lane_group, bulk, due, id)
+    WHERE lane_target IS NOT NULL AND due IS NOT NULL;
+DROP TABLE name_hash;
+
+-- What the whole pool knows of a destination or a host that is limited, throttled or down.
+CREATE TABLE destination_state (
+    destination  BIGINT NOT NULL,            -- a host's has zeros for the path
+    app          INTEGER NOT NULL,           -- as `lane_app`, or 0 for every app
+    next_send_us BIGINT NOT NULL DEFAULT 0,  -- the rate limit's next free moment, in microseconds
+    paused_until BIGINT NOT NULL DEFAULT 0,
+    down_since   BIGINT,
+    holders      TEXT NOT NULL DEFAULT '[]', -- JSON: the ids that may be in flight under a concurrency cap
+    turn_order   TEXT NOT NULL DEFAULT '[]', -- JSON: the lanes that its limits have held back
+    PRIMARY KEY (destination, app)
+) {narrow};
+INSERT INTO destination_state (destination, app, next_send_us, paused_until, down_since, holders)
+SELECT destination, 0, next_send_us, paused_until, down_since, holders FROM gate;
+DROP TABLE gate;
+
+-- A notification's own, in place of its channel's and the settings.
+ALTER TABLE notification ADD COLUMN send_timeout TEXT;
+ALTER TABLE notification ADD COLUMN retry_delays TEXT;
+
+-- A mail address without its name and in small letters, where that differs from `recipient`.
+ALTER TABLE notification ADD COLUMN searched_recipient {name};
+DROP INDEX notification_by_recipient;
+UPDATE notification SET searched_recipient = lower(CASE WHEN recipient LIKE '%<%>'
+    THEN substr(recipient, {position}(recipient, '<') + 1, length(recipient) - {position}(recipient, '<') - 1)
+    ELSE recipient END)
+WHERE CASE WHEN recipient LIKE '%<%>'
+    THEN recipient LIKE '%<%@%' AND recipient NOT LIKE '%<%/%'
+    ELSE recipient LIKE '%@%' AND recipient NOT LIKE '%/%' AND recipient <> lower(recipient) END;
+CREATE INDEX notification_by_recipient
+    ON notification (substr(coalesce(searched_recipient, recipient), 1, 128), trigger_time, id)
+    WHERE recipient IS NOT NULL;
+
+-- The steps of a long write on SQLite, each of which is deleted as it is carried out. They count only once the step
+-- with the number 0 is there, which is written last.
+CREATE TABLE journal (
+    write_id {id} NOT NULL,
+    number   INTEGER NOT NULL,
+    step     TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (write_id, number)
+);
+
+INSERT INTO mark (name) VALUES ('timer'), ('letters_swept'), ('letters_surplus');

@@ -1,0 +1,115 @@
+//! Lets sends through a long write on a database that has one writer, and keeps that write all or nothing.
+//!
+//! The write is checked and stored as steps, each in a short transaction. One more row commits them. Each step is then
+//! carried out and deleted in a short transaction of its own. If the process dies before that row, nothing has happened,
+//! and if it dies after, its next start carries out the rest.
+
+use punctual_shared::{
+    domain::{Moment, Notification, NotificationId, Period},
+    store::{LiveWrite, StoreError, Transaction},
+};
+use serde::{Deserialize, Serialize};
+use tokio::sync::OwnedSemaphorePermit;
+use uuid::Uuid;
+
+use crate::{
+    error::{Error, ErrorKind, Result},
+    notifications::bulk::{BulkWriter, OnConflict, Tally},
+    service::Service,
+    unit_of_work::UnitOfWork,
+};
+
+/// A write of up to this many steps is made in one transaction.
+const MAX_STEPS_AT_ONCE: usize = 2;
+
+/// Its JSON is stored, and a later version may have to read it.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Step {
+    /// A row whose key another request has taken since the check is left out, unless it is to `replace` that one.
+    Create { rows: Vec<Notification>, replace: bool },
+    /// `now` is the time of the request.
+    Shift { ids: Vec<NotificationId>, by: Period, now: Moment },
+}
+
+pub(crate) struct Journal<'a> {
+    service: &'a Service,
+    write: LiveWrite,
+    steps: i32,
+    /// An app has one long write at a time, so that each is checked against what the one before has done.
+    _turn: OwnedSemaphorePermit,
+}
+
+impl Service {
+    /// A journal for a write of this many `rows`, unless one transaction will do.
+    pub(crate) async fn journal_for(&self, app: &str, rows: usize) -> Option<Journal<'_>> {
+        if !self.store.has_one_writer() || rows <= MAX_STEPS_AT_ONCE * self.store.rows_per_write() {
+            return None;
+        }
+        let _turn = self.admission.wait_for_long_write(app).await;
+        Some(Journal { service: self, write: self.store.begin_long_write(), steps: 0, _turn })
+    }
+
+    /// Carries out the rest of each abandoned write that was committed, and drops the others. Returns the rows changed.
+    pub async fn finish_long_writes(&self) -> Result<usize, StoreError> {
+        let mut changed = 0;
+        for id in self.store.abandoned_writes().await? {
+            let is_committed = self.store.reader().has_committed_steps(id).await?;
+            let tally = self.take_steps(id, is_committed).await?;
+            changed += tally.created + tally.replaced;
+        }
+        Ok(changed)
+    }
+
+    async fn take_steps(&self, id: Uuid, is_committed: bool) -> Result<Tally, StoreError> {
+        let mut tally = Tally::default();
+        loop {
+            let mut work = self.begin().await?;
+            let step = work.transaction.take_step(id).await?;
+            if let Some(step) = step.as_deref().filter(|_| is_committed) {
+                let unreadable = |error| StoreError::Refused(format!("a step in the journal cannot be read: {error}"));
+                carry_out(&mut work, serde_json::from_str(step).map_err(unreadable)?, &mut tally).await?;
+            }
+            work.commit().await?;
+            if step.is_none() {
+                return Ok(tally);
+            }
+        }
+    }
+}
+
+impl Journal<'_> {
+    pub async fn add(&mut self, step: Step) -> Result<(), StoreError> {
+        self.steps += 1;
+        let step = serde_json::to_string(&step).expect("plain data serializes");
+        self.service.store.writer().add_step(self.write.id, self.steps, step).await
+    }
+
+    /// Commits the steps with whatever `also` writes, and carries them out. A row that was moved counts as replaced.
+    pub async fn commit(self, also: impl AsyncFnOnce(&Transaction) -> Result<()>) -> Result<Tally> {
+        let transaction = self.service.store.begin().await?;
+        also(&transaction).await?;
+        transaction.commit_steps(self.write.id).await?;
+        transaction.commit().await?;
+        self.service.take_steps(self.write.id, true).await.map_err(|error| {
+            let detail = format!("the change is saved and will be carried out in full, so do not repeat it; {error}");
+            Error::new(ErrorKind::Internal, "unfinished", detail)
+        })
+    }
+}
+
+async fn carry_out(work: &mut UnitOfWork<'_>, step: Step, tally: &mut Tally) -> Result<(), StoreError> {
+    match step {
+        Step::Create { rows, replace } => {
+            let mut writer = BulkWriter::new(if replace { OnConflict::Replace } else { OnConflict::Skip });
+            writer.write(work, &rows).await?.iter().for_each(|result| tally.count(result));
+        }
+        Step::Shift { ids, by, now } => {
+            let rows = work.transaction.lock(&ids).await?.into_iter();
+            // Only a row that has been edited since the check can be out of range.
+            let edits: Vec<_> = rows.filter_map(|stored| stored.shift(by, now).ok()?).collect();
+            tally.replaced += edits.len();
+            work.edit(edits).await?;
+        }
+    }
+    Ok(())
+}

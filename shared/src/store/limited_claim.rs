@@ -1,0 +1,156 @@
+//! A claim from a lane that is limited, paused or down. It takes the lock of the lane's host.
+
+use std::time::Duration;
+
+use super::{
+    backend::ClaimRequest, claim::read_claimed, destinations::ScopeRow, entities::delivery::AlarmColumns,
+    error::Result, handle::Store, session::Transaction,
+};
+use crate::domain::{
+    Alarm, ClaimedNotification, DestinationPolicy, Lane, Limits, Moment, Position, Scope, Status, WaitingLane,
+};
+
+/// Bounds the time for which one claim holds the lock.
+const MAX_TURNS: usize = 8;
+
+#[derive(Debug, Default)]
+pub struct LimitedClaim {
+    /// May include rows of other lanes with the same target, whose turn came first, whoever heard of them.
+    pub claimed: Vec<ClaimedNotification>,
+    /// If the lane was held back: by what, and the time before which that lets no more through.
+    pub held: Option<(Scope, Moment)>,
+    /// The lanes whose rows are probes, because they are down.
+    pub probed: Vec<Lane>,
+    /// Whether the lane is paused or down, so that a plain claim would leave it alone.
+    pub is_paused: bool,
+}
+
+/// A claim under way. What it learns of the requested lane goes into `result`.
+struct Claiming<'a> {
+    transaction: &'a Transaction,
+    request: ClaimRequest,
+    policy: DestinationPolicy,
+    lease: Duration,
+    now: Moment,
+    /// The scope of the target for every app, which has its limits.
+    shared: ScopeRow,
+    result: LimitedClaim,
+}
+
+impl Store {
+    /// Claims up to the requested count, as limits, pauses and outages allow, from the lanes whose turn it is. A lane that
+    /// is held back joins the turn order. Apart from that, a claim that gets nothing writes nothing.
+    pub async fn claim_within_limits(
+        &self,
+        request: ClaimRequest,
+        policy: DestinationPolicy,
+        lease: Duration,
+    ) -> Result<LimitedClaim> {
+        let (scope, transaction) = (Scope::of_every_app(request.lane.target), self.begin().await?);
+        transaction.lock_host(scope.destination).await?;
+        let (mut shared, now) = (transaction.read_scopes(&[scope]).await?.remove(0), transaction.now());
+        let holders = transaction.statuses(&shared.holders).await?.into_iter();
+        shared.holders = holders.filter(|(_, _, status)| *status == Status::Sending).map(|(id, ..)| id).collect();
+        shared.state.forget_slower_rate(now, policy);
+
+        let before = shared.clone();
+        let result = LimitedClaim::default();
+        let mut claiming = Claiming { transaction: &transaction, request, policy, lease, now, shared, result };
+        claiming.serve_in_turn().await?;
+        let Claiming { shared, result, .. } = claiming;
+        if shared != before {
+            transaction.save_scope(scope, &shared).await?;
+        }
+        transaction.commit().await.map(|()| result)
+    }
+}
+
+impl Claiming<'_> {
+    async fn serve_in_turn(&mut self) -> Result<()> {
+        let (own, now) = (self.request.lane, self.now);
+        self.shared.turn_order.join(WaitingLane::new(own, self.request.from));
+        self.result.is_paused = self.shared.state.is_paused(now);
+        let mut is_drained_or_paused = false;
+        for _ in 0..MAX_TURNS {
+            let Some(waiting) = self.shared.turn_order.first() else { break };
+            let lane = waiting.lane(own.target);
+            let room = self.shared.state.room(now, self.policy, self.shared.holders.len(), lane.priority);
+            let count = room.min(self.request.count - self.result.claimed.len());
+            if count == 0 {
+                break;
+            }
+            let (count, from) = (count.div_ceil(self.shared.turn_order.lane_count()), waiting.from());
+            self.shared.turn_order.leave(waiting);
+            let from = if lane == own { from.min(self.request.from) } else { from };
+            match self.serve(ClaimRequest { lane, from, count }).await? {
+                Some(next) => self.shared.turn_order.join_again(WaitingLane::new(lane, next)),
+                None => is_drained_or_paused |= lane == own,
+            }
+        }
+        if !is_drained_or_paused && self.result.claimed.len() < self.request.count {
+            self.result.held = Some((Scope::of_every_app(own.target), self.shared.state.opens(self.policy)));
+        }
+        Ok(())
+    }
+
+    /// Claims as much of `turn` as the pauses and outages of its own app allow. If it got all of it, the lane may have
+    /// more, and this returns where.
+    async fn serve(&mut self, turn: ClaimRequest) -> Result<Option<Position>> {
+        let (transaction, lane, now) = (self.transaction, turn.lane, self.now);
+        let unlimited = DestinationPolicy { limits: Limits::default(), ..self.policy };
+        let scopes: Vec<Scope> = lane.scopes().skip(1).collect();
+        let mut of_app: Vec<(Scope, ScopeRow)> =
+            scopes.iter().copied().zip(transaction.read_scopes(&scopes).await?).collect();
+        of_app.retain(|(_, row)| row.state.is_paused(now));
+
+        let count =
+            of_app.iter().map(|(_, row)| row.state.room(now, unlimited, 0, lane.priority)).fold(turn.count, Ord::min);
+        let states = || of_app.iter().map(|(_, row)| row.state).chain([self.shared.state]);
+        let is_probing = states().any(|state| state.is_probing(now, unlimited));
+        self.result.probed.extend(states().any(|state| state.down_since.is_some()).then_some(lane));
+        let mut rows = Vec::new();
+        if count > 0 {
+            let from = if is_probing { transaction.probe_position(turn).await? } else { turn.from };
+            let allowed = [ClaimRequest { lane, from, count }];
+            rows = read_claimed(&transaction.backend.claim(&transaction.db, &allowed, self.lease, false).await?)?;
+        }
+
+        // A row that has expired is only ended, and one outside its window only put off. Neither uses the destination.
+        let sends = rows.iter().filter(|row| row.instead_of_sending(now).is_none());
+        let sends: Vec<_> = sends.map(|row| row.notification.id).collect();
+        if !sends.is_empty() {
+            self.shared.state.take(sends.len(), now, self.policy);
+            for (scope, row) in of_app.iter_mut().filter(|(_, row)| row.state.is_probing(now, unlimited)) {
+                row.state.take(sends.len(), now, unlimited);
+                transaction.save_scope(*scope, row).await?;
+            }
+            self.shared.holders.extend(sends.into_iter().filter(|_| self.policy.limits.concurrency.is_some()));
+        }
+        let holds = of_app.iter().map(|(scope, row)| (*scope, row.state.paused_until));
+        let held = holds.filter(|(_, until)| *until > now).max_by_key(|(_, until)| *until);
+        if lane == self.request.lane {
+            self.result.held = held;
+            self.result.is_paused |= !of_app.is_empty();
+        }
+        let after_rows = rows.iter().map(|row| row.position().next()).max().filter(|_| !is_probing);
+        let next = (rows.len() == turn.count && held.is_none()).then(|| after_rows.unwrap_or(turn.from));
+        self.result.claimed.append(&mut rows);
+        Ok(next)
+    }
+}
+
+impl Transaction {
+    /// Where to take a probe from: at random, a row near either end of the backlog that has not failed yet. The outage may
+    /// be no more than a run of messages that the receiver chokes on, and then the next in line would prolong it.
+    async fn probe_position(&self, request: ClaimRequest) -> Result<Position> {
+        const SQL: &str = "WITH backlog AS NOT MATERIALIZED (
+                SELECT * FROM delivery WHERE lane_target = $1 AND lane_app = $2 AND lane_group = $3 AND bulk = $4 AND due <= $5)
+            SELECT id, due, lane_target, lane_app, lane_group, bulk FROM (
+                SELECT * FROM (SELECT * FROM backlog ORDER BY due, id LIMIT 32) oldest
+                UNION ALL
+                SELECT * FROM (SELECT * FROM backlog ORDER BY due DESC, id DESC LIMIT 32) newest) ends
+            WHERE status = 'PENDING' ORDER BY attempts - attempt_base, random() LIMIT 1";
+        let values = request.values().into_iter().take(4).chain([self.now().0.into()]).collect();
+        Ok(self.query::<AlarmColumns>(SQL, values).await?.pop().map_or(request.from, |row| Alarm::from(row).at))
+    }
+}
