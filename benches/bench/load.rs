@@ -69,11 +69,21 @@ pub struct Timing {
 #[derive(Clone, Copy)]
 pub struct Load {
     pub address: SocketAddr,
+    pub app: &'static str,
 }
 
 impl Load {
     pub fn on(punctual: &Punctual) -> Self {
-        Self { address: ([127, 0, 0, 1], punctual.port()).into() }
+        Self { address: ([127, 0, 0, 1], punctual.port()).into(), app: "default" }
+    }
+
+    pub fn as_app(self, app: &'static str) -> Self {
+        Self { app, ..self }
+    }
+
+    /// Schedules `count` that are due at once, however long that takes.
+    pub async fn due_now(self, stream: &Stream, way: Way, count: usize) -> Result<Timing> {
+        self.post(stream, way, Plan::together(count, clock::now()), None, || false).await
     }
 
     /// Schedules all of a plan as fast as it can, which must be before the first is due.
@@ -118,6 +128,7 @@ impl Load {
         let mut callers = JoinSet::new();
         for _ in 0..connections {
             let (stream, next, enough) = (stream.clone(), next.clone(), enough.clone());
+            let request = format!("{request}?app={}", self.app);
             callers.spawn(async move {
                 if let Some(notice) = notice {
                     // A server closes a connection that stays silent.
@@ -134,7 +145,7 @@ impl Load {
                     }
                     let body = body(&stream, way, (from..plan.count.min(from + size)).map(|number| plan.due(number)));
                     let asked = Instant::now();
-                    let (status, answer) = wire.call(request, JSON, &body).await.context(request)?;
+                    let (status, answer) = wire.call(&request, JSON, &body).await.with_context(|| request.clone())?;
                     ensure!(status == 201, "{request} answered {status}: {}", String::from_utf8_lossy(answer));
                     answers.push(asked.elapsed().as_micros() as i64);
                 }

@@ -44,6 +44,9 @@ struct Options {
     /// The time allowed for scheduling, as a multiple of what a short trial predicts
     #[arg(long, default_value = "2", value_parser = positive)]
     slack: f64,
+    /// With isolation: only beside these neighbours, each by itself, or beside `all` at once
+    #[arg(long, value_name = "NEIGHBOUR", value_delimiter = ',')]
+    beside: Vec<cases::Neighbour>,
     /// With lists: print each of PostgreSQL's plans in full
     #[arg(long)]
     plans: bool,

@@ -8,6 +8,7 @@ mod dice;
 mod faults;
 mod letters;
 mod load;
+mod noise;
 mod options;
 mod plan;
 mod receiver;

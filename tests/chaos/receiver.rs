@@ -7,6 +7,7 @@ use testbed::promises::{Millis, Reaction, Webhook};
 use testbed::{Answer, Arrival, Receiver};
 
 use crate::dice::Dice;
+use crate::noise::FLOODED;
 use crate::{instant, text};
 
 #[derive(Clone, Copy)]
@@ -67,6 +68,9 @@ impl Recipients {
 
 impl Notes {
     fn answer(&mut self, arrival: &Arrival) -> Answer {
+        if arrival.path == FLOODED {
+            return Answer::ok();
+        }
         let body = arrival.json();
         let attempt = body["attempt"].as_i64().unwrap_or_default();
         let takes = match (arrival.path.as_str(), self.mood) {

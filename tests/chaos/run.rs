@@ -39,11 +39,16 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     let (count, span) = (options.notifications.div_ceil(options.timer.len()), plan.len().max(1) as i64 * options.pace);
     let mut series = load.start_schedules().await;
     let loading = tokio::spawn(load.clone().run(count, span, dice.fork()));
+    let noisy = load.clone();
+    let noise = tokio::spawn(async move { noisy.make_noise().await });
     let (mut faults, mut complaints) = strike(&system, options, &plan, span, dice).await;
     load.faults_are_over.store(true, Ordering::Relaxed);
     let calm = now();
     series.iter_mut().for_each(|series| series.until = calm);
     tokio::time::timeout(PATIENCE + std::time::Duration::from_millis(span.unsigned_abs()), loading).await??;
+    if noise.await? == 0 {
+        complaints.push("no send went to the hosts that hang".into());
+    }
 
     wait_for_rest(&load.client, &format!("&before={}", calm + 1)).await;
     load.delete_schedules(&series).await;
@@ -128,7 +133,9 @@ async fn wait_until<T: PartialEq>(mut done: impl AsyncFnMut() -> bool, progress:
 /// Waits until no row that `filter` selects is open.
 async fn wait_for_rest(client: &Client, filter: &str) {
     let first = async |status: &str| {
-        text(&client.get(&format!("/api/notifications?status={status}&limit=1{filter}")).await["items"][0]["id"])
+        text(
+            &client.get(&format!("/api/notifications?app=default&status={status}&limit=1{filter}")).await["items"][0]["id"],
+        )
     };
     let oldest = RefCell::new(String::new());
     let at_rest = async || {
@@ -158,7 +165,7 @@ async fn wait_for_letters(system: &System, rows: &[Row]) {
 async fn read_rows(client: &Client) -> Vec<Row> {
     let (mut rows, mut cursor) = (Vec::new(), String::new());
     loop {
-        let page = client.get(&format!("/api/notifications?limit=1000{cursor}")).await;
+        let page = client.get(&format!("/api/notifications?app=default&limit=1000{cursor}")).await;
         rows.extend(page["items"].as_array().into_iter().flatten().map(|item| Row {
             id: text(&item["id"]),
             status: text(&item["status"]),

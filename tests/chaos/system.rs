@@ -10,6 +10,7 @@ use testbed::{Api, Launch, Postgres, Proxy, Punctual, Rabbit, Timer, programs, s
 use tokio::sync::Mutex;
 
 use crate::letters::Letters;
+use crate::noise::FLOODED;
 use crate::options::Options;
 use crate::receiver::Recipients;
 
@@ -59,7 +60,9 @@ impl System {
         let (postgres, broker) = tokio::try_join!(Postgres::start(), rabbit)?;
         let database = Proxied::new(postgres.url(), postgres).await;
 
+        let recipients = Recipients::start(options.lease_millis() / 2).await;
         let launch = Launch::new(&options.binary)
+            .config(format!("[destinations.'{}{FLOODED}']\nrate = '10/s'", recipients.origin()))
             .set("timer", timer.name())
             .set("webhook_allow", "127.0.0.1")
             .set("lease", format!("{}s", options.lease))
@@ -88,7 +91,7 @@ impl System {
             database: Mutex::new(database),
             letters: broker.as_ref().map(|broker| Letters::collect(broker.server.broker())),
             broker: broker.map(Mutex::new),
-            recipients: Recipients::start(options.lease_millis() / 2).await,
+            recipients,
             clock,
         })
     }

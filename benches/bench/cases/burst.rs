@@ -18,6 +18,12 @@ pub async fn webhooks(rig: &Rig<'_>, count: usize) -> Result<()> {
     run(rig, rig.launch(), rig.receiver.webhooks("/hook"), rig.count(count)).await
 }
 
+/// The CPU of a send is its share of a core over its rate.
+pub async fn paths(rig: &Rig<'_>) -> Result<()> {
+    webhooks(rig, 50_000).await?;
+    run(rig, rig.launch(), rig.receiver.stream("webhook", &rig.receiver.url("/users/"), ""), rig.count(50_000)).await
+}
+
 /// Without FCM's quota of 10,000 a second, which is the channel's default rate and would be the result.
 pub async fn pushes(rig: &Rig<'_>) -> Result<()> {
     let key = Command::new("openssl").args(["genpkey", "-algorithm", "RSA"]).output().await;

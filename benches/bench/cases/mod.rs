@@ -4,6 +4,7 @@ mod big_table;
 mod burst;
 mod idle;
 mod intake;
+mod isolation;
 mod limited;
 mod lists;
 mod neighbours;
@@ -14,6 +15,7 @@ mod steady;
 use anyhow::Result;
 use clap::ValueEnum;
 
+pub use self::isolation::Neighbour;
 use crate::{load, rig::Rig};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -28,6 +30,10 @@ pub enum Case {
     Posts,
     /// Reminders beside a campaign of 100,000, and beside a receiver that hangs on 10,000
     Neighbours,
+    /// Another app's reminders beside each kind of bad neighbour, and beside all at once
+    Isolation,
+    /// A burst of 50,000 to one URL, and to a path each
+    Paths,
     /// A burst of 1,000,000
     Million,
     /// Lateness and the reconciler on an empty table, and on 5,000,000 rows
@@ -60,6 +66,8 @@ impl Case {
             Self::Schedule => intake::api(rig, load::BATCHES, 100_000).await,
             Self::Posts => intake::api(rig, load::POSTS, 50_000).await,
             Self::Neighbours => neighbours::run(rig).await,
+            Self::Isolation => isolation::run(rig).await,
+            Self::Paths => burst::paths(rig).await,
             Self::Million => burst::webhooks(rig, 1_000_000).await,
             Self::BigTable => big_table::run(rig).await,
             Self::Soak => steady::soak(rig).await,

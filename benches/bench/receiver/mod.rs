@@ -40,9 +40,16 @@ impl Receiver {
         }
     }
 
-    /// `/slow` answers after 100 ms, `/hang` never, `/token` as Google's login does, and any other path at once.
+    /// `/slow` answers after 100 ms, `/hang` never, `/down` with 503, `/token` as Google's login does, and any other path
+    /// at once. `/hang-7` is another path like `/hang`. A query `?down=` gets 503, and `?throttled=` gets 429.
     pub fn url(&self, path: &str) -> String {
         format!("http://{}{path}", self.http)
+    }
+
+    /// The URL of `path` on a new port, which punctual takes for another host.
+    pub fn url_on_new_host(&self, path: &str) -> Result<String> {
+        let _inside = self.runtime.as_ref().map(Runtime::enter);
+        Ok(format!("http://{}{path}", listen(&self.tally, http::serve)?))
     }
 
     pub fn smtp_url(&self) -> String {
