@@ -57,7 +57,14 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let listener = TcpListener::bind(address)
         .with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
     let address = listener.local_addr()?;
-    let preparing = shutdown.run_until_cancelled(prepare(&store, &settings));
+    let preparing = shutdown.run_until_cancelled(async {
+        prepare(&store, &settings).await?;
+        let service = Service::new(store.clone(), timer.clone(), channels.clone(), metrics.clone());
+        if let Err(error) = service.finish_shifts().await {
+            warn!(%error, "a shift that was cut short is not finished yet");
+        }
+        Ok::<(), StoreError>(())
+    });
     let Some(prepared) = answer_probes_during(preparing, listener.try_clone()?).await else { return Ok(()) };
     prepared.with_context(|| format!("cannot prepare {}", store.database()))?;
 

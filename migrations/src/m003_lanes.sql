@@ -3,8 +3,13 @@ ALTER TABLE delivery ADD COLUMN lane_target BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE delivery ADD COLUMN lane_app INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE delivery ADD COLUMN lane_group INTEGER NOT NULL DEFAULT 0;
 DROP INDEX delivery_by_lane;
+-- As for new rows, a URL with few of them shares the lane of its host, which the mask leaves.
+CREATE TABLE busy_destination (destination BIGINT PRIMARY KEY);
+INSERT INTO busy_destination SELECT destination FROM delivery WHERE due IS NOT NULL GROUP BY destination HAVING count(*) >= 100;
 UPDATE delivery SET
-    lane_target = destination,
+    lane_target = CASE WHEN channel = 'webhook'
+        THEN coalesce((SELECT b.destination FROM busy_destination b WHERE b.destination = delivery.destination), destination & -4294967296)
+        ELSE destination END,
     lane_app = (SELECT hash FROM name_hash WHERE name = delivery.app),
     lane_group = CASE WHEN bulk THEN coalesce((SELECT hash FROM name_hash
         WHERE name = (SELECT group_name FROM notification n WHERE n.id = delivery.id)), 0) ELSE 0 END
@@ -12,6 +17,7 @@ WHERE status IN ('PENDING', 'SENDING', 'FAILED');
 CREATE INDEX delivery_by_lane ON delivery (lane_target, lane_app, lane_group, bulk, due, id)
     WHERE lane_target IS NOT NULL AND due IS NOT NULL;
 DROP TABLE name_hash;
+DROP TABLE busy_destination;
 
 -- What the whole pool knows of a destination or a host that is limited, throttled or down.
 CREATE TABLE destination_state (

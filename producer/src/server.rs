@@ -120,7 +120,7 @@ impl Api {
             .configure(|config| routes::register(&mut utoipa_actix_web::service_config::ServiceConfig::new(config)))
             .wrap(from_fn(middleware::answer_once))
             .wrap(from_fn(middleware::run_to_end))
-            .wrap(from_fn(middleware::hold_bytes))
+            .wrap(from_fn(middleware::pace_answer))
             .wrap(from_fn(middleware::authorize))
             .wrap(access.origins.cors())
             .wrap(from_fn(middleware::check_origin))

@@ -18,7 +18,6 @@ use tokio::{
 };
 
 use crate::{
-    byte_budget::ByteBudget,
     error::{Error, ErrorKind, Result},
     limits::{BATCH_BYTES, BODY_BYTES},
 };
@@ -45,8 +44,6 @@ pub(crate) struct Admission {
     budget: Arc<Semaphore>,
     /// One permit for each byte of the large bodies that are in memory.
     large_bodies: Semaphore,
-    /// The bodies and answers that are on their way.
-    pub bytes: ByteBudget,
     share_size: usize,
     /// A share lives for as long as a request holds it or waits for it.
     shares: Mutex<HashMap<(String, RequestKind), Weak<Semaphore>>>,
@@ -59,7 +56,6 @@ impl Admission {
         Self {
             budget: Semaphore::new(budget).into(),
             large_bodies: Semaphore::new(BATCH_BYTES),
-            bytes: ByteBudget::default(),
             share_size: budget.div_ceil(2),
             shares: Mutex::default(),
         }

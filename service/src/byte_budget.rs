@@ -1,4 +1,4 @@
-//! Bounds the memory of the bodies and answers that are on their way, which slow clients could otherwise fill.
+//! Bounds the bodies and answers that are on their way, with which slow clients could otherwise fill memory or disk.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -6,11 +6,12 @@ use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
 
-/// An app may have half of what the other apps leave of this.
-const TOTAL_BYTES: usize = 96 << 20;
-
-#[derive(Clone, Default)]
-pub(crate) struct ByteBudget(Arc<Mutex<HashMap<String, usize>>>);
+/// An app may have half of what the other apps leave of the total.
+#[derive(Clone)]
+pub struct ByteBudget {
+    total: usize,
+    by_app: Arc<Mutex<HashMap<String, usize>>>,
+}
 
 /// The bytes count against their app until this is dropped.
 pub struct HeldBytes {
@@ -20,11 +21,15 @@ pub struct HeldBytes {
 }
 
 impl ByteBudget {
+    pub(crate) fn new(total: usize) -> Self {
+        Self { total, by_app: Arc::default() }
+    }
+
     /// It never waits, since a slow client may hold its bytes for any time. An app that holds none is never refused.
     pub fn hold(&self, app: &str, bytes: usize) -> Result<HeldBytes> {
-        let mut by_app = self.0.lock();
-        let (total, own) = (by_app.values().sum::<usize>(), by_app.get(app).copied().unwrap_or(0));
-        if own > 0 && own + bytes > TOTAL_BYTES.saturating_sub(total - own) / 2 {
+        let mut by_app = self.by_app.lock();
+        let (taken, own) = (by_app.values().sum::<usize>(), by_app.get(app).copied().unwrap_or(0));
+        if own > 0 && own + bytes > self.total.saturating_sub(taken - own) / 2 {
             return Err(Error::overloaded("this app has too many large requests and answers on their way"));
         }
         by_app.insert(app.into(), own + bytes);
@@ -34,7 +39,7 @@ impl ByteBudget {
 
 impl Drop for HeldBytes {
     fn drop(&mut self) {
-        self.budget.0.lock().retain(|app, own| {
+        self.budget.by_app.lock().retain(|app, own| {
             *own -= if *app == self.app { self.bytes } else { 0 };
             *own > 0
         });
@@ -47,11 +52,11 @@ mod tests {
 
     #[test]
     fn each_app_gets_half_of_what_the_others_leave_and_gives_it_back() {
-        let budget = ByteBudget::default();
+        let budget = ByteBudget::new(96 << 20);
         let fill = |app: &str| std::iter::from_fn(|| budget.hold(app, 1 << 20).ok()).collect::<Vec<_>>();
         let held = ["a", "b", "c"].map(fill);
         assert_eq!(held.each_ref().map(Vec::len), [48, 24, 12]);
         drop(held);
-        assert!(budget.0.lock().is_empty());
+        assert!(budget.by_app.lock().is_empty());
     }
 }

@@ -19,7 +19,7 @@ use crate::{
     error::{Error, Result},
     idempotency::save_with_change,
     input::read,
-    journal::Step,
+    journal::{LongWriteTurn, Step},
     notifications::retry::{Retried, is_zero},
     service::Service,
     unit_of_work::UnitOfWork,
@@ -85,6 +85,7 @@ pub struct Affected {
 /// A change of a group that has been admitted.
 struct GroupChange {
     permit: Permit,
+    turn: LongWriteTurn,
     members: Vec<NotificationId>,
     schedules: Vec<Uuid>,
 }
@@ -126,7 +127,7 @@ impl Service {
         let change = self.begin_change(caller, name, &[Status::Pending, Status::Sending]).await?;
         let answer = |affected: usize| Affected { affected, schedules: change.schedules.clone(), uncertain: 0 };
         let (request, rows_per_write) = (caller.idempotent_request.as_deref(), self.store.rows_per_write());
-        let Some(mut journal) = self.journal_for(&caller.app, change.members.len()).await else {
+        let Some(mut journal) = self.journal_for(&change.turn, &caller.app, change.members.len()) else {
             let shift_at_once = async |work: &mut UnitOfWork<'_>| {
                 let mut affected = 0;
                 for chunk in change.members.chunks(rows_per_write) {
@@ -138,13 +139,21 @@ impl Service {
             };
             return self.write_admitted(&change.permit, shift_at_once).await;
         };
-        let (mut expected, now) = (0, self.now());
+        let (mut moving, now) = (Vec::new(), self.now());
         for chunk in change.members.chunks(rows_per_write) {
-            expected += shift_all(self.store.reader().find_all(chunk).await?, by, now)?.len();
-            journal.add(Step::Shift { ids: chunk.to_vec(), by, now }).await?;
+            let rows = self.store.reader().find_all(chunk).await?;
+            moving.extend(rows.iter().map(|stored| (stored.progress.due, stored.notification.id)));
+            shift_all(rows, by, now)?;
         }
-        let save_answer =
-            async |transaction: &Transaction| save_with_change(transaction, request, answer(expected)).await.map(drop);
+        // The ones that are due first move first, before their old time comes.
+        moving.retain(|(due, _)| due.is_some());
+        moving.sort_unstable();
+        for chunk in moving.chunks(rows_per_write) {
+            journal.add(Step::Shift { ids: chunk.iter().map(|(_, id)| *id).collect(), by, now }).await?;
+        }
+        let save_answer = async |transaction: &Transaction| {
+            save_with_change(transaction, request, answer(moving.len())).await.map(drop)
+        };
         Ok(answer(journal.commit(save_answer).await?.replaced))
     }
 
@@ -154,6 +163,7 @@ impl Service {
     /// any user could block the app's changes. Other apps' count only then, too.
     async fn begin_change(&self, caller: &Caller, name: &str, statuses: &[Status]) -> Result<GroupChange> {
         let permit = self.admit(&caller.app, RequestKind::Write).await?;
+        let turn = self.take_long_write_turn(&caller.app).await?;
         let (snapshot, group, what) =
             (self.store.snapshot().await?, caller.group(name), format!("the group {}", quoted(name)));
         let is_empty = snapshot.is_group_empty(group).await?;
@@ -169,7 +179,7 @@ impl Service {
         // A caller who names no owner also hears of its owners' schedules.
         let schedules =
             snapshot.schedules_feeding(Group { owner: caller.owner_filter(), ..group }, MAX_SCHEDULES).await?;
-        Ok(GroupChange { permit, members: snapshot.group_members(group, statuses).await?, schedules })
+        Ok(GroupChange { permit, turn, members: snapshot.group_members(group, statuses).await?, schedules })
     }
 }
 

@@ -31,33 +31,63 @@ pub(crate) enum Step {
     Shift { ids: Vec<NotificationId>, by: Period, now: Moment },
 }
 
+/// What is stored with the commit of a write.
+#[derive(Serialize, Deserialize)]
+struct Summary {
+    app: String,
+    has_shift: bool,
+}
+
+/// An app has one long write at a time, and changes no group during one, so that each sees all of the one before. On a
+/// database whose long writes are transactions, it holds nothing.
+pub(crate) struct LongWriteTurn(Option<OwnedSemaphorePermit>);
+
 pub(crate) struct Journal<'a> {
     service: &'a Service,
     write: LiveWrite,
+    summary: Summary,
     steps: i32,
-    /// An app has one long write at a time, so that each is checked against what the one before has done.
-    _turn: OwnedSemaphorePermit,
 }
 
 impl Service {
-    /// A journal for a write of this many `rows`, unless one transaction will do.
-    pub(crate) async fn journal_for(&self, app: &str, rows: usize) -> Option<Journal<'_>> {
-        if !self.store.has_one_writer() || rows <= MAX_STEPS_AT_ONCE * self.store.rows_per_write() {
-            return None;
+    /// Waits for the app's long write under way, and finishes any that was abandoned.
+    pub(crate) async fn take_long_write_turn(&self, app: &str) -> Result<LongWriteTurn, StoreError> {
+        if !self.store.has_one_writer() {
+            return Ok(LongWriteTurn(None));
         }
-        let _turn = self.admission.wait_for_long_write(app).await;
-        Some(Journal { service: self, write: self.store.begin_long_write(), steps: 0, _turn })
+        let turn = LongWriteTurn(Some(self.admission.wait_for_long_write(app).await));
+        self.finish_abandoned(|summary| summary.is_some_and(|summary| summary.app == app)).await.map(|_| turn)
+    }
+
+    /// A journal for a write of this many `rows`, unless one transaction will do.
+    pub(crate) fn journal_for(&self, turn: &LongWriteTurn, app: &str, rows: usize) -> Option<Journal<'_>> {
+        (turn.0.is_some() && rows > MAX_STEPS_AT_ONCE * self.store.rows_per_write()).then(|| {
+            let summary = Summary { app: app.into(), has_shift: false };
+            Journal { service: self, write: self.store.begin_long_write(), summary, steps: 0 }
+        })
     }
 
     /// Carries out the rest of each abandoned write that was committed, and drops the others. Returns the rows changed.
     pub async fn finish_long_writes(&self) -> Result<usize, StoreError> {
-        let mut changed = 0;
+        self.finish_abandoned(|_| true).await
+    }
+
+    /// For the start of a process, which must not send at its old time what a committed shift is still to move.
+    pub async fn finish_shifts(&self) -> Result<usize, StoreError> {
+        self.finish_abandoned(|summary| summary.is_some_and(|summary| summary.has_shift)).await
+    }
+
+    /// A write that cannot be finished holds up no other.
+    async fn finish_abandoned(&self, is_wanted: impl Fn(Option<&Summary>) -> bool) -> Result<usize, StoreError> {
+        let mut results = Vec::new();
         for id in self.store.abandoned_writes().await? {
-            let is_committed = self.store.reader().has_committed_steps(id).await?;
-            let tally = self.take_steps(id, is_committed).await?;
-            changed += tally.created + tally.replaced;
+            let stored = self.store.reader().committed_summary(id).await?;
+            let summary: Option<Summary> = stored.as_deref().and_then(|text| serde_json::from_str(text).ok());
+            if is_wanted(summary.as_ref()) {
+                results.push(self.take_steps(id, stored.is_some()).await.map(|tally| tally.created + tally.replaced));
+            }
         }
-        Ok(changed)
+        results.into_iter().sum()
     }
 
     async fn take_steps(&self, id: Uuid, is_committed: bool) -> Result<Tally, StoreError> {
@@ -80,6 +110,7 @@ impl Service {
 impl Journal<'_> {
     pub async fn add(&mut self, step: Step) -> Result<(), StoreError> {
         self.steps += 1;
+        self.summary.has_shift |= matches!(step, Step::Shift { .. });
         let step = serde_json::to_string(&step).expect("plain data serializes");
         self.service.store.writer().add_step(self.write.id, self.steps, step).await
     }
@@ -88,7 +119,9 @@ impl Journal<'_> {
     pub async fn commit(self, also: impl AsyncFnOnce(&Transaction) -> Result<()>) -> Result<Tally> {
         let transaction = self.service.store.begin().await?;
         also(&transaction).await?;
-        transaction.commit_steps(self.write.id).await?;
+        transaction
+            .commit_steps(self.write.id, serde_json::to_string(&self.summary).expect("plain data serializes"))
+            .await?;
         transaction.commit().await?;
         self.service.take_steps(self.write.id, true).await.map_err(|error| {
             let detail = format!("the change is saved and will be carried out in full, so do not repeat it; {error}");

@@ -28,7 +28,7 @@ pub mod spreadsheet;
 pub mod tokens;
 mod unit_of_work;
 
-pub use byte_budget::HeldBytes;
+pub use byte_budget::{ByteBudget, HeldBytes};
 pub use caller::{Caller, OwnerChoice, TokenScope};
 pub use cipher::Cipher;
 pub use endings::{Locks, Recorded};

@@ -6,6 +6,12 @@ pub const BODY_BYTES: usize = 1 << 20;
 /// Also with the defaults filled into every item.
 pub const BATCH_BYTES: usize = 32 << 20;
 pub const BATCH_ITEMS: usize = 10_000;
+/// Up to this size, a body or an answer takes no more than its connection's buffers do, and is never refused.
+pub const SMALL_BYTES: usize = 32 << 10;
+/// The larger bodies and answers that are in memory, of all apps together.
+pub const MEMORY_BYTES: usize = 96 << 20;
+/// The batches that are in temporary files. Writing many more at once would stall a database on the same disk.
+pub const SPOOL_BYTES: usize = 256 << 20;
 /// How many of a batch's bad items are listed.
 pub const LISTED_ERRORS: usize = 100;
 /// The longest silence in the middle of a body.

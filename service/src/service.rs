@@ -12,9 +12,10 @@ use punctual_shared::{
 
 use crate::{
     admission::{Admission, Permit, RequestKind},
-    byte_budget::HeldBytes,
+    byte_budget::ByteBudget,
     error::Result,
     group_commit::GroupCommit,
+    limits,
     unit_of_work::UnitOfWork,
 };
 
@@ -33,6 +34,10 @@ pub struct Service {
     pub timer: Timer,
     pub channels: Arc<Channels>,
     pub metrics: Arc<Metrics>,
+    /// For the bodies and answers that are in memory.
+    pub memory: ByteBudget,
+    /// For the batches that are in temporary files.
+    pub spool: ByteBudget,
     pub(crate) admission: Admission,
     pub(crate) group_commit: GroupCommit,
 }
@@ -41,17 +46,13 @@ impl Service {
     /// `store` should have a pool of its own, since admission counts on all of its connections.
     pub fn new(store: Store, timer: Timer, channels: Arc<Channels>, metrics: Arc<Metrics>) -> Self {
         let admission = Admission::new(store.pool_size() as usize);
-        Self { store, timer, channels, metrics, admission, group_commit: GroupCommit::default() }
+        let (memory, spool) = (ByteBudget::new(limits::MEMORY_BYTES), ByteBudget::new(limits::SPOOL_BYTES));
+        Self { store, timer, channels, metrics, memory, spool, admission, group_commit: GroupCommit::default() }
     }
 
     /// The database's time.
     pub fn now(&self) -> Moment {
         self.store.clock().now()
-    }
-
-    /// Counts a body or an answer that is in memory against its app, or refuses it as overloaded.
-    pub fn hold_bytes(&self, app: &str, bytes: usize) -> Result<HeldBytes> {
-        self.admission.bytes.hold(app, bytes)
     }
 
     pub(crate) async fn admit(&self, app: &str, kind: RequestKind) -> Result<Permit> {

@@ -139,8 +139,11 @@ impl Dispatcher {
                 short.push(Part { was_fruitful: count > 0 || !by_lane.is_empty(), held, ..part });
             }
         }
-        // Under a limit, a claim also serves the other lanes whose turn it is.
-        for (lane, rows) in by_lane {
+        // Under a limit, a claim also serves the other lanes whose turn it is. What one of those has no room for goes back,
+        // since it would start later than its rate has allowed for.
+        for (lane, mut rows) in by_lane {
+            let room = self.load.slots.room(lane, true, now).min(rows.len());
+            self.turn_away(rows.split_off(room), now);
             self.accept(rows, Vec::new(), probed.contains(&lane), now);
         }
         self.spawn_survey(short, started);

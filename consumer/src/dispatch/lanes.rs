@@ -1,9 +1,9 @@
 //! Remembers which lanes have rows to claim, from where, and when. No I/O.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry};
 
 use punctual_shared::{
-    domain::{Alarm, Lane, Moment, PerPriority, Priority, Scope},
+    domain::{Alarm, Lane, Moment, NameHash, PerPriority, Priority, Scope},
     timer::AlarmBatch,
 };
 
@@ -12,8 +12,9 @@ use super::{
     turns::{Level, Turns},
 };
 
-/// Alarms past this many entries are dropped, and the reconciler brings them back. Bulk gets the first half only.
-const MAX_ENTRIES: usize = 400_000;
+/// An app may have half of what the other apps leave of this many entries. Its alarms past that are dropped, and the
+/// reconciler brings them back.
+const MAX_ENTRIES: usize = 500_000;
 
 enum LaneState {
     /// In line for a claim, which it gets once it has room.
@@ -45,6 +46,8 @@ pub(super) enum NextStep {
 pub(super) struct Lanes {
     coming: BTreeMap<(Moment, Lane), Backlog>,
     due: HashMap<Lane, LaneState>,
+    /// How many of those two each app has.
+    entries: HashMap<NameHash, usize>,
     /// The lanes that are `Ready`.
     line: PerPriority<Turns>,
     backoffs: BTreeSet<(Moment, Lane)>,
@@ -55,10 +58,15 @@ pub(super) struct Lanes {
 impl Lanes {
     pub fn add_alarms(&mut self, batch: AlarmBatch) {
         for Alarm { at, lane } in batch.alarms {
-            if self.coming.len() + self.due.len() >= MAX_ENTRIES >> u8::from(lane.priority.is_bulk()) {
+            let own = self.entries.entry(lane.app).or_default();
+            let left_by_others = MAX_ENTRIES.saturating_sub(self.coming.len() + self.due.len() - *own);
+            if *own >= lane.priority.share_of(left_by_others / 2).max(1) {
                 continue;
             }
-            let backlog = self.coming.entry((at.due, lane)).or_insert_with(|| Backlog::at(at));
+            let backlog = self.coming.entry((at.due, lane)).or_insert_with(|| {
+                *own += 1;
+                Backlog::at(at)
+            });
             backlog.absorb(Backlog::of_one(at));
             batch.ack.iter().for_each(|ack| backlog.hold(ack));
         }
@@ -74,6 +82,7 @@ impl Lanes {
         while let Some(entry) = self.coming.first_entry().filter(|entry| entry.key().0 <= now) {
             let ((_, lane), backlog) = entry.remove_entry();
             self.add(lane, backlog);
+            self.forget_entry(lane);
         }
         while let Some(&(_, lane)) = self.backoffs.first().filter(|(until, _)| *until <= now) {
             self.wake(lane);
@@ -105,7 +114,7 @@ impl Lanes {
             lane.scopes().for_each(|scope| self.lift_hold(scope));
         }
         match next {
-            NextStep::Nothing => {}
+            NextStep::Nothing => self.forget_entry(lane),
             NextStep::Now(backlog) => self.enqueue(lane, backlog),
             NextStep::At(backlog, until) => {
                 self.backoffs.insert((until, lane));
@@ -150,13 +159,24 @@ impl Lanes {
     /// An alarm ends any wait, since what the lane waits for may have been lifted by another consumer.
     fn add(&mut self, lane: Lane, more: Backlog) {
         match self.due.get_mut(&lane) {
-            None => self.enqueue(lane, more),
+            None => {
+                *self.entries.entry(lane.app).or_default() += 1;
+                self.enqueue(lane, more);
+            }
             Some(LaneState::Claiming(nothing @ None)) => *nothing = Some(more),
             Some(LaneState::Ready(backlog) | LaneState::Claiming(Some(backlog))) => backlog.absorb(more),
             Some(LaneState::BackingOff(backlog, _) | LaneState::Held(backlog)) => {
                 backlog.absorb(more);
                 self.wake(lane);
             }
+        }
+    }
+
+    fn forget_entry(&mut self, lane: Lane) {
+        if let Entry::Occupied(own) = self.entries.entry(lane.app).and_modify(|own| *own -= 1)
+            && *own.get() == 0
+        {
+            own.remove();
         }
     }
 
@@ -202,6 +222,7 @@ impl Lanes {
 impl Lanes {
     /// How many things are remembered.
     pub fn size(&self) -> usize {
+        assert_eq!(self.entries.values().sum::<usize>(), self.coming.len() + self.due.len());
         self.coming.len() + self.due.len() + self.backoffs.len() + self.holds.len() + self.next_tries.len()
     }
 }

@@ -67,3 +67,14 @@ fn lanes_under_one_limit_ask_again_one_at_a_time() {
     }
     assert_eq!(lanes.size(), 0);
 }
+
+#[test]
+fn an_app_with_too_many_lanes_loses_only_its_own_alarms() {
+    let (mut lanes, bulk) = (Lanes::default(), Lane { priority: Priority::Bulk, ..LANE });
+    (0..MAX_ENTRIES as i32 / 2).for_each(|group| hear(&mut lanes, Lane { group: NameHash(group), ..bulk }, &[100]));
+    let full = lanes.size();
+    assert!(full < MAX_ENTRIES / 2);
+    hear(&mut lanes, Lane { app: NameHash(2), ..bulk }, &[100]);
+    hear(&mut lanes, LANE, &[100]);
+    assert_eq!(lanes.size(), full + 2);
+}

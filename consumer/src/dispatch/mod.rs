@@ -35,8 +35,8 @@ use tokio::{sync::mpsc, task::JoinSet};
 
 use crate::{Consumer, pipeline::Recorder};
 
-/// How often rows that were claimed ahead are checked for having waited too long.
-const SWEEP_EVERY: Duration = Duration::from_millis(100);
+/// How often rows that were claimed ahead are checked for having waited too long, and what is idle is forgotten.
+const TIDY_EVERY: Duration = Duration::from_millis(100);
 
 enum Event {
     Claimed(Box<Claim>),
@@ -57,7 +57,7 @@ struct Dispatcher {
     tasks: JoinSet<Event>,
     /// The claims that are under way.
     claims: PerPriority<usize>,
-    next_sweep: Moment,
+    next_tidy: Moment,
     stopping: bool,
 }
 
@@ -71,7 +71,7 @@ pub(crate) async fn run(consumer: Arc<Consumer>, mut batches: mpsc::Receiver<Ala
         breaker: CircuitBreaker::default(),
         tasks: JoinSet::new(),
         claims: PerPriority::default(),
-        next_sweep: Moment(0),
+        next_tidy: Moment(0),
         stopping: false,
     };
     let (clock, mut sleep) = (consumer.service.store.clock(), PreciseSleep::default());
@@ -106,8 +106,8 @@ impl Dispatcher {
     }
 
     fn step(&mut self, now: Moment) {
-        if self.next_sweep <= now || self.next_sweep > now + SWEEP_EVERY {
-            self.next_sweep = now + SWEEP_EVERY;
+        if self.next_tidy <= now || self.next_tidy > now + TIDY_EVERY {
+            self.next_tidy = now + TIDY_EVERY;
             self.give_back_stale(now);
             self.lanes.acknowledge_full(|lane| self.load.slots.room(lane, true, now) == 0);
             self.load.forget_idle(now);
@@ -121,8 +121,8 @@ impl Dispatcher {
     }
 
     fn next_wake(&self) -> Option<Moment> {
-        let sweep = (!self.load.slots.is_empty()).then_some(self.next_sweep);
-        self.lanes.next_wake().into_iter().chain(sweep).min()
+        let tidy = (!self.load.slots.is_empty()).then_some(self.next_tidy);
+        self.lanes.next_wake().into_iter().chain(tidy).min()
     }
 
     fn stop(&mut self) {

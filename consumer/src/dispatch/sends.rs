@@ -77,6 +77,17 @@ impl Dispatcher {
         self.start_sends(now);
     }
 
+    /// Gives back rows that a claim has brought for a lane with no room.
+    pub(super) fn turn_away(&mut self, rows: Vec<ClaimedNotification>, now: Moment) {
+        let jobs = rows.into_iter().map(|row| {
+            let place = Place { lane: row.lane, destination: row.destination() };
+            self.load.slots.hold(place.lane, 1);
+            (place, Job { row, acks: AckGuards::default(), is_probe: false, claimed: now })
+        });
+        let jobs = jobs.collect();
+        self.give_back(jobs);
+    }
+
     /// The target of the lane that `row` belongs in by now. Limits are looked up here, so that one which was added since
     /// the row was written applies to it.
     fn right_target(&self, row: &ClaimedNotification, place: Place) -> DestinationId {

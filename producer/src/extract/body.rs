@@ -8,7 +8,7 @@ use actix_web::{
 };
 use encoding_rs::Encoding;
 use futures_util::{StreamExt, future::LocalBoxFuture};
-use punctual_service::{Error, input::Object, limits};
+use punctual_service::{Caller, Error, HeldBytes, Service, input::Object, limits};
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
@@ -53,7 +53,8 @@ async fn read(request: &HttpRequest, payload: &mut Payload) -> Result<String, Pr
     Ok(decode(&bytes, declared_encoding(request)?)?)
 }
 
-/// Gives `keep` each part of a body of at most `limit` bytes, and returns its length.
+/// Gives `keep` each part of a body of at most `limit` bytes, and returns its length. What has come counts against
+/// the app until the request ends: as memory up to the usual size, and beyond that as a temporary file.
 pub(super) async fn receive(
     request: &HttpRequest,
     payload: &mut Payload,
@@ -64,15 +65,31 @@ pub(super) async fn receive(
     if announced_length(request)? > limit as u64 {
         return Err(too_large());
     }
-    let mut length = 0;
+    let (mut length, mut counted) = (0, limits::SMALL_BYTES);
     while let Some(chunk) = next_chunk(payload).await? {
         length += chunk.len();
         if length > limit {
             return Err(too_large());
         }
+        while counted < length {
+            counted += count_more(request, counted)?;
+        }
         keep(&chunk)?;
     }
     Ok(length)
+}
+
+/// Holds the next bytes of a body that has come to `length`, and returns how many.
+fn count_more(request: &HttpRequest, length: usize) -> Result<usize, Error> {
+    let service = request.app_data::<web::Data<Service>>().expect("only the API reads bodies");
+    let (budget, bytes) = match length < limits::BODY_BYTES {
+        true => (&service.memory, limits::SMALL_BYTES),
+        false => (&service.spool, limits::BODY_BYTES),
+    };
+    let mut extensions = request.extensions_mut();
+    let held = budget.hold(extensions.get::<Caller>().map_or("", |caller| &caller.app), bytes)?;
+    extensions.get_or_insert_with(Vec::<HeldBytes>::new).push(held);
+    Ok(bytes)
 }
 
 /// A byte order mark outranks the `declared` encoding.

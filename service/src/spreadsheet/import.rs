@@ -84,7 +84,8 @@ impl Service {
         let (encoding, ignored_columns) = (sheet.encoding, sheet.header.ignored.clone());
         let sheet = Arc::new(Mutex::new(sheet));
         let tally = if !is_dry_run {
-            let tally = match self.journal_for(&caller.app, rows).await {
+            let turn = self.take_long_write_turn(&caller.app).await?;
+            let tally = match self.journal_for(&turn, &caller.app, rows) {
                 Some(journal) => self.save_in_steps(journal, &sheet, rows, on_conflict).await,
                 None => {
                     let save_at_once = async |work: &mut UnitOfWork<'_>| {

@@ -17,11 +17,20 @@ pub struct WaitingLane {
     group: NameHash,
     due: i64,
     id: NotificationId,
+    /// Whether its app had no other lane waiting when it joined.
+    is_newcomer: bool,
 }
 
 impl WaitingLane {
     pub fn new(lane: Lane, from: Position) -> Self {
-        Self { app: lane.app, bulk: lane.priority.is_bulk(), group: lane.group, due: from.due.0, id: from.id }
+        Self {
+            app: lane.app,
+            bulk: lane.priority.is_bulk(),
+            group: lane.group,
+            due: from.due.0,
+            id: from.id,
+            is_newcomer: false,
+        }
     }
 
     pub fn lane(&self, target: DestinationId) -> Lane {
@@ -40,7 +49,8 @@ pub struct TurnOrder(Vec<WaitingLane>);
 impl TurnOrder {
     /// A lane that is waiting already keeps its place.
     pub fn join(&mut self, new: WaitingLane) {
-        self.add(new, MAX_LANES_PER_APP);
+        let is_newcomer = self.0.iter().all(|lane| (lane.app, lane.bulk) != (new.app, new.bulk));
+        self.add(WaitingLane { is_newcomer, ..new }, MAX_LANES_PER_APP);
     }
 
     /// For a lane that has had its turn and has more. It leaves a place free for another lane of its app.
@@ -48,9 +58,10 @@ impl TurnOrder {
         self.add(served, MAX_LANES_PER_APP - 1);
     }
 
-    /// The lane whose turn it is. Single notifications go before bulk.
+    /// The lane whose turn it is. Single notifications go before bulk, and an app that has just come before those that
+    /// have had a turn.
     pub fn first(&self) -> Option<WaitingLane> {
-        self.0.iter().min_by_key(|lane| lane.bulk).copied()
+        self.0.iter().min_by_key(|lane| (lane.bulk, !lane.is_newcomer)).copied()
     }
 
     /// Ends the turn of a lane. The other lanes of its app go to the back, so that apps take turns before campaigns do.
@@ -88,5 +99,13 @@ mod tests {
         let served = std::iter::from_fn(|| order.first().inspect(|lane| order.leave(*lane)));
         let served: Vec<_> = served.map(|lane| (lane.app.0, lane.group.0)).collect();
         assert_eq!(served, [(3, 0), (1, 1), (2, 1), (1, 2), (1, 3), (1, 4)]);
+    }
+
+    #[test]
+    fn an_app_that_has_just_come_takes_the_next_turn() {
+        let mut order = TurnOrder::default();
+        order.join_again(waiting(1, false, 0));
+        [waiting(1, false, 0), waiting(2, false, 0)].into_iter().for_each(|lane| order.join(lane));
+        assert_eq!(order.first().map(|lane| lane.app), Some(NameHash(2)));
     }
 }

@@ -53,12 +53,13 @@ impl Session {
         Ok(())
     }
 
-    pub async fn commit_steps(&self, write_id: Uuid) -> Result<()> {
-        self.add_step(write_id, COMMIT, String::new()).await
+    pub async fn commit_steps(&self, write_id: Uuid, summary: String) -> Result<()> {
+        self.add_step(write_id, COMMIT, summary).await
     }
 
-    pub async fn has_committed_steps(&self, write_id: Uuid) -> Result<bool> {
-        Ok(Entity::find_by_id((write_id, COMMIT)).one(&self.db).await?.is_some())
+    /// What the write was committed with, if it was.
+    pub async fn committed_summary(&self, write_id: Uuid) -> Result<Option<String>> {
+        Ok(Entity::find_by_id((write_id, COMMIT)).one(&self.db).await?.map(|row| row.step))
     }
 }
 

@@ -13,6 +13,8 @@ use crate::domain::{Alarm, Lane, Moment, Position};
 const PAGE: usize = 2000;
 /// A page of due rows in no more lanes than this is taken for a part of a backlog.
 const BACKLOG_LANES: usize = PAGE / 10;
+/// So are this many pages of due rows, in however many lanes.
+const MAX_PAGES: usize = 5;
 
 /// Yields alarms that cover the PENDING rows of a span of time.
 ///
@@ -22,6 +24,8 @@ const BACKLOG_LANES: usize = PAGE / 10;
 pub struct PendingScan {
     until: Moment,
     step: Option<Step>,
+    /// How many pages have been walked.
+    pages: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +41,7 @@ enum Step {
 
 impl PendingScan {
     pub fn new(from: Position, until: Moment) -> Self {
-        Self { until, step: Some(Step::Walk(from)) }
+        Self { until, step: Some(Step::Walk(from)), pages: 0 }
     }
 
     /// `None` at the end. A page may be empty before that.
@@ -46,9 +50,12 @@ impl PendingScan {
             None => return Ok(None),
             Some(Step::Walk(from)) => {
                 let (alarms, now) = (session.pending(from, self.until, PAGE).await?, session.now().min(self.until));
-                let step = alarms.get(PAGE - 1).map(|last| match last.at.due <= now && has_few_lanes(&alarms) {
-                    true => Step::Hop { last: None, from: last.at.next(), now },
-                    false => Step::Walk(last.at.next()),
+                self.pages += 1;
+                let step = alarms.get(PAGE - 1).map(|last| {
+                    match last.at.due <= now && (self.pages >= MAX_PAGES || has_few_lanes(&alarms)) {
+                        true => Step::Hop { last: None, from: last.at.next(), now },
+                        false => Step::Walk(last.at.next()),
+                    }
                 });
                 (alarms, step)
             }

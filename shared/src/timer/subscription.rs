@@ -33,11 +33,19 @@ pub(super) async fn subscribe(timer: &Timer, broker: &dyn Broker, listeners: &Li
         let _ = timer.0.connection.subscribe().wait_for(Option::is_some).await;
         let fault = match broker.subscribe().await {
             Ok(subscription) => {
-                if std::mem::take(&mut backoff) > Duration::ZERO {
-                    // A queue may have been deleted, with its messages and bindings.
-                    declare_and_rearm(timer).await;
+                // Only a subscription that has proved to work ends the backoff, or each try would copy every alarm.
+                let recover = async {
+                    let _ = works.subscribe().wait_for(|works| *works).await;
+                    if std::mem::take(&mut backoff) > Duration::ZERO {
+                        // A queue may have been deleted, with its messages and bindings.
+                        declare_and_rearm(timer).await;
+                    }
+                    std::future::pending().await
+                };
+                tokio::select! {
+                    fault = consume_until_fault(timer, subscription, listeners, works) => fault,
+                    never = recover => never,
                 }
-                consume_until_fault(timer, subscription, listeners, works).await
             }
             Err(error) => Err(error),
         };

@@ -38,7 +38,8 @@ pub(super) async fn watch_table(
     broker_works: watch::Receiver<bool>,
 ) {
     let (tell, news) = mpsc::channel(1024);
-    let reader = Reader { store: &timer.0.store, batches, unread: Position::START, hearing: true };
+    let reader =
+        Reader { store: &timer.0.store, batches, unread: Position::START, hearing: true, misses_alarms: false };
     tokio::join!(hear(&timer.0.store, tell), reader.run(timer, news, broker_works));
 }
 
@@ -48,12 +49,14 @@ struct Reader<'a> {
     /// Every row before this has been passed on, or will be announced.
     unread: Position,
     hearing: bool,
+    /// Whether rows may be written with no alarm and no announcement that reaches this consumer.
+    misses_alarms: bool,
 }
 
 impl Reader<'_> {
     async fn run(mut self, timer: &Timer, mut news: mpsc::Receiver<News>, mut broker_works: watch::Receiver<bool>) {
         let (mut needed_until, mut next_read) = (Moment(0), Instant::now());
-        let mut has_worked = false;
+        let (mut has_worked, mut started_over) = (false, Instant::now());
         let mut heard = Vec::new();
         loop {
             let now = self.store.clock().now();
@@ -76,6 +79,11 @@ impl Reader<'_> {
             let is_time = next_read <= Instant::now();
             if is_time {
                 next_read = Instant::now() + READ_EVERY;
+            }
+            // A broker that takes alarms and delivers none leaves its publishers with no reason to announce them.
+            self.misses_alarms = !works && timer.kind() != TimerKind::Table;
+            if self.misses_alarms && started_over.elapsed() > LOOK_BACK {
+                (self.unread, started_over) = (Position::START, Instant::now());
             }
             if works && needed_until < now {
                 self.unread = Position::START;
@@ -101,7 +109,11 @@ impl Reader<'_> {
             self.pass_on(Position::before(from), until.min(self.unread.due)).await?;
         }
         if is_time || self.unread == Position::START {
-            let from = if self.hearing { self.unread } else { self.unread.min(Position::before(now - LOOK_BACK)) };
+            let from = if self.hearing && !self.misses_alarms {
+                self.unread
+            } else {
+                self.unread.min(Position::before(now - LOOK_BACK))
+            };
             self.pass_on(from, now + READ_AHEAD).await?;
             self.unread = Position::after(now + READ_AHEAD).next();
         }

@@ -11,7 +11,8 @@ use super::*;
 async fn begin_body(punctual: &Punctual) -> TcpStream {
     let mut stream = TcpStream::connect(("127.0.0.1", punctual.port())).await.unwrap();
     let head = format!("POST {BATCH} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 1000000\r\n\r\n{{");
-    stream.write_all(head.as_bytes()).await.unwrap();
+    // One that is refused may no longer be read.
+    let _ = stream.write_all((head + &" ".repeat(999_000)).as_bytes()).await;
     stream
 }
 

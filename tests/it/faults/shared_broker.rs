@@ -84,6 +84,8 @@ async fn a_consumer_that_cannot_subscribe_reads_the_table_and_arms_nothing_again
     .await;
     let alarms = broker.depth("punctual.due").await + broker.depth("punctual.due.bulk").await;
     assert!(alarms <= 2, "{alarms} alarms, though only the request and the start set any");
+    schedule(&punctual, &receiver.url("/at-once"), 1, "0s").await;
+    receiver.wait_for(2).await;
 
     allow(".*").await;
     punctual.wait_for_log(CONSUMING).await;

@@ -87,3 +87,31 @@ async fn a_reminder_is_taken_and_sent_in_the_middle_of_an_import() {
     assert_eq!(answer.expect(201)["created"], ROWS);
     assert!(stored_by_then < ROWS as i64);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cancel_of_a_group_waits_for_the_import_that_is_filling_it() {
+    let stack = Stack::sqlite().await;
+    let punctual = stack.punctual(BINARY).start().await;
+    let cancel = async {
+        eventually("rows are being saved", async || stored(&stack).await > 0).await;
+        punctual.delete("/api/groups/sale").await.expect(200)
+    };
+    let (_, cancelled) = tokio::join!(import(&punctual, keyed_rows(5000)).query("group", "sale").into_future(), cancel);
+    assert_eq!(cancelled["affected"], 5000);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_start_finishes_a_shift_before_it_sends() {
+    let stack = Stack::sqlite().await;
+    let mut punctual = stack.punctual(BINARY).start().await;
+    let ids = api::create_all(&punctual, json!({"group": "sale"}), vec![json!({}); 3000]).await;
+    stop_at(&stack, &format!("UPDATE ON delivery WHEN NEW.id = x'{}'", ids[0].replace('-', ""))).await;
+    punctual.post("/api/groups/sale/shift", json!({"by": "1h"})).await.expect(500);
+    punctual.kill();
+    // As if the process had stayed away until their old time.
+    stack.database().execute("DROP TRIGGER stop; UPDATE delivery SET due = 1").await;
+
+    punctual.restart().await;
+
+    assert_eq!(stack.database().number("SELECT count(*) FROM delivery WHERE due > 1 AND attempts = 0").await, 3000);
+}

@@ -6,6 +6,8 @@
 --
 -- A row that was edited after this statement began has a ctid that the statement cannot see. So it is left for the next
 -- claim, and is never sent with its old content. find.sql explains the form of the lookup and of the parameters.
+--
+-- `destination_hold` is NULL unless a row of a shared lane goes to a path that is paused or down.
 WITH clock AS MATERIALIZED (SELECT floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint AS now),
 lane AS (
     SELECT unnest((SELECT $1::text::bigint[])) AS target, unnest((SELECT $2::text::integer[])) AS app,
@@ -29,6 +31,6 @@ claimed AS (
 SELECT n.*, d.destination, d.lane_target, d.lane_app, d.lane_group, d.bulk, d.due, d.expire_time, d.misfire_time,
        d.attempts, d.attempt_base, d.lease_until, (SELECT value FROM mark WHERE name = 'apps') AS apps_version,
        CASE WHEN d.destination <> d.lane_target THEN (
-           SELECT 2 FROM destination_state s WHERE s.destination = d.destination AND s.app IN (0, d.lane_app)
+           SELECT 1 FROM destination_state s WHERE s.destination = d.destination AND s.app IN (0, d.lane_app)
                AND (s.paused_until > (SELECT now FROM clock) OR s.down_since IS NOT NULL) LIMIT 1) END AS destination_hold
 FROM claimed d CROSS JOIN LATERAL (SELECT * FROM notification WHERE id = d.id OFFSET 0) n
