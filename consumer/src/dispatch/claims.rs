@@ -6,12 +6,14 @@
 use std::{collections::HashMap, time::Duration};
 
 use punctual_shared::{
-    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Priority, Scope},
+    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Notification, Priority, Scope},
     store::{ClaimRequest, LimitedClaim, NextPending, StoreError},
+    timer::AlarmBatch,
 };
 use tracing::{debug, error};
 
 use super::{Dispatcher, Event, backlog::Backlog, lanes::NextStep, turns::Level};
+use crate::Consumer;
 
 /// For single and for bulk lanes each, so that a reminder never waits for a campaign's claim.
 const CLAIMS_AT_ONCE: usize = 3;
@@ -102,8 +104,9 @@ impl Dispatcher {
         self.tasks.spawn(async move {
             let (store, lease) = (&consumer.service.store, consumer.settings.lease);
             let requests: Vec<ClaimRequest> = parts.iter().map(|part| part.request).collect();
+            let default_attempts = |channel: &str| default_attempts(&consumer, channel);
             let result = match policy {
-                Some(policy) => store.claim_within_limits(requests[0], policy, lease).await,
+                Some(policy) => store.claim_within_limits(requests[0], policy, &default_attempts, lease).await,
                 None => store
                     .writer()
                     .claim(&requests, lease)
@@ -117,10 +120,11 @@ impl Dispatcher {
     pub(super) fn on_claimed(&mut self, Claim { priority, parts, started, result }: Claim, now: Moment) {
         self.claims[priority] -= 1;
         parts.iter().for_each(|part| self.load.slots.let_go(part.request.lane, part.request.count));
-        let LimitedClaim { claimed, held, probed, is_paused } = match result {
+        let LimitedClaim { claimed, held, probed, better_probes, is_paused } = match result {
             Ok(claim) => claim,
             Err(error) => return self.hold_back(parts, &error, now),
         };
+        self.lanes.add_alarms(AlarmBatch { alarms: better_probes, ack: None });
         let mut by_lane: HashMap<Lane, Vec<ClaimedNotification>> = HashMap::new();
         claimed.into_iter().for_each(|row| by_lane.entry(row.lane).or_default().push(row));
 
@@ -193,4 +197,11 @@ impl Dispatcher {
             self.lanes.settle(request.lane, NextStep::At(backlog, now + TRY_AGAIN_AFTER));
         }
     }
+}
+
+/// How many attempts a row of `channel` has if it sets no rules of its own.
+fn default_attempts(consumer: &Consumer, channel: &str) -> usize {
+    let plain = Notification { channel: channel.into(), ..Notification::new(consumer.service.now()) };
+    let of_channel = consumer.service.channels.retry_delays(&plain);
+    of_channel.map_or(consumer.settings.retry_delays.len(), |delays| delays.durations().len()) + 1
 }

@@ -3,8 +3,13 @@
 use std::time::Duration;
 
 use super::{
-    backend::ClaimRequest, claim::read_claimed, destinations::ScopeRow, entities::delivery::AlarmColumns,
-    error::Result, handle::Store, session::Transaction,
+    backend::ClaimRequest,
+    claim::read_claimed,
+    destinations::ScopeRow,
+    error::Result,
+    handle::Store,
+    probes::{DefaultAttempts, Probe},
+    session::Transaction,
 };
 use crate::domain::{
     Alarm, ClaimedNotification, DestinationPolicy, Lane, Limits, Moment, Position, Scope, Status, WaitingLane,
@@ -12,6 +17,8 @@ use crate::domain::{
 
 /// Bounds the time for which one claim holds the lock.
 const MAX_TURNS: usize = 8;
+/// A lane that has left a probe to another asks again after this long, in case that one has not sent it.
+const WAIT_FOR_OTHER_PROBE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Default)]
 pub struct LimitedClaim {
@@ -21,6 +28,8 @@ pub struct LimitedClaim {
     pub held: Option<(Scope, Moment)>,
     /// The lanes whose rows are probes, because they are down.
     pub probed: Vec<Lane>,
+    /// Rows of other lanes that should be probes in place of a last attempt. The caller must claim from those lanes.
+    pub better_probes: Vec<Alarm>,
     /// Whether the lane is paused or down, so that a plain claim would leave it alone.
     pub is_paused: bool,
 }
@@ -30,6 +39,7 @@ struct Claiming<'a> {
     transaction: &'a Transaction,
     request: ClaimRequest,
     policy: DestinationPolicy,
+    default_attempts: DefaultAttempts<'a>,
     lease: Duration,
     now: Moment,
     /// The scope of the target for every app, which has its limits.
@@ -44,6 +54,7 @@ impl Store {
         &self,
         request: ClaimRequest,
         policy: DestinationPolicy,
+        default_attempts: DefaultAttempts<'_>,
         lease: Duration,
     ) -> Result<LimitedClaim> {
         let (scope, transaction) = (Scope::of_every_app(request.lane.target), self.begin().await?);
@@ -55,7 +66,8 @@ impl Store {
 
         let before = shared.clone();
         let result = LimitedClaim::default();
-        let mut claiming = Claiming { transaction: &transaction, request, policy, lease, now, shared, result };
+        let mut claiming =
+            Claiming { transaction: &transaction, request, policy, default_attempts, lease, now, shared, result };
         claiming.serve_in_turn().await?;
         let Claiming { shared, result, .. } = claiming;
         if shared != before {
@@ -105,12 +117,23 @@ impl Claiming<'_> {
 
         let count =
             of_app.iter().map(|(_, row)| row.state.room(now, unlimited, 0, lane.priority)).fold(turn.count, Ord::min);
-        let states = || of_app.iter().map(|(_, row)| row.state).chain([self.shared.state]);
-        let is_probing = states().any(|state| state.is_probing(now, unlimited));
-        self.result.probed.extend(states().any(|state| state.down_since.is_some()).then_some(lane));
+        let of_app_states = of_app.iter().map(|(scope, row)| (*scope, row.state));
+        let mut states = [(Scope::of_every_app(lane.target), self.shared.state)].into_iter().chain(of_app_states);
+        self.result.probed.extend(states.clone().any(|(_, state)| state.down_since.is_some()).then_some(lane));
+        // A lane's host is the last of its scopes, so this is the widest outage.
+        let outage = states.rfind(|(_, state)| state.is_probing(now, unlimited)).map(|(scope, _)| scope);
         let mut rows = Vec::new();
         if count > 0 {
-            let from = if is_probing { transaction.probe_position(turn).await? } else { turn.from };
+            let from = match outage {
+                None => turn.from,
+                Some(outage) => match transaction.choose_probe(turn, outage, self.default_attempts).await? {
+                    Probe::Own(position) => position,
+                    Probe::Elsewhere(better) => {
+                        self.leave_probe_to(better, lane, outage);
+                        return Ok(None);
+                    }
+                },
+            };
             let allowed = [ClaimRequest { lane, from, count }];
             rows = read_claimed(&transaction.backend.claim(&transaction.db, &allowed, self.lease, false).await?)?;
         }
@@ -132,25 +155,18 @@ impl Claiming<'_> {
             self.result.held = held;
             self.result.is_paused |= !of_app.is_empty();
         }
-        let after_rows = rows.iter().map(|row| row.position().next()).max().filter(|_| !is_probing);
+        let after_rows = rows.iter().map(|row| row.position().next()).max().filter(|_| outage.is_none());
         let next = (rows.len() == turn.count && held.is_none()).then(|| after_rows.unwrap_or(turn.from));
         self.result.claimed.append(&mut rows);
         Ok(next)
     }
-}
 
-impl Transaction {
-    /// Where to take a probe from: at random, a row near either end of the backlog that has not failed yet. The outage may
-    /// be no more than a run of messages that the receiver chokes on, and then the next in line would prolong it.
-    async fn probe_position(&self, request: ClaimRequest) -> Result<Position> {
-        const SQL: &str = "WITH backlog AS NOT MATERIALIZED (
-                SELECT * FROM delivery WHERE lane_target = $1 AND lane_app = $2 AND lane_group = $3 AND bulk = $4 AND due <= $5)
-            SELECT id, due, lane_target, lane_app, lane_group, bulk FROM (
-                SELECT * FROM (SELECT * FROM backlog ORDER BY due, id LIMIT 32) oldest
-                UNION ALL
-                SELECT * FROM (SELECT * FROM backlog ORDER BY due DESC, id DESC LIMIT 32) newest) ends
-            WHERE status = 'PENDING' ORDER BY attempts - attempt_base, random() LIMIT 1";
-        let values = request.values().into_iter().take(4).chain([self.now().0.into()]).collect();
-        Ok(self.query::<AlarmColumns>(SQL, values).await?.pop().map_or(request.from, |row| Alarm::from(row).at))
+    /// Holds `lane` back by its `outage`, so that the answer to the `better` probe lets it go at once.
+    fn leave_probe_to(&mut self, better: Alarm, lane: Lane, outage: Scope) {
+        self.result.better_probes.push(better);
+        if lane == self.request.lane {
+            self.result.held = Some((outage, self.now + WAIT_FOR_OTHER_PROBE));
+            self.result.is_paused = true;
+        }
     }
 }

@@ -8,7 +8,7 @@ use super::{
     error::Result,
     session::Session,
 };
-use crate::domain::{Alarm, Lane, Moment, Position};
+use crate::domain::{Alarm, DestinationId, Lane, Moment, Position};
 
 const PAGE: usize = 2000;
 /// A page of due rows in no more lanes than this is taken for a part of a backlog.
@@ -60,7 +60,7 @@ impl PendingScan {
                 (alarms, step)
             }
             Some(Step::Hop { last, from, now }) => {
-                let lanes = session.open_lanes(last).await?;
+                let lanes = session.open_lanes(last, DestinationId(i64::MAX), PAGE / 2).await?;
                 let requests: Vec<ClaimRequest> =
                     lanes.iter().map(|&lane| ClaimRequest { lane, from, count: 1 }).collect();
                 let firsts =
@@ -90,15 +90,21 @@ impl Session {
         Ok(self.query::<AlarmColumns>(SQL, values).await?.into_iter().map(Alarm::from).collect())
     }
 
-    /// A page of the lanes after `last` that have open rows, in the order of their index. It reads one entry for each.
-    async fn open_lanes(&self, last: Option<Lane>) -> Result<Vec<Lane>> {
+    /// The lanes after `last` that have open rows, in the order of their index: two for each of up to `groups` groups.
+    /// It reads one entry for each group, and stops at the first whose target is past `until`.
+    pub(super) async fn open_lanes(
+        &self,
+        last: Option<Lane>,
+        until: DestinationId,
+        groups: usize,
+    ) -> Result<Vec<Lane>> {
         // SQLite seeks to the first entry of the lane that it is to pass, and would walk through all of it. So each hop
         // asks for at least the next group, and the two priorities of a group are both taken to be open.
         const SQL: &str = "WITH RECURSIVE hop (lane_target, lane_app, lane_group, place) AS (
                 SELECT CAST($1 AS BIGINT), CAST($2 AS INTEGER), CAST($3 AS INTEGER), 0
                 UNION ALL
                 SELECT next.lane_target, next.lane_app, next.lane_group, place + 1 FROM hop CROSS JOIN delivery next
-                WHERE place < $4 AND next.id = (
+                WHERE place < $4 AND hop.lane_target <= $5 AND next.id = (
                     SELECT d.id FROM delivery d WHERE d.due IS NOT NULL AND d.lane_target IS NOT NULL
                         AND (d.lane_target, d.lane_app, d.lane_group)
                             >= (hop.lane_target, hop.lane_app, CAST(hop.lane_group AS BIGINT) + 1)
@@ -107,7 +113,7 @@ impl Session {
             FROM hop CROSS JOIN (SELECT FALSE AS bulk UNION ALL SELECT TRUE) priorities WHERE place > 0 ORDER BY place";
         let (target, app, group) =
             last.map_or((i64::MIN, i32::MIN, 0), |lane| (lane.target.0, lane.app.0, lane.group.0));
-        let values = vec![target.into(), app.into(), group.into(), (PAGE as i32 / 2).into()];
+        let values = vec![target.into(), app.into(), group.into(), (groups as i32).into(), until.0.into()];
         Ok(self.query::<LaneColumns>(SQL, values).await?.into_iter().map(Lane::from).collect())
     }
 }

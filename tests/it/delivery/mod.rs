@@ -11,6 +11,7 @@ mod locks;
 mod messages;
 mod outages;
 mod pool;
+mod probes;
 mod processes;
 mod rabbitmq_ui;
 mod reconciler;
