@@ -60,7 +60,11 @@ pub(crate) async fn run(consumer: &Consumer, shutdown: &CancellationToken) {
 
 async fn beat(consumer: &Consumer, report: &mut ConsumerReport) -> Result<(), StoreError> {
     let Service { store, timer, metrics, channels, .. } = &consumer.service;
-    let now = store.clock().now();
+    let (now, is_first_beat) = (store.clock().now(), report.seen_time == 0);
+    if is_first_beat && !store.database().has_server() {
+        // Only one process can serve a SQLite file, so every consumer that has reported there before is dead.
+        store.writer().prune_consumers(Moment::MAX).await?;
+    }
     let sent = |channel: String| metrics.outcomes.get_or_create(&OutcomeLabels { channel, outcome: "sent" }).get();
     report.seen_time = now.0;
     report.timer = timer.kind().as_str().into();
