@@ -11,6 +11,7 @@ mod options;
 mod output;
 mod status;
 mod upkeep;
+mod waiting;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;

@@ -16,6 +16,7 @@ use super::{
     client::Client,
     options::{Fields, Filters, Scope, given, name},
     output::{self, Output, counted, items, recipient, short, text, time},
+    waiting::FREE_SLOT,
 };
 use crate::settings::Settings;
 
@@ -85,14 +86,14 @@ impl List {
         self.output.either(&reply.text, || {
             let row = |row: &Value| {
                 let when = time(&row["triggerTime"], &zone);
-                let [id, status, channel] = ["id", "status", "channel"].map(|name| text(&row[name]));
+                let [id, app, status, channel] = ["id", "app", "status", "channel"].map(|name| text(&row[name]));
                 let cause = text(&row["lastError"]["code"]);
-                [id, status, when, channel, recipient(&row["to"]), short(&row["content"]), cause]
+                [id, app, status, when, channel, recipient(&row["to"]), short(&row["content"]), waiting_for(row), cause]
             };
             match items(&reply.json["items"]) {
                 [] => output::aside("No notification matches."),
                 rows => output::table(
-                    Some(["ID", "STATUS", "TIME", "CHANNEL", "TO", "CONTENT", "CAUSE"]),
+                    Some(["ID", "APP", "STATUS", "TIME", "CHANNEL", "TO", "CONTENT", "WAITING FOR", "CAUSE"]),
                     rows.iter().map(row),
                 )?,
             }
@@ -210,15 +211,25 @@ fn path_of<'a>(id: &'a Option<String>, key: &'a Option<String>) -> Vec<&'a str> 
     }
 }
 
-fn overdue(row: &Value) -> Option<String> {
+/// How long ago its next attempt was due, if it is overdue.
+fn overdue_by(row: &Value) -> Option<Duration> {
     let late = Moment::system_now().since(Moment::deserialize(&row["nextAttemptTime"]).ok()?);
+    (late > OVERDUE_AFTER).then_some(late)
+}
+
+fn waiting_for(row: &Value) -> String {
+    row["waitingFor"].as_str().or_else(|| overdue_by(row).map(|_| FREE_SLOT)).unwrap_or_default().into()
+}
+
+fn overdue(row: &Value) -> Option<String> {
+    let late = overdue_by(row)?;
     let why = match row["waitingFor"].as_str() {
         Some("rate") => "its destination has a limit, and others are ahead of it",
         Some("throttled") => "its destination has asked for a pause",
         Some("outage") => "its destination is down",
         _ => "its destination is busy, or no consumer is running; see `punctual status`",
     };
-    (late > OVERDUE_AFTER).then(|| format!("by {} s: {why}", late.as_secs()))
+    Some(format!("by {} s: {why}", late.as_secs()))
 }
 
 fn describe(row: &Value, zone: &Zone) -> anyhow::Result<()> {

@@ -1,12 +1,14 @@
 //! `status`. It fails when nothing is being sent, so that a script can use it.
 
 use anyhow::ensure;
+use punctual_shared::domain::Zone;
 use reqwest::Method;
 use serde_json::Value;
 
 use super::{
     client::Client,
     output::{self, Output, counted, items, text, time},
+    waiting,
 };
 use crate::settings::Settings;
 
@@ -18,7 +20,7 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
     let reply = client.ask(client.request(Method::GET, &["status"])).await?;
     let status = &reply.json;
     let shown = output.either(&reply.text, || {
-        output::line(&verdict(status))?;
+        output::line(&verdict(status, &zone))?;
         output::line("")?;
         let answers = if has_database(status) { "answering" } else { "NOT ANSWERING" };
         output::details([
@@ -29,19 +31,12 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
             ("failed", text(&status["failed"])),
             ("dead letters", text(&status["broker"]["deadLetters"])),
             ("timer", text(&status["timer"])),
-            ("overdue", overdue(&status["overdue"])),
+            ("overdue", waiting::overdue(status)),
+            ("retrying", waiting::retrying(status)),
             ("lateness", lateness(&status["lateness"])),
             ("last hour", unsent(status).unwrap_or_default()),
         ])?;
-        let backlogs = items(&status["overdue"]["backlogs"]).iter().map(|backlog| {
-            let [count, app, channel, host, cause] =
-                ["count", "app", "channel", "host", "waitingFor"].map(|name| text(&backlog[name]));
-            [count, app, channel, host, time(&backlog["since"], &zone), cause]
-        });
-        if backlogs.len() > 0 {
-            output::line("")?;
-            output::table(Some(["OVERDUE", "APP", "CHANNEL", "HOST", "SINCE", "WAITING FOR"]), backlogs)?;
-        }
+        show_waiting(status, &zone)?;
         let consumers = items(&status["consumers"]);
         if consumers.is_empty() {
             let known = if has_database(status) { "none has reported" } else { "unknown" };
@@ -60,6 +55,46 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
     shown
 }
 
+/// Prints a table each for what is overdue, what waits for a retry, and what is down or paused.
+fn show_waiting(status: &Value, zone: &Zone) -> anyhow::Result<()> {
+    let [overdue, retrying, paused] = ["overdue", "retrying", "paused"].map(|name| &status[name]);
+    let names = |backlog: &Value| ["count", "app", "channel", "host"].map(|name| text(&backlog[name]));
+    let rows = items(&overdue["backlogs"]).iter().map(|backlog| {
+        let [count, app, channel, host] = names(backlog);
+        let unheld = if has_consumer(status) { waiting::FREE_SLOT } else { "a consumer" };
+        let cause = backlog["waitingFor"].as_str().unwrap_or(unheld);
+        [count, app, channel, host, time(&backlog["since"], zone), cause.into()]
+    });
+    show_table(["OVERDUE", "APP", "CHANNEL", "HOST", "SINCE", "WAITING FOR"], rows, &overdue["moreBacklogs"])?;
+    let rows = items(&retrying["backlogs"]).iter().map(|backlog| {
+        let [count, app, channel, host] = names(backlog);
+        [count, app, channel, host, time(&backlog["since"], zone)]
+    });
+    show_table(["RETRYING", "APP", "CHANNEL", "HOST", "NEXT ATTEMPT"], rows, &retrying["moreBacklogs"])?;
+    let rows = items(&paused["items"]).iter().map(|pause| {
+        let [count, app, channel, host] = names(pause);
+        [count, app, channel, host, waiting::state(pause, zone)]
+    });
+    show_table(["HELD", "APP", "CHANNEL", "HOST", "STATE"], rows, &paused["more"])
+}
+
+/// Prints nothing if there are no `rows`, and otherwise says how many `more` were left out.
+fn show_table<const N: usize>(
+    headings: [&str; N],
+    rows: impl ExactSizeIterator<Item = [String; N]>,
+    more: &Value,
+) -> anyhow::Result<()> {
+    if rows.len() == 0 {
+        return Ok(());
+    }
+    output::line("")?;
+    output::table(Some(headings), rows)?;
+    match more.as_u64() {
+        Some(more @ 1..) => output::line(&format!("and {more} more")),
+        _ => Ok(()),
+    }
+}
+
 fn has_database(status: &Value) -> bool {
     status["database"]["ok"] == true
 }
@@ -69,17 +104,19 @@ fn has_consumer(status: &Value) -> bool {
 }
 
 /// The worst thing that is true.
-fn verdict(status: &Value) -> String {
+fn verdict(status: &Value, zone: &Zone) -> String {
     if !has_database(status) {
         "The database does not answer.".into()
     } else if !has_consumer(status) {
         "Nothing is being sent: no consumer is alive.".into()
-    } else if status["overdue"]["count"] != 0 {
-        let largest = &status["overdue"]["backlogs"][0];
-        let place = text(if largest["host"].is_null() { &largest["channel"] } else { &largest["host"] });
-        format!("Running late: {} of the app {} wait for {place}.", largest["count"], text(&largest["app"]))
+    } else if let Some(backlog) = waiting::largest_backlog(status, zone) {
+        format!("Running late: {backlog}.")
+    } else if let Some(pause) = waiting::worst_pause(status, zone) {
+        format!("Held up: {pause}.")
     } else if let Some(unsent) = unsent(status) {
         format!("Not all got through: {unsent} in the last hour; `punctual dead list` has the causes.")
+    } else if let Some(retries) = waiting::most_retries(status) {
+        format!("Retrying: {retries}.")
     } else if status["broker"]["state"] == "away" {
         "On time, but RabbitMQ is away.".into()
     } else if status["lateness"]["p99Ms"].as_u64().is_some_and(|p99| p99 > LATE_MS) {
@@ -92,16 +129,6 @@ fn verdict(status: &Value) -> String {
 fn unsent(status: &Value) -> Option<String> {
     let [failed, expired] = ["failed", "expired"].map(|name| status["unsent"][name].as_u64().unwrap_or(0));
     (failed + expired > 0).then(|| format!("{failed} failed and {expired} expired"))
-}
-
-pub fn overdue(overdue: &Value) -> String {
-    match (overdue["count"].as_u64(), overdue["oldestMs"].as_f64()) {
-        (Some(count @ 1..), Some(oldest)) => {
-            let over = if overdue["capped"] == true { "over " } else { "" };
-            format!("{over}{count}, the oldest by {:.1} s", oldest / 1000.0)
-        }
-        _ => text(&overdue["count"]),
-    }
 }
 
 fn lateness(lateness: &Value) -> String {
@@ -123,21 +150,26 @@ mod tests {
     #[test]
     fn each_worse_fault_takes_the_verdict_over() {
         let mut status = json!({
-            "database": {"ok": true}, "consumers": [{"alive": false}, {"alive": true}], "overdue": {"count": 0},
+            "database": {"ok": true}, "consumers": [{"alive": false}, {"alive": true}],
+            "overdue": {"backlogs": []}, "retrying": {"backlogs": []}, "paused": {"items": []},
             "broker": {"state": "none"}, "lateness": {"p99Ms": null}, "unsent": {"failed": 0, "expired": 0},
         });
-        assert_eq!(verdict(&status), "On time.");
+        let backlogs = json!([{"count": 3, "app": "shop", "channel": "mail"}]);
+        let pauses = json!([{"count": 2, "app": "shop", "channel": "mail", "pausedUntil": "2037-03-01T09:00:00Z"}]);
+        assert_eq!(verdict(&status, &Zone::UTC), "On time.");
         for (place, value, start) in [
             ("/lateness/p99Ms", json!(1000), "On time."),
             ("/lateness/p99Ms", json!(1001), "Caught up"),
             ("/broker/state", json!("away"), "On time, but RabbitMQ"),
+            ("/retrying/backlogs", backlogs.clone(), "Retrying: 3 of the app shop wait for another attempt at mail."),
             ("/unsent/expired", json!(2), "Not all got through: 0 failed and 2 expired"),
-            ("/overdue/count", json!(1), "Running late"),
+            ("/paused/items", pauses, "Held up: 2 of the app shop wait for mail, which is paused until 2037-03-01 09"),
+            ("/overdue/backlogs", backlogs, "Running late: 3 of the app shop wait for mail, which is paused"),
             ("/consumers/1/alive", json!(false), "Nothing is being sent"),
             ("/database/ok", json!(false), "The database"),
         ] {
             *status.pointer_mut(place).unwrap() = value;
-            assert!(verdict(&status).starts_with(start), "{status}");
+            assert!(verdict(&status, &Zone::UTC).starts_with(start), "{status}");
         }
     }
 }

@@ -1,12 +1,16 @@
 //! What tells an operator how things stand. The console and the command line are built on it.
 
 mod activity;
+mod backlogs;
 mod channels;
 mod failures;
 mod groups;
+mod pauses;
 mod status;
+mod waiting;
 
 pub use activity::{Activity, ActivityOptions};
+pub use backlogs::Backlog;
 pub use channels::ConfiguredChannels;
 pub use failures::{FailureFilter, Failures};
 pub use groups::{GroupLimit, RecentGroups};

@@ -2,24 +2,26 @@
 
 use std::time::Duration;
 
-use punctual_channels::recipient_host;
 use punctual_shared::{
-    domain::{Moment, Notification, WaitingFor},
+    domain::{Moment, WaitingFor},
     store::{
         ConsumerReport, Session, StoreError,
-        insight::{Backlog, UnsentCounts},
+        insight::{UnsentCounts, WaitingRow},
     },
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
+use super::{
+    backlogs::{Backlog, Listing, MAX_LISTED},
+    pauses::Pauses,
+    waiting::{MAX_OVERDUE, Waiting},
+};
 use crate::{error::Result, input::read, service::Service};
 
 /// A row that has only just come due is on its way, and not overdue.
 const GRACE: Duration = Duration::from_secs(1);
-const MAX_OVERDUE: i64 = 10_000;
-const MAX_BACKLOGS: i64 = 5;
 const SEARCHED_FOR_UNSENT: i64 = 20_000;
 const SAMPLE_SIZE: i64 = 1000;
 const SAMPLE_AGE: Duration = Duration::from_secs(3600);
@@ -47,6 +49,10 @@ pub struct ServiceStatus {
     /// Null while the database is away.
     overdue: Option<Overdue>,
     /// Null while the database is away.
+    retrying: Option<Retrying>,
+    /// Null while the database is away.
+    paused: Option<Pauses>,
+    /// Null while the database is away.
     lateness: Option<RecentLateness>,
     /// Null while the database is away.
     unsent: Option<RecentlyUnsent>,
@@ -60,30 +66,6 @@ pub struct ServiceStatus {
 struct RecentlyUnsent {
     failed: i64,
     expired: i64,
-}
-
-/// The overdue notifications of one app for one host or channel.
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-#[schema(as = Backlog)]
-struct BacklogView {
-    app: String,
-    channel: String,
-    /// Of a recipient that is a URL or a push subscription.
-    host: Option<String>,
-    count: i64,
-    /// When the first of them was due.
-    since: Moment,
-    /// Null if nothing is known to hold them back: their receiver is slow, or the consumers are behind.
-    waiting_for: Option<WaitingFor>,
-}
-
-impl From<Backlog> for BacklogView {
-    fn from(Backlog { count, first_due, sample }: Backlog) -> Self {
-        let Notification { app, channel, to, .. } = sample.notification;
-        let host = to.as_deref().and_then(recipient_host);
-        Self { app, channel, host, count, since: first_due, waiting_for: sample.progress.held_by }
-    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -106,13 +88,50 @@ struct BrokerStatus {
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct Overdue {
-    count: i64,
+    count: usize,
     /// There are more than `count`.
     capped: bool,
     /// How long the first has waited; 0 if there is none.
     oldest_ms: i64,
-    /// The five largest.
-    backlogs: Vec<BacklogView>,
+    /// The five largest, and the largest of each other app.
+    backlogs: Vec<Backlog>,
+    /// How many backlogs are left out.
+    more_backlogs: usize,
+}
+
+impl Overdue {
+    async fn of(session: &Session, rows: &[WaitingRow], now: Moment) -> Result<Self, StoreError> {
+        let listing = Listing::of(session, rows.iter().collect(), MAX_LISTED).await?;
+        Ok(Self {
+            count: rows.len().min(MAX_OVERDUE),
+            capped: rows.len() > MAX_OVERDUE,
+            oldest_ms: rows.iter().map(|row| now.0 - row.due).max().unwrap_or(0),
+            more_backlogs: listing.more,
+            backlogs: listing.into_backlogs(),
+        })
+    }
+}
+
+/// PENDING notifications that have failed an attempt, and whose next one is still to come.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Retrying {
+    count: usize,
+    /// There may be more than `count`.
+    capped: bool,
+    /// The five largest, and the largest of each other app.
+    backlogs: Vec<Backlog>,
+    /// How many backlogs are left out.
+    more_backlogs: usize,
+}
+
+impl Retrying {
+    async fn of(session: &Session, waiting: &Waiting) -> Result<Self, StoreError> {
+        let listing = Listing::of(session, waiting.retrying.iter().collect(), MAX_LISTED).await?;
+        let (more_backlogs, mut backlogs) = (listing.more, listing.into_backlogs());
+        backlogs.iter_mut().for_each(|backlog| backlog.waiting_for = Some(WaitingFor::Retry));
+        Ok(Self { count: waiting.retrying.len(), capped: waiting.is_capped, backlogs, more_backlogs })
+    }
 }
 
 /// From the due time to the start of the send, over the last 1,000 sends within an hour. Null if there were none.
@@ -172,9 +191,9 @@ impl Service {
         };
         let time = self.now();
         let (stored, (dead_letters, failed)) = tokio::join!(ask_store(self.store.reader(), time), counts);
-        let (overdue, lateness, unsent, consumers) = match stored {
-            Ok((overdue, lateness, unsent, consumers)) => (Some(overdue), Some(lateness), Some(unsent), consumers),
-            Err(StoreError::Unavailable(_)) => (None, None, None, Vec::new()),
+        let Stored { overdue, retrying, paused, lateness, unsent, consumers } = match stored {
+            Ok(stored) => stored,
+            Err(StoreError::Unavailable(_)) => Stored::default(),
             Err(error) => return Err(error.into()),
         };
         Ok(ServiceStatus {
@@ -184,6 +203,8 @@ impl Service {
             broker: BrokerStatus { state: self.timer.broker_state().as_str(), dead_letters },
             timer: self.timer.kind().as_str(),
             overdue,
+            retrying,
+            paused,
             lateness,
             unsent,
             failed,
@@ -192,21 +213,28 @@ impl Service {
     }
 }
 
-async fn ask_store(
-    session: Session,
-    now: Moment,
-) -> Result<(Overdue, RecentLateness, RecentlyUnsent, Vec<ConsumerStatus>), StoreError> {
-    let found = session.overdue(now - GRACE, MAX_OVERDUE + 1).await?;
-    let oldest_ms = found.first_due.map_or(0, |due| now.0 - due);
-    let backlogs =
-        if found.count == 0 { Vec::new() } else { session.backlogs(now - GRACE, MAX_OVERDUE, MAX_BACKLOGS).await? };
-    let backlogs = backlogs.into_iter().map(BacklogView::from).collect();
+/// The parts of a status that come from the database. The default stands for a database that is away.
+#[derive(Default)]
+struct Stored {
+    overdue: Option<Overdue>,
+    retrying: Option<Retrying>,
+    paused: Option<Pauses>,
+    lateness: Option<RecentLateness>,
+    unsent: Option<RecentlyUnsent>,
+    consumers: Vec<ConsumerStatus>,
+}
+
+async fn ask_store(session: Session, now: Moment) -> Result<Stored, StoreError> {
+    let waiting = Waiting::find(&session, now - GRACE).await?;
     let UnsentCounts { failed, expired } = session.recently_unsent(now - SAMPLE_AGE, SEARCHED_FOR_UNSENT).await?;
-    let overdue =
-        Overdue { count: found.count.min(MAX_OVERDUE), capped: found.count > MAX_OVERDUE, oldest_ms, backlogs };
-    let lateness = RecentLateness::of(session.recent_lateness(now - SAMPLE_AGE, SAMPLE_SIZE).await?);
-    let consumers = session.consumers().await?.into_iter().map(|report| ConsumerStatus::at(now, report));
-    Ok((overdue, lateness, RecentlyUnsent { failed, expired }, consumers.collect()))
+    Ok(Stored {
+        overdue: Some(Overdue::of(&session, &waiting.overdue, now).await?),
+        retrying: Some(Retrying::of(&session, &waiting).await?),
+        paused: Some(Pauses::of(&session, &waiting).await?),
+        lateness: Some(RecentLateness::of(session.recent_lateness(now - SAMPLE_AGE, SAMPLE_SIZE).await?)),
+        unsent: Some(RecentlyUnsent { failed, expired }),
+        consumers: session.consumers().await?.into_iter().map(|report| ConsumerStatus::at(now, report)).collect(),
+    })
 }
 
 #[cfg(test)]

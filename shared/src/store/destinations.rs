@@ -22,6 +22,13 @@ pub(super) struct ScopeRow {
     pub turn_order: TurnOrder,
 }
 
+impl Model {
+    pub(super) fn state(&self) -> DestinationState {
+        let (paused_until, down_since) = (Moment(self.paused_until), self.down_since.map(Moment));
+        DestinationState { next_send_us: self.next_send_us, paused_until, down_since }
+    }
+}
+
 impl Store {
     /// Keeps the whole pool from `scope` until `until`. If it `is_down`, only probes follow until it is resumed.
     pub async fn pause_scope(&self, scope: Scope, until: Moment, is_down: bool) -> Result<()> {
@@ -74,9 +81,8 @@ impl Transaction {
         let row_of = |scope: &Scope| {
             let row =
                 rows.iter().find(|row| (row.destination, NameHash(row.app)) == (scope.destination.0, scope.app))?;
-            let (paused_until, down_since) = (Moment(row.paused_until), row.down_since.map(Moment));
             Some(ScopeRow {
-                state: DestinationState { next_send_us: row.next_send_us, paused_until, down_since },
+                state: row.state(),
                 holders: serde_json::from_str(&row.holders).unwrap_or_default(),
                 turn_order: serde_json::from_str(&row.turn_order).unwrap_or_default(),
             })

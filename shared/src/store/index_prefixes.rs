@@ -3,6 +3,7 @@
 use sea_orm::FromQueryResult;
 
 use super::{error::Result, session::Session};
+use crate::domain::Moment;
 
 /// The rows of one app, on one channel, in one stage. The index has them in the order of their trigger times.
 #[derive(Clone, Debug, FromQueryResult)]
@@ -40,5 +41,17 @@ impl Session {
     /// The prefixes of `app`, or of all apps, in the order of their apps. It reads about one index entry for each.
     pub async fn index_prefixes(&self, app: Option<&str>) -> Result<Vec<IndexPrefix>> {
         self.query(PREFIXES, vec![app.unwrap_or_default().into(), app.is_none().into()]).await
+    }
+
+    /// Up to `count` prefixes that have an open row whose trigger time had come by `time`.
+    pub async fn prefixes_open_since(&self, time: Moment, count: usize) -> Result<Vec<IndexPrefix>> {
+        let sql = format!(
+            "SELECT app, channel, stage FROM ({PREFIXES}) s
+             WHERE stage = 'OPEN' AND $3 >= (
+                 SELECT d.trigger_time FROM delivery d WHERE d.app = s.app AND d.channel = s.channel AND d.stage = s.stage
+                 ORDER BY d.trigger_time LIMIT 1)
+             ORDER BY app, channel LIMIT $4"
+        );
+        self.query(&sql, vec!["".into(), true.into(), time.0.into(), (count as i64).into()]).await
     }
 }

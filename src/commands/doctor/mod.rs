@@ -55,7 +55,7 @@ pub async fn run(settings: anyhow::Result<Settings>, output: Output) -> anyhow::
                 check_channels(&settings),
                 service::check(&settings)
             );
-            [vec![check_settings(&settings)], database, broker, channels, vec![service]].into_iter().flatten().collect()
+            [vec![check_settings(&settings)], database, broker, channels, service].into_iter().flatten().collect()
         }
         Err(error) => vec![Finding::problem("settings", format!("{error:#}"), "correct it, and run this again")],
     };

@@ -7,6 +7,7 @@ mod on_call;
 mod operations;
 mod settings;
 mod terminal;
+mod waiting;
 mod zones;
 
 use serde_json::Value;

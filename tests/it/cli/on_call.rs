@@ -22,7 +22,10 @@ async fn an_outage_is_named_by_app_and_host(stack: Stack) {
     assert_eq!([&backlog["app"], &backlog["channel"], &backlog["host"]], ["shop", "webhook", &host]);
     assert!(backlog["count"].as_u64() > Some(100) && backlog["since"].is_string(), "{backlog}");
     let status = punctual.run(&["status"]).await.expect_success();
-    assert!(status.lines().next().unwrap().ends_with(&format!("of the app shop wait for {host}.")), "{status}");
+    assert!(
+        status.lines().next().unwrap().contains(&format!("of the app shop wait for {host}, which is down")),
+        "{status}"
+    );
 
     let log = punctual.log();
     let line = log.lines().find(|line| line.contains("a destination is down")).unwrap();

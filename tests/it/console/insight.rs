@@ -19,7 +19,7 @@ async fn status_tells_of_each_part_and_of_lateness(stack: Stack) {
     let punctual = launch(&stack).start().await;
     let idle = punctual.get("/api/status").await.expect(200);
     assert_eq!(idle["lateness"], json!({"p50Ms": null, "p99Ms": null, "maxMs": null, "sample": 0}));
-    assert_eq!(idle["overdue"], json!({"count": 0, "capped": false, "oldestMs": 0, "backlogs": []}));
+    assert_eq!(idle["overdue"], json!({"count": 0, "capped": false, "oldestMs": 0, "backlogs": [], "moreBacklogs": 0}));
 
     schedule(&punctual, "", 3, json!({"content": "a", "triggerTime": "now"})).await;
     schedule(&punctual, "", 2, json!({"content": "b", "triggerTime": "now", "to": receiver.url("/gone")})).await;

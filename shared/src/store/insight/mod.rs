@@ -5,9 +5,10 @@ mod activity;
 mod failures;
 mod groups;
 mod punctuality;
+mod waiting;
 
 pub use activity::{ActivityBucket, Buckets};
 pub use failures::FailedRow;
 pub use groups::GroupSpan;
-pub use punctuality::Overdue;
-pub use punctuality::{Backlog, UnsentCounts};
+pub use punctuality::{Overdue, UnsentCounts};
+pub use waiting::WaitingRow;

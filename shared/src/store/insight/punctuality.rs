@@ -1,10 +1,9 @@
 //! Whether sends are on time: what is waiting past its time, and how late the last ones went.
 
 use sea_orm::FromQueryResult;
-use uuid::Uuid;
 
 use crate::{
-    domain::{Moment, NotificationId, StoredNotification},
+    domain::Moment,
     store::{error::Result, session::Session},
 };
 
@@ -17,15 +16,6 @@ pub struct Overdue {
     pub first_due: Option<i64>,
 }
 
-/// The overdue rows of one app that wait for one host or channel.
-#[derive(Clone, Debug)]
-pub struct Backlog {
-    pub count: i64,
-    pub first_due: Moment,
-    /// One of the rows that have waited longest.
-    pub sample: StoredNotification,
-}
-
 #[derive(Clone, Copy, Debug, Default, FromQueryResult)]
 pub struct UnsentCounts {
     pub failed: i64,
@@ -33,31 +23,6 @@ pub struct UnsentCounts {
 }
 
 impl Session {
-    /// The `count` largest backlogs among the first `searched` PENDING rows that were due by `due`.
-    pub async fn backlogs(&self, due: Moment, searched: i64, count: i64) -> Result<Vec<Backlog>> {
-        #[derive(FromQueryResult)]
-        struct Row {
-            id: Uuid,
-            due: i64,
-            count: i64,
-        }
-        // The upper half of a destination is its host or channel.
-        const SQL: &str = "SELECT id, due, count FROM (
-                SELECT id, due, count(*) OVER backlog AS count, row_number() OVER backlog AS place
-                FROM (SELECT id, app, channel, destination, due FROM delivery
-                      WHERE stage = 'OPEN' AND due <= $1 AND status = 'PENDING' ORDER BY due LIMIT $2) AS waiting
-                WINDOW backlog AS (PARTITION BY app, channel, destination >> 32 ORDER BY due
-                                   ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)) AS placed
-            WHERE place = 1 ORDER BY count DESC, due LIMIT $3";
-        let largest = self.query::<Row>(SQL, vec![due.0.into(), searched.into(), count.into()]).await?;
-        let samples = self.find_all(&largest.iter().map(|row| NotificationId(row.id)).collect::<Vec<_>>()).await?;
-        let with_sample = |Row { id, due, count }: Row| {
-            let sample = samples.iter().find(|sample| sample.notification.id.0 == id)?.clone();
-            Some(Backlog { count, first_due: Moment(due), sample })
-        };
-        Ok(largest.into_iter().filter_map(with_sample).collect())
-    }
-
     /// How many are FAILED or EXPIRED among the last `searched` rows that finished since `since`.
     pub async fn recently_unsent(&self, since: Moment, searched: i64) -> Result<UnsentCounts> {
         const SQL: &str = "SELECT count(*) FILTER (WHERE status = 'FAILED') AS failed, count(*) FILTER (WHERE status = 'EXPIRED') AS expired
