@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use punctual_channels::recipient_host;
+use punctual_service::insight::Backlog;
 use punctual_shared::{
-    domain::{Moment, Notification},
+    domain::{Moment, Notification, WaitingFor},
     store::{AlertSummary, FailureCount},
 };
 
@@ -16,8 +17,9 @@ const APP: &str = "default/alerts";
 /// the results that waited out a database's outage have had as long.
 const RECORD_LAG: Duration = Duration::from_secs(10);
 const CHECKS_PER_INTERVAL: u32 = 10;
-/// Keeps a summary within the size limit of every channel.
+/// With `MAX_BACKLOGS`, keeps a summary within the size limit of every channel.
 const MAX_CAUSES: usize = 8;
+const MAX_BACKLOGS: usize = 8;
 
 pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     let (store, Some(alerts)) = (&consumer.service.store, &consumer.settings.alerts) else { return Ok(0) };
@@ -36,10 +38,10 @@ pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     let mut causes = Vec::new();
     for failures @ FailureCount { app, channel, code, count, .. } in found.failed.iter().take(MAX_CAUSES) {
         let host = store.reader().sample_recipient(failures, from).await?.as_deref().and_then(recipient_host);
-        let at_host = host.map(|host| format!(", at {host}")).unwrap_or_default();
-        causes.push(format!("{count} failed on {channel}: {code}, in the app {app}{at_host}"));
+        causes.push(format!("{count} failed on {channel}: {code}, {}", place(app, host.as_deref())));
     }
-    let text = (found != AlertSummary::default()).then(|| describe(&found, causes, from, alerts.late));
+    let backlogs = if found.overdue > 0 { backlog_lines(consumer, until - alerts.late).await? } else { Vec::new() };
+    let text = (found != AlertSummary::default()).then(|| describe(&found, causes, backlogs, from, alerts.late));
     let alert = text.map(|text| notification(consumer, alerts, text, now)).transpose()?;
     let count = usize::from(alert.is_some());
     Ok(if consumer.service.close_alert_span(mark, until, alert).await? { count } else { 0 })
@@ -70,8 +72,35 @@ fn notification(
     })
 }
 
+/// Says whose rows were due by `due` and still wait, and for what.
+async fn backlog_lines(consumer: &Consumer, due: Moment) -> anyhow::Result<Vec<String>> {
+    let (backlogs, more) = consumer.service.overdue_backlogs(due, APP, MAX_BACKLOGS).await?;
+    let lines = backlogs.iter().map(|Backlog { app, channel, host, count, waiting_for, .. }| {
+        let cause = match waiting_for {
+            Some(WaitingFor::Outage) => "outage",
+            Some(WaitingFor::Throttled) => "throttled",
+            Some(WaitingFor::Rate) => "rate",
+            // An overdue row has already waited out its window and its retry delay.
+            Some(WaitingFor::Window | WaitingFor::Retry) | None => "no free slot",
+        };
+        format!("{count} wait on {channel}: {cause}, {}", place(app, host.as_deref()))
+    });
+    Ok(lines.chain((more > 0).then(|| format!("and {more} more"))).collect())
+}
+
+fn place(app: &str, host: Option<&str>) -> String {
+    let at_host = host.map(|host| format!(", at {host}")).unwrap_or_default();
+    format!("in the app {app}{at_host}")
+}
+
 /// A title and a text.
-fn describe(summary: &AlertSummary, causes: Vec<String>, from: Moment, late: Duration) -> (String, String) {
+fn describe(
+    summary: &AlertSummary,
+    causes: Vec<String>,
+    backlogs: Vec<String>,
+    from: Moment,
+    late: Duration,
+) -> (String, String) {
     let failed: i64 = summary.failed.iter().map(|failed| failed.count).sum();
     let mut lines = vec![format!("Since {from}:")];
     lines.extend(causes);
@@ -81,5 +110,6 @@ fn describe(summary: &AlertSummary, causes: Vec<String>, from: Moment, late: Dur
     for (count, what) in [(summary.late, "went out"), (summary.overdue, "still wait, already")] {
         lines.extend((count > 0).then(|| format!("{count} {what} more than {late:?} late")));
     }
+    lines.extend(backlogs);
     (format!("punctual: {failed} failed, {} late", summary.late + summary.overdue), lines.join("\n"))
 }

@@ -58,5 +58,23 @@ async fn the_first_trouble_after_a_quiet_time_is_told_without_waiting_out_the_in
 
     let alert = operator.wait_for(1).await[0].json();
     assert_eq!(alert["title"], "punctual: 0 failed, 2 late");
-    assert!(text(&alert["content"]).ends_with("2 still wait, already more than 30s late"), "{alert}");
+    let ending = "2 still wait, already more than 30s late\n2 wait on slow: rate, in the app default";
+    assert!(text(&alert["content"]).ends_with(ending), "{alert}");
+}
+
+#[tokio::test]
+async fn a_lateness_alert_names_the_app_the_host_and_the_cause() {
+    let (receiver, operator) = (Receiver::answering(|_| Answer::status(503)).await, Receiver::start().await);
+    let stack = Stack::sqlite().await;
+    let launch = launch(&stack).set("retry_delays", "1h").set("concurrency", 4).set("alert_late", "30m");
+    let punctual = launch.set("alert_to", operator.url("/")).set("alert_every", "1s").start().await;
+    create_many(&punctual, 500, json!({"to": receiver.url("/hook")})).await;
+    let down = "SELECT count(*) FROM destination_state WHERE down_since IS NOT NULL";
+    eventually("the destination is down", async || stack.database().number(down).await == 1).await;
+
+    stack.database().execute("UPDATE delivery SET due = due - 3600000 WHERE attempts = 0").await;
+
+    let alert = text(&operator.wait_for(1).await[0].json()["content"]);
+    let ending = format!(" wait on webhook: outage, in the app default, at {}", receiver.address());
+    assert!(alert.ends_with(&ending), "{alert}");
 }
