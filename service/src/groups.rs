@@ -109,6 +109,8 @@ impl Service {
                 *if is_stopped { &mut total.affected } else { &mut total.uncertain } += 1;
             }
         }
+        let Affected { affected, uncertain, .. } = total;
+        tracing::info!(app = caller.app, group = name, affected, uncertain, "cancelled a group");
         Ok(total)
     }
 
@@ -118,6 +120,8 @@ impl Service {
         for chunk in change.members.chunks(self.store.rows_per_write()) {
             total += self.retry_many(&change.permit, chunk, false).await?;
         }
+        let Retried { affected, uncertain } = total;
+        tracing::info!(app = caller.app, group = name, affected, uncertain, "retried a group");
         Ok(total)
     }
 
@@ -126,6 +130,9 @@ impl Service {
         // One that is being sent may be PENDING again by the time that it is locked.
         let change = self.begin_change(caller, name, &[Status::Pending, Status::Sending]).await?;
         let answer = |affected: usize| Affected { affected, schedules: change.schedules.clone(), uncertain: 0 };
+        let log = |done: &Affected| {
+            tracing::info!(app = caller.app, group = name, affected = done.affected, %by, "shifted a group");
+        };
         let (request, rows_per_write) = (caller.idempotent_request.as_deref(), self.store.rows_per_write());
         let Some(mut journal) = self.journal_for(&change.turn, &caller.app, change.members.len()) else {
             let shift_at_once = async |work: &mut UnitOfWork<'_>| {
@@ -137,7 +144,7 @@ impl Service {
                 }
                 save_with_change(&work.transaction, request, answer(affected)).await
             };
-            return self.write_admitted(&change.permit, shift_at_once).await;
+            return self.write_admitted(&change.permit, shift_at_once).await.inspect(log);
         };
         let (mut moving, now) = (Vec::new(), self.now());
         for chunk in change.members.chunks(rows_per_write) {
@@ -154,7 +161,7 @@ impl Service {
         let save_answer = async |transaction: &Transaction| {
             save_with_change(transaction, request, answer(moving.len())).await.map(drop)
         };
-        Ok(answer(journal.commit(save_answer).await?.replaced))
+        Ok(answer(journal.commit(save_answer).await?.replaced)).inspect(log)
     }
 
     /// Refuses a change that would pass over unsent notifications of this name because it names no owner, or no app.

@@ -84,3 +84,32 @@ async fn a_group_is_counted_retried_and_cancelled_by_what_became_of_each(stack: 
     assert_eq!(act(&punctual, "retry").await, json!({"affected": 0}));
     assert_eq!(wait_for_counts(&punctual, &[("SENT", 2), ("CANCELLED", 3)]).await["total"], 5);
 }
+
+#[tokio::test]
+async fn each_change_of_a_group_leaves_a_line_in_the_log() {
+    let receiver = Receiver::answering(|_| Answer::status(410)).await;
+    let punctual = launch(&Stack::sqlite().await).set("log_format", "json").start().await;
+    let logged = async |message: &str, affected: u64| {
+        let line = eventually_some(&format!("{message}: {affected}"), async || {
+            let log = punctual.log();
+            let mut lines = log.lines().filter_map(|line| line.parse::<Value>().ok());
+            lines.find(|line| line["message"] == message && line["affected"] == affected)
+        })
+        .await;
+        assert_eq!([&line["app"], &line["group"]], ["default", "g"]);
+        line
+    };
+    // The second shift is large enough to go through the journal.
+    for (more, total) in [(3, 3), (500, 503)] {
+        create_all(&punctual, json!({"group": "g"}), vec![json!({}); more]).await;
+        punctual.post("/api/groups/g/shift", json!({"by": "2h"})).await.expect(200);
+        assert_eq!(logged("shifted a group", total).await["by"], "2h");
+    }
+    act(&punctual, "cancel").await;
+    logged("cancelled a group", 503).await;
+
+    create(&punctual, json!({"group": "g", "delay": "0s", "to": receiver.url("/gone")})).await;
+    wait_for_counts(&punctual, &[("FAILED", 1)]).await;
+    act(&punctual, "retry").await;
+    logged("retried a group", 1).await;
+}
