@@ -12,7 +12,7 @@ use crate::{
     Consumer,
     jobs::{alerts, dead_letters, expire, firings, prune, replay, sweep},
     pipeline::Recorder,
-    reconciler::{overdue, rescue},
+    reconciler::{overdue, rescue::Rescuer},
 };
 
 const TRIM_LOG_EVERY: Duration = Duration::from_secs(2);
@@ -21,9 +21,10 @@ pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut m
     let every = consumer.settings.reconcile_every;
     // Spread out, so that consumers which started together do not work together.
     let pause = || sleep(every.mul_f64(1.0 - rand::random::<f64>() / 10.0));
+    let rescuer = Rescuer::new(consumer);
     tokio::join!(
         repeat(consumer, "overdue", || overdue::pass(consumer), pause),
-        repeat(consumer, "rescue", || rescue::pass(consumer), || rescue::wait(consumer)),
+        repeat(consumer, "rescue", || rescuer.pass(), || rescuer.wait()),
         repeat(consumer, "arm", async || Ok(consumer.service.timer.arm_horizon().await?), pause),
         repeat(consumer, "expire", || expire::pass(consumer, &recorder), pause),
         repeat(consumer, "letters", || dead_letters::pass(consumer), || dead_letters::wait(consumer)),

@@ -2,8 +2,12 @@
 
 use std::{sync::atomic::Ordering, time::Duration};
 
+use parking_lot::Mutex;
 use punctual_service::Locks;
-use punctual_shared::{domain::Position, store::CHUNK_ROWS};
+use punctual_shared::{
+    domain::{Moment, Position},
+    store::{CHUNK_ROWS, StoreError},
+};
 
 use crate::{Consumer, pipeline::retry};
 
@@ -14,7 +18,53 @@ const MIN_WAIT: Duration = Duration::from_millis(500);
 /// others their chance too.
 const MAX_PUT_OFF: u32 = 20;
 
-pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
+/// Leases have no index, so each search for them reads every overdue row. While no lease has ended, a pass and the wait
+/// that follows it share one search.
+pub(crate) struct Rescuer<'a> {
+    consumer: &'a Consumer,
+    /// When the next pass is due, if the last one found that no lease had ended.
+    next_pass: Mutex<Option<Moment>>,
+}
+
+impl<'a> Rescuer<'a> {
+    pub fn new(consumer: &'a Consumer) -> Self {
+        Self { consumer, next_pass: Mutex::default() }
+    }
+
+    pub async fn pass(&self) -> anyhow::Result<usize> {
+        let next_pass = self.first_possible_lapse().await?;
+        if next_pass <= self.consumer.service.now() {
+            return rescue_lapsed(self.consumer).await;
+        }
+        self.consumer.rescues_put_off.store(0, Ordering::Relaxed);
+        *self.next_pass.lock() = Some(next_pass);
+        Ok(0)
+    }
+
+    /// Waits until the first lease ends, so that a dead consumer's rows are rescued on time without polling.
+    pub async fn wait(&self) {
+        let known = self.next_pass.lock().take();
+        let next_pass = match known {
+            Some(known) => Ok(known),
+            None => self.first_possible_lapse().await,
+        };
+        let wait = next_pass.map_or(SETTLE, |time| self.consumer.service.store.clock().until(time));
+        tokio::time::sleep(wait.min(self.longest_wait()).max(MIN_WAIT)).await;
+    }
+
+    /// When the first lease ends. With none held, it is when one that is taken now would end.
+    async fn first_possible_lapse(&self) -> Result<Moment, StoreError> {
+        let session = self.consumer.service.store.reader();
+        Ok(session.first_lease_end().await?.unwrap_or_else(|| session.now() + self.consumer.settings.lease))
+    }
+
+    /// A lease that is taken during a wait lasts longer than this.
+    fn longest_wait(&self) -> Duration {
+        self.consumer.settings.lease.min(self.consumer.settings.reconcile_every)
+    }
+}
+
+async fn rescue_lapsed(consumer: &Consumer) -> anyhow::Result<usize> {
     let (store, settings) = (&consumer.service.store, &consumer.settings);
     let (mut from, mut rescued) = (Position::START, 0);
     loop {
@@ -37,15 +87,4 @@ pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
         // A row that is locked stays lapsed, for the next pass.
         rescued += results.len() - consumer.record(&results, Locks::Likely).await?.len();
     }
-}
-
-/// Waits until the first lease ends. One that is taken meanwhile lasts longer than this wait, so a dead
-/// consumer's rows are rescued on time without polling.
-pub(crate) async fn wait(consumer: &Consumer) {
-    let longest = consumer.settings.lease.min(consumer.settings.reconcile_every);
-    let wait = match consumer.service.store.reader().first_lease_end().await {
-        Ok(first) => first.map_or(longest, |end| consumer.service.store.clock().until(end).min(longest)),
-        Err(_) => SETTLE.min(longest),
-    };
-    tokio::time::sleep(wait.max(MIN_WAIT)).await;
 }
