@@ -8,7 +8,7 @@ use actix_web::{
 };
 use encoding_rs::Encoding;
 use futures_util::{StreamExt, future::LocalBoxFuture};
-use punctual_service::{Caller, Error, HeldBytes, Service, input::Object, limits};
+use punctual_service::{ByteBudget, Caller, Error, HeldBytes, Service, input::Object, limits};
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
@@ -54,7 +54,8 @@ async fn read(request: &HttpRequest, payload: &mut Payload) -> Result<String, Pr
 }
 
 /// Gives `keep` each part of a body of at most `limit` bytes, and returns its length. What has come counts against
-/// the app until the request ends: as memory up to the usual size, and beyond that as a temporary file.
+/// the app until the request ends: as memory up to the usual size, and beyond that as a temporary file. A file whose
+/// length is announced counts in full from the start, so that none is written only to be refused halfway.
 pub(super) async fn receive(
     request: &HttpRequest,
     payload: &mut Payload,
@@ -62,30 +63,34 @@ pub(super) async fn receive(
     mut keep: impl FnMut(&[u8]) -> Result<(), Error>,
 ) -> Result<usize, Problem> {
     let too_large = || Error::too_large(format!("the body is over this route's limit of {} MiB", limit >> 20)).into();
-    if announced_length(request)? > limit as u64 {
+    let announced = usize::try_from(announced_length(request)?).unwrap_or(usize::MAX);
+    if announced > limit {
         return Err(too_large());
     }
-    let (mut length, mut counted) = (0, limits::SMALL_BYTES);
+    let service = request.app_data::<web::Data<Service>>().expect("only the API reads bodies");
+    // The two counts are the lengths of the body up to which each budget is held.
+    let (mut length, mut in_memory, mut with_file) = (0, limits::SMALL_BYTES, limits::BODY_BYTES);
+    if announced > limits::BODY_BYTES {
+        with_file = hold(request, &service.spool, announced)?;
+    }
     while let Some(chunk) = next_chunk(payload).await? {
         length += chunk.len();
         if length > limit {
             return Err(too_large());
         }
-        while counted < length {
-            counted += count_more(request, counted)?;
+        while in_memory < length.min(limits::BODY_BYTES) {
+            in_memory += hold(request, &service.memory, limits::SMALL_BYTES)?;
+        }
+        while with_file < length {
+            with_file += hold(request, &service.spool, limits::BODY_BYTES)?;
         }
         keep(&chunk)?;
     }
     Ok(length)
 }
 
-/// Holds the next bytes of a body that has come to `length`, and returns how many.
-fn count_more(request: &HttpRequest, length: usize) -> Result<usize, Error> {
-    let service = request.app_data::<web::Data<Service>>().expect("only the API reads bodies");
-    let (budget, bytes) = match length < limits::BODY_BYTES {
-        true => (&service.memory, limits::SMALL_BYTES),
-        false => (&service.spool, limits::BODY_BYTES),
-    };
+/// Holds `bytes` of `budget` for the request's app until the request ends, and returns how many.
+fn hold(request: &HttpRequest, budget: &ByteBudget, bytes: usize) -> Result<usize, Error> {
     let mut extensions = request.extensions_mut();
     let held = budget.hold(extensions.get::<Caller>().map_or("", |caller| &caller.app), bytes)?;
     extensions.get_or_insert_with(Vec::<HeldBytes>::new).push(held);

@@ -1,6 +1,7 @@
 //! What one app's requests may cost in memory and in work.
 
-use testbed::{Punctual, eventually};
+use futures_util::future::select_all;
+use testbed::{Punctual, eventually, eventually_some};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
@@ -30,13 +31,38 @@ async fn an_app_whose_slow_clients_hold_its_bytes_is_refused_and_no_other() {
         stalled.push(begin_body(&punctual).await);
     }
 
-    eventually("its large pages are refused", async || page("default").await.status == 503).await;
-    problem(page("default").await, 503, "overloaded");
+    // A body that is refused gives its bytes back, so more follow until a page is refused too.
+    let refusal = eventually_some("its large pages are refused", async || {
+        stalled.push(begin_body(&punctual).await);
+        Some(page("default").await).filter(|reply| reply.status == 503)
+    })
+    .await;
+    problem(refusal, 503, "overloaded");
     create(&punctual, json!({})).await;
     assert_eq!(page("other").await.expect(200)["items"].as_array().unwrap().len(), 30);
 
     drop(stalled);
     eventually("it is served again", async || page("default").await.status == 200).await;
+}
+
+#[tokio::test]
+async fn a_batch_that_announces_more_than_its_app_may_spool_is_refused_before_it_is_sent() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    let head = format!("POST {BATCH} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {}\r\n\r\n", 32 << 20);
+    let announce = async || {
+        let (mut stream, mut start) = (TcpStream::connect(("127.0.0.1", punctual.port())).await.unwrap(), [0; 12]);
+        stream.write_all(head.as_bytes()).await.unwrap();
+        stream.read_exact(&mut start).await.unwrap();
+        start
+    };
+
+    // Four of these fill the app's half of the budget.
+    let (first_answer, _, _waiting) = select_all((0..5).map(|_| Box::pin(announce()))).await;
+
+    assert_eq!(&first_answer[9..], b"503");
+    let large =
+        json!({"defaults": request(json!({})), "notifications": vec![json!({"content": "x".repeat(60_000)}); 30]});
+    punctual.post(BATCH, large).query("app", "other").await.expect(201);
 }
 
 #[tokio::test]
