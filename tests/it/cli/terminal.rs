@@ -50,6 +50,20 @@ async fn a_closed_pipe_is_a_quiet_end() {
 }
 
 #[tokio::test]
+async fn a_misused_flag_exits_with_2_and_a_value_that_the_service_refuses_with_1() {
+    let punctual = Stack::sqlite().await.punctual(BINARY).start().await;
+    let cases: [(&[&str], i32); 4] = [
+        (&["--urgent"], 2),
+        (&["--priority"], 2),
+        (&["--in", "1h", "--at", "2037-03-01 09:00"], 2),
+        (&["--priority", "urgent"], 1),
+    ];
+    for (flags, code) in cases {
+        assert_eq!(punctual.run(&[&["send", "a"], flags].concat()).await.status.code(), Some(code), "{flags:?}");
+    }
+}
+
+#[tokio::test]
 async fn the_service_runs_and_stops_although_nobody_reads_its_output() {
     let stack = Stack::sqlite().await;
     let mut punctual = stack.punctual("/bin/bash").role("-c").flag(&format!("exec {BINARY} > >(:) 2>&1")).start().await;

@@ -1,7 +1,7 @@
 //! `priority`, `timeout` and `retryDelays`, on a notification and on its channel.
 
 use serde_json::json;
-use testbed::{Answer, Gate, Receiver, Stack, eventually};
+use testbed::{Answer, Gate, Receiver, Stack, eventually, eventually_some};
 
 use super::steps::*;
 use crate::api::{self, refused};
@@ -29,6 +29,40 @@ async fn its_own_timeout_and_delays_go_before_its_channels_and_those_before_the_
             (&json!(attempts), format!("no answer within {limit}"))
         );
     }
+}
+
+#[tokio::test]
+async fn further_attempts_without_any_delays_wait_five_seconds() {
+    let receiver = Receiver::answering(|_| Answer::status(500)).await;
+    let punctual = launch(&Stack::sqlite().await).set("retry_delays", "1h").start().await;
+    let id = create(&punctual, json!({"to": receiver.url("/hook"), "retryDelays": [], "maxAttempts": 1000})).await;
+
+    let (next, failed) = eventually_some("it waits for a retry", async || {
+        let row = read(&punctual, &id).await;
+        let attempts = punctual.get(&format!("{}/attempts", path(&id))).await.expect(200);
+        let last = attempts["items"].as_array()?.iter().find(|attempt| attempt["number"] == row["attempts"])?;
+        (row["waitingFor"] == "retry").then(|| (millis(&row["nextAttemptTime"]), millis(&last["time"])))
+    })
+    .await;
+
+    assert!((5000..=6000).contains(&(next - failed)), "the delay is {} ms", next - failed);
+}
+
+#[tokio::test]
+async fn a_webhook_to_a_channels_url_shares_its_limits_but_not_its_timeout_or_delays() {
+    let receiver = Receiver::answering(|_| Answer::hang()).await;
+    let url = receiver.url("/hook");
+    let config = format!(
+        "[channels.shop]\nkind = 'webhook'\nurl = '{url}'\nrate = '1/d'\ntimeout = '5m'\nretry_delays = ['1h']"
+    );
+    let launch = launch(&Stack::sqlite().await).config(config);
+    let punctual = launch.set("send_timeout", "50ms").set("retry_delays", "none").start().await;
+
+    let direct = punctual.wait_for_status(&create(&punctual, json!({"to": url})).await, "FAILED").await;
+
+    assert_eq!(json!([direct["attempts"], direct["lastError"]["message"]]), json!([1, "no answer within 50ms"]));
+    let by_channel = create(&punctual, json!({"channel": "shop"})).await;
+    eventually("the rate is used up", async || read(&punctual, &by_channel).await["waitingFor"] == "rate").await;
 }
 
 async fn the_lease_follows_a_long_timeout(stack: Stack) {
