@@ -37,7 +37,7 @@ impl Load {
         while !self.faults_are_over.load(Ordering::Relaxed) {
             pause(100).await;
         }
-        self.client.call("DELETE", &format!("/api/groups/noise{SCOPE}"), None, &[200]).await;
+        self.client.call("POST", &format!("/api/groups/noise/cancel{SCOPE}"), None, &[200]).await;
         hosts.iter().map(Receiver::count).sum()
     }
 }
