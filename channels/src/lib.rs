@@ -10,6 +10,7 @@ mod config;
 mod credential;
 mod error;
 mod kinds;
+mod message_template;
 mod net;
 mod numbers;
 mod redact;
@@ -21,6 +22,9 @@ mod template;
 pub use channel::{Message, Outgoing};
 pub use error::{Advice, SendError};
 pub use kinds::{VapidKeys, generate_vapid_keys};
+pub use message_template::{
+    ContactValues, Effort, MessageTemplate, RenderError, Rendered, TemplateSource, TemplateText, TemplateValues,
+};
 pub use redact::{public_recipient, recipient_host};
 pub use registry::{ChannelInfo, Channels, LOG, Route, Settings};
 pub use render_budget::RenderBudget;

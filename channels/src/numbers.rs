@@ -26,16 +26,24 @@ impl Object for Spellings {}
 impl Spellings {
     /// `json` as a value for a template. Notes the spelling of each number that becomes a float.
     pub fn read(&mut self, json: &str) -> Result<Value, Invalid> {
+        self.read_to_depth(json, usize::MAX)
+    }
+
+    /// The same as [`Self::read`], but refuses lists and objects that are nested more than `depth` deep.
+    pub fn read_to_depth(&mut self, json: &str, depth: usize) -> Result<Value, Invalid> {
         let malformed = |error: serde_json::Error| Invalid::new("data", format!("is not valid JSON: {error}"));
         Ok(match json.as_bytes().first() {
+            Some(b'{' | b'[') if depth == 0 => return Err(Invalid::new("data", "is nested too deeply")),
             Some(b'{') => {
                 let members: BTreeMap<String, &RawValue> = serde_json::from_str(json).map_err(malformed)?;
-                let members = members.into_iter().map(|(name, member)| Ok((name, self.read(member.get())?)));
+                let members =
+                    members.into_iter().map(|(name, member)| Ok((name, self.read_to_depth(member.get(), depth - 1)?)));
                 Value::from_pairs(members.collect::<Result<Vec<_>, Invalid>>()?)
             }
             Some(b'[') => {
                 let items: Vec<&RawValue> = serde_json::from_str(json).map_err(malformed)?;
-                items.into_iter().map(|item| self.read(item.get())).collect::<Result<Vec<_>, _>>()?.into()
+                let items = items.into_iter().map(|item| self.read_to_depth(item.get(), depth - 1));
+                items.collect::<Result<Vec<_>, _>>()?.into()
             }
             Some(b'-' | b'0'..=b'9') => self.read_number(json)?,
             _ => serde_json::from_str(json).map_err(malformed)?,
@@ -60,7 +68,7 @@ impl Spellings {
 
     /// How `value` was written, if it is one of the floats.
     pub fn of(&self, value: &Value) -> Option<&str> {
-        let float = f64::try_from(value.clone()).ok().filter(|_| value.is_number() && !value.is_integer())?;
+        let float = (value.is_number() && !value.is_integer()).then(|| f64::try_from(value.clone()).ok())??;
         self.0.get(&float.to_bits()).map(String::as_str)
     }
 
