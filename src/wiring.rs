@@ -44,7 +44,9 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let (metrics, channels) = (Arc::new(Metrics::default()), Arc::new(Channels::new(settings.for_channels())?));
     let store = Store::with_pool_size(settings.database_url.clone(), settings.pool_size(role));
     let (timer, publisher) = Timer::new(store.clone(), metrics.clone(), settings.for_timer(role));
-    let new_service = || Service::new(store.with_own_pool(), timer.clone(), channels.clone(), metrics.clone());
+    let new_service = || {
+        Service::new(store.with_own_pool(), timer.clone(), channels.clone(), metrics.clone(), settings.for_service())
+    };
     let consumer =
         (role != Role::Producer).then(|| Consumer::new(new_service(), settings.for_consumer())).transpose()?;
 
@@ -59,7 +61,8 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let address = listener.local_addr()?;
     let preparing = shutdown.run_until_cancelled(async {
         prepare(&store, &settings).await?;
-        let service = Service::new(store.clone(), timer.clone(), channels.clone(), metrics.clone());
+        let service =
+            Service::new(store.clone(), timer.clone(), channels.clone(), metrics.clone(), settings.for_service());
         if let Err(error) = service.finish_shifts().await {
             warn!(%error, "a shift that was cut short is not finished yet");
         }

@@ -13,6 +13,8 @@ use crate::{RenderBudget, SendError, numbers::without_spaces};
 pub struct Message<'a> {
     pub channel: Option<&'a str>,
     pub to: Option<&'a str>,
+    /// With one, `to` may be left for the time of sending.
+    pub contact: Option<&'a str>,
     pub title: Option<&'a str>,
     pub content: &'a str,
     /// The text of a JSON object.
@@ -26,6 +28,7 @@ impl<'a> From<&'a Notification> for Message<'a> {
         Self {
             channel: Some(&notification.channel),
             to: notification.to.as_deref(),
+            contact: notification.contact.as_deref(),
             title: notification.title.as_deref(),
             content: &notification.content,
             data: notification.data.as_deref(),
@@ -73,9 +76,17 @@ pub struct Outgoing<'a> {
     pub now: Moment,
     /// A webhook is signed with each: there are two during a rotation.
     pub secrets: &'a [SigningSecret],
+    /// For a mail: what its template made beside the text.
+    pub html: Option<&'a str>,
+    /// For a mail: the link that mutes its category.
+    pub unsubscribe_url: Option<&'a str>,
 }
 
 impl<'a> Outgoing<'a> {
+    pub fn new(notification: &'a Notification, attempt: i32, now: Moment, secrets: &'a [SigningSecret]) -> Self {
+        Self { notification, attempt, now, secrets, html: None, unsubscribe_url: None }
+    }
+
     pub(crate) fn message(&self) -> Message<'a> {
         self.notification.into()
     }
@@ -96,6 +107,16 @@ impl<'a> Outgoing<'a> {
 pub(crate) trait Channel: Send + Sync {
     /// Checks the address and the size at submission. `Some` names a destination other than the channel's own.
     fn accept(&self, message: &Message<'_>) -> Result<Option<DestinationId>, Invalid>;
+
+    /// Checks what can be checked of a message whose address is not known yet.
+    fn accept_unaddressed(&self, _: &Message<'_>) -> Result<(), Invalid> {
+        Ok(())
+    }
+
+    /// Present if the address decides the destination.
+    fn destination_of(&self, _address: &str) -> Option<DestinationId> {
+        None
+    }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError>;
 

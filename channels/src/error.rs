@@ -36,6 +36,11 @@ pub struct SendError {
 }
 
 impl SendError {
+    /// Whether the address will never take anything again.
+    pub fn is_dead_token(&self) -> bool {
+        self.failure.code == DEAD_TOKEN
+    }
+
     /// The receiver surely does not have it.
     pub(crate) fn refused(advice: Advice, code: impl Into<String>, message: impl Into<String>) -> Self {
         // The message stays whole until `redacted`: cutting it first could leave half of a secret.

@@ -6,6 +6,7 @@
 mod basic_auth;
 mod channel;
 mod chat;
+mod check;
 mod config;
 mod credential;
 mod error;
@@ -16,10 +17,12 @@ mod numbers;
 mod redact;
 mod registry;
 mod render_budget;
+mod signed_request;
 mod smtp;
 mod template;
 
 pub use channel::{Message, Outgoing};
+pub use check::CheckReply;
 pub use error::{Advice, SendError};
 pub use kinds::{VapidKeys, generate_vapid_keys};
 pub use message_template::{

@@ -8,6 +8,7 @@ use punctual_shared::domain::{DestinationId, Invalid, Limits, Notification, Retr
 use crate::{
     Advice, Message, Outgoing, SendError,
     channel::Channel,
+    check::Checker,
     config::{Config, suggest},
     kinds::KINDS,
     net::Network,
@@ -42,6 +43,7 @@ pub struct ChannelInfo {
 }
 
 pub struct Channels {
+    pub checker: Checker,
     by_name: BTreeMap<String, Entry>,
     /// Of the URLs and channels that have a rate or a cap.
     limits: HashMap<DestinationId, Limits>,
@@ -53,6 +55,8 @@ struct Entry {
     timeout: Option<Timeout>,
     retry_delays: Option<RetryDelays>,
     destination: DestinationId,
+    /// False if its settings say where it sends.
+    needs_address: bool,
     secrets: Vec<String>,
     channel: Box<dyn Channel>,
 }
@@ -73,13 +77,21 @@ impl Channels {
         });
         let by_name: BTreeMap<String, Entry> = entries.collect::<anyhow::Result<_>>()?;
         let limits = settings.destinations.into_iter().chain(by_name.values().map(|it| (it.destination, it.limits)));
-        Ok(Self { limits: limits.filter(|(_, limits)| !limits.is_unlimited()).collect(), by_name })
+        Ok(Self {
+            limits: limits.filter(|(_, limits)| !limits.is_unlimited()).collect(),
+            by_name,
+            checker: Checker(network.guarded()),
+        })
     }
 
     /// Resolves the default channel, and checks the address and the channel's size limit.
     pub fn route(&self, message: &Message<'_>) -> Result<Route, Invalid> {
         let name = match (message.channel, message.to) {
             (Some(name), _) => name,
+            (None, None) if message.contact.is_some() => {
+                let reason = format!("is required with a contact; use one of {}", self.names().join(", "));
+                return Err(Invalid::new("channel", reason));
+            }
             (None, None) => LOG,
             (None, Some(to)) if is_http(to) => WEBHOOK,
             (None, Some(_)) => {
@@ -89,10 +101,49 @@ impl Channels {
             }
         };
         let entry = self.by_name.get(name).ok_or_else(|| Invalid::new("channel", self.not_configured(name)))?;
-        // Limits are kept per destination, so a channel that has them must be a single one.
-        let own = entry.channel.accept(message)?.filter(|_| entry.limits.is_unlimited());
-        let destination = own.unwrap_or(entry.destination);
-        Ok(Route { channel: name.to_owned(), destination })
+        let own = match message {
+            Message { to: None, contact: Some(_), .. } if entry.needs_address => {
+                entry.channel.accept_unaddressed(message).map(|()| None)?
+            }
+            _ => entry.channel.accept(message)?,
+        };
+        Ok(Route { channel: name.to_owned(), destination: entry.destination_for(own) })
+    }
+
+    /// The destination of what can no longer be refused. If its channel or its address is wrong by now, it fails when it
+    /// is sent, where an operator can see it.
+    pub fn destination(&self, channel: &str, address: Option<&str>) -> DestinationId {
+        let Some(entry) = self.by_name.get(channel) else { return DestinationId::of_channel(channel) };
+        entry.destination_for(address.and_then(|address| entry.channel.destination_of(address)))
+    }
+
+    /// Checks a contact's address by itself. An error is a reason that reads well after the name of the channel.
+    pub fn accept_address(&self, channel: &str, address: &str) -> Result<(), String> {
+        let entry = self.by_name.get(channel).ok_or_else(|| self.not_configured(channel))?;
+        match entry.channel.accept(&Message { to: Some(address), content: "-", ..Message::default() }) {
+            Err(invalid) if invalid.field == "to" => Err(invalid.reason),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn needs_address(&self, channel: &str) -> bool {
+        self.by_name.get(channel).is_some_and(|entry| entry.needs_address)
+    }
+
+    pub fn is_inbox(&self, channel: &str) -> bool {
+        self.is_of_kind(channel, "inbox")
+    }
+
+    pub fn is_mail(&self, channel: &str) -> bool {
+        self.is_of_kind(channel, "email")
+    }
+
+    pub fn is_webhook(&self, channel: &str) -> bool {
+        self.is_of_kind(channel, WEBHOOK)
+    }
+
+    fn is_of_kind(&self, channel: &str, kind: &str) -> bool {
+        self.by_name.get(channel).is_some_and(|entry| entry.kind == kind)
     }
 
     /// Present if the destination has a rate or a cap.
@@ -161,6 +212,11 @@ impl Channels {
 }
 
 impl Entry {
+    /// Limits are kept per destination, so a channel that has them must be a single one.
+    fn destination_for(&self, of_address: Option<DestinationId>) -> DestinationId {
+        of_address.filter(|_| self.limits.is_unlimited()).unwrap_or(self.destination)
+    }
+
     fn new(name: &str, table: &toml::Value, network: &Network) -> anyhow::Result<Self> {
         ensure!(
             (1..=MAX_NAME).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)),
@@ -184,6 +240,7 @@ impl Entry {
             timeout,
             retry_delays,
             destination,
+            needs_address: channel.accept(&Message::default()).is_err_and(|invalid| invalid.field == "to"),
             secrets: config.into_secrets(),
             channel,
         })

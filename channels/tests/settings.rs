@@ -95,7 +95,7 @@ fn the_default_channel_follows_from_the_recipient() {
 #[tokio::test]
 async fn a_channel_that_is_gone_fails_for_good_by_that_cause() {
     let notification = Notification { channel: "gone".into(), ..Notification::default() };
-    let outgoing = Outgoing { notification: &notification, attempt: 1, now: Moment(0), secrets: &[] };
+    let outgoing = Outgoing::new(&notification, 1, Moment(0), &[]);
     let error = channels("").unwrap().send(&outgoing).await.unwrap_err();
     assert_eq!((error.failure.code.as_str(), error.advice), ("channel_not_configured", Advice::Permanent));
 }

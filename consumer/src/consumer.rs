@@ -1,11 +1,13 @@
 //! What the parts of a consumer share.
 
-use std::sync::atomic::{AtomicI64, AtomicU32};
+use std::sync::atomic::AtomicU32;
 
+use parking_lot::Mutex;
 use punctual_service::Service;
 use tokio::sync::{Notify, RwLock};
+use tokio_util::sync::CancellationToken;
 
-use crate::{app_cache::AppCache, settings::Settings};
+use crate::{app_cache::AppCache, pipeline::CheckCircuits, settings::Settings};
 
 /// One member of the pool. Any number may share a database.
 pub struct Consumer {
@@ -19,8 +21,9 @@ pub struct Consumer {
     pub(crate) holding_claims: RwLock<()>,
     /// How many passes in a row found lapsed leases, and left them because the database had just been away.
     pub(crate) rescues_put_off: AtomicU32,
-    /// When the last send with a `timeout` of its own reaches it. A stop waits for it.
-    pub(crate) long_sends_end: AtomicI64,
+    pub(crate) check_circuits: Mutex<CheckCircuits>,
+    /// Cancelled when a stop has waited for the usual time limit of a send.
+    pub(crate) cut_off: CancellationToken,
 }
 
 impl Consumer {
@@ -28,7 +31,7 @@ impl Consumer {
         if let Some(alerts) = &settings.alerts {
             alerts.route(&service.channels)?;
         }
-        let (apps, letters_waiting, holding_claims, rescues_put_off, long_sends_end) = Default::default();
-        Ok(Self { service, settings, apps, letters_waiting, holding_claims, rescues_put_off, long_sends_end })
+        let (apps, letters_waiting, holding_claims, rescues_put_off, check_circuits, cut_off) = Default::default();
+        Ok(Self { service, settings, apps, letters_waiting, holding_claims, rescues_put_off, check_circuits, cut_off })
     }
 }

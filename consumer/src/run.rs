@@ -1,11 +1,8 @@
 //! Starts the parts of a consumer, and stops them in order.
 
-use std::{
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
-use punctual_shared::{domain::Moment, timer::Listeners};
+use punctual_shared::timer::Listeners;
 use tokio::{
     sync::mpsc,
     task::JoinError,
@@ -56,8 +53,8 @@ impl Consumer {
         let deadline = async {
             shutdown.cancelled().await;
             sleep(consumer.settings.send_timeout).await;
-            let long_sends_end = Moment(consumer.long_sends_end.load(Ordering::Relaxed));
-            sleep(consumer.service.store.clock().until(long_sends_end) + RECORD_GRACE).await;
+            consumer.cut_off.cancel();
+            sleep(RECORD_GRACE).await;
         };
         tokio::select! {
             () = work => {}

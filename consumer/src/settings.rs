@@ -14,7 +14,6 @@ pub struct Settings {
     pub concurrency: usize,
     pub outage_patience: Duration,
     pub reconcile_every: Duration,
-    pub retention: Duration,
     pub alerts: Option<Alerts>,
 }
 

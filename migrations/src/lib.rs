@@ -7,11 +7,17 @@ mod ledger;
 mod m001_schema;
 mod m002_safe_defaults;
 mod m003_lanes;
+mod m004_contacts;
 mod runner;
 
 pub use runner::{apply, pending};
 use sea_orm_migration::MigrationTrait;
 
 fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-    vec![Box::new(m001_schema::Migration), Box::new(m002_safe_defaults::Migration), Box::new(m003_lanes::Migration)]
+    vec![
+        Box::new(m001_schema::Migration),
+        Box::new(m002_safe_defaults::Migration),
+        Box::new(m003_lanes::Migration),
+        Box::new(m004_contacts::Migration),
+    ]
 }

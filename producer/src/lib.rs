@@ -4,6 +4,7 @@
 //! its input from the extractors in `extract`, and calls one function of the service.
 
 mod access;
+mod event_stream;
 mod extract;
 mod health;
 mod middleware;

@@ -7,6 +7,7 @@ use actix_web::{
     App,
     http::{Method, StatusCode},
 };
+use punctual_service::tokens::Scope;
 use punctual_shared::domain::{
     Day, TimeOfDay, Window,
     calendar::{Dialect, LocalDate},
@@ -54,6 +55,14 @@ pub struct IdempotencyKey {
 }
 
 #[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+struct Actor {
+    /// For whom an app's backend acts. It goes into `changedBy` and `cancelledBy`.
+    #[param(rename = "Actor", nullable = false)]
+    _actor: Option<String>,
+}
+
+#[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Acting {
     /// For the admin: the app to act in, in place of `default`.
@@ -68,6 +77,8 @@ struct Acting {
 pub struct Operation {
     pub method: Method,
     pub role: Role,
+    /// A browser token needs one of these.
+    pub scopes: Vec<Scope>,
     /// The names of its query parameters.
     pub parameters: Vec<String>,
     pub spans_owners: bool,
@@ -102,9 +113,13 @@ impl Document {
     }
 }
 
-/// Adds to a route's `operation` what follows from its method, path and role. One that names no role is the admin's.
+/// Adds to a route's `operation` what follows from its method, path and role. One that names no role is the admin's,
+/// and one for tokens that names no scopes after its role is for the default scope.
 fn complete(operation: &mut Value, method: Method, path: &str) -> Operation {
     let role = Role::deserialize(&operation["security"][0]["bearer"][0]).unwrap_or(Role::Admin);
+    let named = operation["security"][0]["bearer"].as_array().into_iter().flatten();
+    let scopes: Vec<Scope> = named.filter_map(|name| Scope::deserialize(name).ok()).collect();
+    let scopes = if scopes.is_empty() { Scope::defaults() } else { scopes };
     let mut parameters = operation["parameters"].as_array().cloned().unwrap_or_default();
     let declares = |name: &str| parameters.iter().any(|parameter| parameter["name"] == name);
     let (spans_owners, saves_answer) = (declares("owner"), method == Method::POST && !declares("Idempotency-Key"));
@@ -112,8 +127,9 @@ fn complete(operation: &mut Value, method: Method, path: &str) -> Operation {
         Acting::into_params(|| None).into_iter().filter(|parameter| role < Role::Admin && !declares(&parameter.name));
     let shared: Vec<_> =
         acting.chain(IdempotencyKey::into_params(|| None).into_iter().filter(|_| saves_answer)).collect();
+    let actor = Actor::into_params(|| None).into_iter().filter(|_| method != Method::GET && role < Role::Admin);
     parameters.retain(|parameter| parameter["in"] != "path");
-    parameters.extend(shared.iter().map(|parameter| json!(parameter)));
+    parameters.extend(shared.into_iter().chain(actor).map(|parameter| json!(parameter)));
     let variable = path.split(['{', '}']).nth(1);
     parameters.splice(
         ..0,
@@ -141,12 +157,23 @@ fn complete(operation: &mut Value, method: Method, path: &str) -> Operation {
     operation["operationId"] = format!("{}_{}", method.as_str().to_lowercase(), words.join("_")).into();
     operation["tags"] = json!(words[..1]);
     operation["description"] = json!(match role {
-        Role::Token => "For a browser token, an app's key or the admin key.",
-        Role::App => "For an app's key or the admin key.",
-        Role::Admin => "For the admin key.",
+        Role::Token => {
+            let names: Vec<&str> = scopes.iter().map(|scope| scope.as_str()).collect();
+            format!("For a browser token with the scope {}, an app's key or the admin key.", names.join(" or "))
+        }
+        Role::App => "For an app's key or the admin key.".into(),
+        Role::Admin => "For the admin key.".into(),
     });
     operation["parameters"] = json!(parameters);
     let in_query = parameters.iter().filter(|parameter| parameter["in"] == "query");
     let parameters = in_query.filter_map(|parameter| parameter["name"].as_str().map(String::from)).collect();
-    Operation { method, role, parameters, spans_owners, has_body, saved_status: saves_answer.then_some(success) }
+    Operation {
+        method,
+        role,
+        scopes,
+        parameters,
+        spans_owners,
+        has_body,
+        saved_status: saves_answer.then_some(success),
+    }
 }

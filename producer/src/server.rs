@@ -11,7 +11,7 @@ use actix_web::{
 use anyhow::{Context, ensure};
 use punctual_service::{Error, Service};
 use punctual_shared::{metrics::Metrics, store::Store};
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
     access::Access,
@@ -52,7 +52,10 @@ pub async fn serve(
         "listening on {address} would open the API to the network without a key; \
          set PUNCTUAL_ADMIN_KEY (make one with: openssl rand -hex 32), or listen on 127.0.0.1"
     );
-    let api = producer.map(Api::new).transpose()?;
+    let api = producer.map(|producer| Api::new(producer, &shutdown)).transpose()?;
+    let _feeding = api
+        .clone()
+        .map(|api| AbortOnDropHandle::new(tokio::spawn(async move { api.service.feed_inbox_streams().await })));
     let workers = if api.is_some() { thread::available_parallelism().map_or(1, NonZeroUsize::get) } else { 1 };
     let health = Data::new(Health::new(store, metrics));
     let server = HttpServer::new(move || {
@@ -95,22 +98,24 @@ struct Api {
     access: Data<Access>,
     document: Data<Document>,
     settings: Data<Settings>,
+    shutdown: Data<CancellationToken>,
 }
 
 impl Api {
-    fn new(Producer { service, settings }: Producer) -> anyhow::Result<Self> {
+    fn new(Producer { service, settings }: Producer, shutdown: &CancellationToken) -> anyhow::Result<Self> {
         let (access, document) = (Access::new(&settings, service.store.clone())?, Document::new(routes::register));
         Ok(Self {
             service: Data::new(service),
             access: Data::new(access),
             document: Data::new(document),
             settings: Data::new(settings),
+            shutdown: Data::new(shutdown.clone()),
         })
     }
 
     /// A request meets the middleware from the last to the first.
     fn register(&self, config: &mut web::ServiceConfig) {
-        let Self { service, access, document, settings } = self.clone();
+        let Self { service, access, document, settings, shutdown } = self.clone();
         let headers = [
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
             (header::CACHE_CONTROL, "no-store"),
@@ -125,7 +130,8 @@ impl Api {
             .wrap(access.origins.cors())
             .wrap(from_fn(middleware::check_origin))
             .wrap(headers.into_iter().fold(DefaultHeaders::new(), DefaultHeaders::add));
-        config.app_data(service).app_data(access).app_data(document).app_data(settings).service(scope);
+        config.app_data(service).app_data(access).app_data(document).app_data(settings).app_data(shutdown);
+        config.configure(routes::register_links).service(scope);
     }
 }
 

@@ -17,7 +17,7 @@ impl Service {
     ) -> Result<bool, StoreError> {
         let mut work = self.begin().await?;
         let is_first = work.transaction.close_alert_span(from, until, alert.is_some()).await?;
-        work.create(alert.filter(|_| is_first).as_slice()).await?;
+        work.create(alert.filter(|_| is_first).as_mut_slice()).await?;
         work.commit().await.map(|()| is_first)
     }
 }

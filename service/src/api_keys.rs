@@ -62,7 +62,7 @@ impl Service {
             let view = KeyView { secret: Some(secret.clone()), ..key.clone().into() };
             save_with_change(&work.transaction, caller.idempotent_request.as_deref(), view).await
         };
-        self.write(&caller.app, create).await.inspect(|_| tracing::info!(%id, app = key.app, "made a key"))
+        self.write(caller, create).await.inspect(|_| tracing::info!(%id, app = key.app, "made a key"))
     }
 
     pub async fn list_keys(&self) -> Result<Keys> {

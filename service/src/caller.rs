@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use punctual_shared::{
-    domain::{Notification, Zone},
+    domain::{Notification, StoredNotification, Zone},
     store::{Group, ScopedKey},
 };
 
-use crate::idempotency::IdempotentRequest;
+use crate::{idempotency::IdempotentRequest, tokens::Scope};
 
 /// What a request says of owners.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,8 @@ pub enum OwnerChoice {
 
 /// What a browser token is confined to.
 #[derive(Clone, Debug)]
-pub struct TokenScope {
+pub struct TokenLimits {
+    pub scopes: Vec<Scope>,
     pub channel: String,
     pub to: Option<String>,
     /// The most notifications that its owner's tokens may have waiting.
@@ -39,7 +40,9 @@ pub struct Caller {
     /// The admin, having named no app, reads by id and lists across all of them.
     pub spans_apps: bool,
     /// Present if a browser token is calling.
-    pub token: Option<TokenScope>,
+    pub token: Option<TokenLimits>,
+    /// Who is calling, as `changedBy` and `cancelledBy` name them.
+    pub actor: String,
     /// The zone of a time that names none.
     pub zone: Zone,
     pub traceparent: Option<String>,
@@ -49,6 +52,22 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// Someone who has followed a signed link into `app`.
+    pub(crate) fn of_link(app: &str) -> Self {
+        Self {
+            app: app.into(),
+            owner: String::new(),
+            owner_choice: OwnerChoice::Unsaid,
+            spans_apps: false,
+            token: None,
+            actor: "link".into(),
+            zone: Zone::UTC,
+            traceparent: None,
+            idempotency_key: None,
+            idempotent_request: None,
+        }
+    }
+
     /// Whether something of this app and owner exists, as far as this caller is concerned.
     pub(crate) fn sees(&self, app: &str, owner: &str) -> bool {
         (self.spans_apps || self.app == app) && (self.owner.is_empty() || self.owner == owner)
@@ -57,7 +76,19 @@ impl Caller {
     /// Like [`Self::sees`], but a browser token reaches only what a token made or the app has shared.
     pub(crate) fn reaches(&self, notification: &Notification) -> bool {
         self.sees(&notification.app, &notification.owner)
-            && !(self.token.is_some() && notification.token_access.is_private())
+            && (self.token.is_none() || self.has_scope(Scope::Schedule) && !notification.token_access.is_private())
+    }
+
+    /// Whether this is the inbox token of the contact that `stored` has been sent to, or may have been.
+    pub(crate) fn has_received(&self, stored: &StoredNotification) -> bool {
+        let Notification { app, contact, .. } = &stored.notification;
+        self.has_scope(Scope::Inbox)
+            && (app, contact.as_ref()) == (&self.app, Some(&self.owner))
+            && stored.may_have_arrived()
+    }
+
+    fn has_scope(&self, scope: Scope) -> bool {
+        self.token.as_ref().is_some_and(|token| token.scopes.contains(&scope))
     }
 
     /// The app to which lists are narrowed, if any.

@@ -3,11 +3,11 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use punctual_channels::{Channels, Message};
+use punctual_channels::Channels;
 use punctual_shared::{
     domain::{
-        AttemptOutcome, AttemptResult, ClaimedNotification, DestinationId, Notification, NotificationId, Progress,
-        Status,
+        AttemptOutcome, AttemptResult, CancelReason, ClaimedNotification, Notification, NotificationId, Outcome,
+        Progress, Status, StepEnding,
     },
     store::{CHUNK_ROWS, RecordedRow, StoreError},
     timer::BrokerState,
@@ -15,6 +15,9 @@ use punctual_shared::{
 use serde_json::json;
 
 use crate::{service::Service, unit_of_work::UnitOfWork};
+
+/// What `cancelledBy` says when no caller asked for it.
+pub(crate) const PUNCTUAL: &str = "punctual";
 
 /// Whether other transactions hold the rows that are to be recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,45 +34,77 @@ pub struct Recorded<'a> {
     pub locked: HashSet<NotificationId>,
 }
 
-/// A notification that has just ended.
-enum Ending<'a> {
-    /// By an attempt, as SENT, FAILED or EXPIRED.
-    Attempted(&'a AttemptResult),
-    Cancelled,
-}
-
-impl Ending<'_> {
-    /// The notification that tells its app. An app is not told of a cancel, which it has asked for itself.
-    fn callback(&self, channels: &Channels) -> Option<Notification> {
-        let Self::Attempted(result) = self else { return None };
-        Some(callback(result.callback_url.as_deref()?, result, channels))
-    }
-
-    fn dead_letter(&self) -> Option<&ClaimedNotification> {
-        let Self::Attempted(result) = self else { return None };
-        (result.outcome.status() == Status::Failed).then_some(&result.claimed)
-    }
-}
-
 impl UnitOfWork<'_> {
-    /// Cancels those of `ids` that could still be sent, and returns how each of those now stands.
+    /// Cancels those of `ids` that could still be sent, and returns how each of those now stands. The chains of all stop.
     pub async fn cancel(&mut self, ids: &[NotificationId]) -> Result<Vec<(NotificationId, Progress)>, StoreError> {
+        self.cancel_for(ids, CancelReason::Cancelled).await
+    }
+
+    pub async fn cancel_for(
+        &mut self,
+        ids: &[NotificationId],
+        reason: CancelReason,
+    ) -> Result<Vec<(NotificationId, Progress)>, StoreError> {
+        let cancelled = self.cancel_only(ids, reason).await?;
+        self.cancel_later_steps(ids, reason).await.map(|()| cancelled)
+    }
+
+    /// Each round locks one step of each chain, so that a step which is being made at this moment is found by the next.
+    pub async fn cancel_later_steps(&mut self, ids: &[NotificationId], reason: CancelReason) -> Result<(), StoreError> {
+        let mut steps = ids.to_vec();
+        while !steps.is_empty() {
+            steps = self.transaction.next_steps(&steps).await?.into_iter().map(|(_, step)| step).collect();
+            self.cancel_only(&steps, reason).await?;
+        }
+        Ok(())
+    }
+
+    /// Leaves the later steps that exist. An app is not told of a cancel, which follows from what it has asked for.
+    pub async fn cancel_only(
+        &self,
+        ids: &[NotificationId],
+        reason: CancelReason,
+    ) -> Result<Vec<(NotificationId, Progress)>, StoreError> {
         let mut cancelled = Vec::new();
         for chunk in ids.chunks(CHUNK_ROWS) {
-            cancelled.append(&mut self.transaction.cancel(chunk).await?);
+            let mut unsent = self.transaction.cancel(chunk, reason, self.actor.as_deref().unwrap_or(PUNCTUAL)).await?;
+            if unsent.len() < chunk.len() {
+                self.transaction.stop_chains_at(chunk).await?;
+            }
+            cancelled.append(&mut unsent);
         }
-        let ended = cancelled.iter().filter(|(_, progress)| progress.status == Status::Cancelled);
-        self.follow_up(ended.map(|_| Ending::Cancelled).collect()).await?;
         Ok(cancelled)
     }
 
-    async fn follow_up(&mut self, endings: Vec<Ending<'_>>) -> Result<(), StoreError> {
+    /// Writes what follows from recorded attempts. Nothing follows if a cancel has overruled one, or for a person who was
+    /// erased during it.
+    async fn follow_up(&mut self, rows: &[RecordedRow<'_>]) -> Result<(), StoreError> {
+        let upheld = rows.iter().filter(|row| row.status == row.result.outcome.status() && !row.is_erased);
+        let results: Vec<&AttemptResult> = upheld.map(|row| row.result).collect();
+        let those = |test: &dyn Fn(&AttemptResult) -> bool| -> Vec<&AttemptResult> {
+            results.iter().copied().filter(|result| test(result)).collect()
+        };
+        let failed = those(&|result| result.outcome.status() == Status::Failed);
+        let (uncounted, waiting) = (those(&frees_cap), those(&|result| result.outcome.status() == Status::Pending));
+        let for_inboxes = those(&|result| is_for_inbox(result, self.channels));
         if self.timer.broker_state() != BrokerState::None {
-            let failed: Vec<&ClaimedNotification> = endings.iter().filter_map(Ending::dead_letter).collect();
+            let failed: Vec<&ClaimedNotification> = failed.iter().map(|result| &result.claimed).collect();
             self.transaction.note_dead_letters(&failed).await?;
         }
-        let callbacks: Vec<Notification> = endings.iter().filter_map(|ending| ending.callback(self.channels)).collect();
-        self.create(&callbacks).await.map(drop)
+        self.release_cap_uses(&uncounted).await?;
+        self.catch_up_waiting(&waiting).await?;
+        self.continue_chains(results.iter().filter_map(|result| Some((result.id(), step_ending(result)?))).collect())
+            .await?;
+        self.transaction.add_to_inboxes(&for_inboxes).await?;
+        let mut callbacks: Vec<Notification> = results.iter().filter_map(|it| callback(it, self.channels)).collect();
+        self.create(&mut callbacks).await.map(drop)
+    }
+
+    /// Only a notification none of whose attempts may have arrived stops counting against its cap.
+    async fn release_cap_uses(&self, results: &[&AttemptResult]) -> Result<(), StoreError> {
+        let ids: Vec<NotificationId> = results.iter().map(|result| result.id()).collect();
+        let rows = self.transaction.find_many(&ids).await?.into_iter().filter(|stored| !stored.may_have_arrived());
+        self.transaction.release_cap_uses(&rows.map(|stored| stored.notification.id).collect::<Vec<_>>()).await
     }
 }
 
@@ -80,10 +115,12 @@ impl Service {
         let mut newest: Vec<&AttemptResult> = results.iter().collect();
         newest.sort_by_key(|result| (result.id(), Reverse((result.claimed.attempt, result.claimed.lease_until))));
         newest.dedup_by_key(|result| result.id());
-
-        // Successes from which nothing follows need no transaction.
         let is_sent = |result: &&AttemptResult| result.outcome == AttemptOutcome::Sent;
-        if locks == Locks::Unlikely && newest.iter().all(|result| is_sent(result) && result.callback_url.is_none()) {
+        let for_inboxes = newest.iter().filter(|result| is_for_inbox(result, &self.channels));
+        let for_inboxes: Vec<NotificationId> = for_inboxes.map(|result| result.id()).collect();
+        // Successes from which nothing follows need no transaction.
+        let is_final = |it: &&AttemptResult| is_sent(it) && it.callback_url.is_none() && step_ending(it).is_none();
+        if locks == Locks::Unlikely && for_inboxes.is_empty() && newest.iter().all(is_final) {
             match self.store.writer().record_sent(&newest).await {
                 Err(StoreError::Collided) => {}
                 recorded => return recorded.map(|()| Recorded { upheld: newest, ..Recorded::default() }),
@@ -91,13 +128,15 @@ impl Service {
         }
         let mut work = self.begin().await?;
         let ids: Vec<NotificationId> = newest.iter().map(|result| result.id()).collect();
-        let locked = work.transaction.lock_unless_held(&ids).await?;
+        let mut locked = work.transaction.lock_unless_held(&ids).await?;
+        if !for_inboxes.is_empty() && !work.transaction.try_lock_inboxes().await? {
+            locked.extend(for_inboxes);
+        }
         newest.retain(|result| !locked.contains(&result.id()));
         let rows = work.transaction.record(&newest).await?;
         work.arm(rows.iter().filter_map(|row| row.alarm));
-        work.follow_up(rows.iter().filter_map(ending_of).collect()).await?;
+        work.follow_up(&rows).await?;
         work.commit().await?;
-
         let unsent = rows.iter().filter(|row| row.status == row.result.outcome.status() && !is_sent(&row.result));
         Ok(Recorded {
             upheld: newest.into_iter().filter(is_sent).chain(unsent.map(|row| row.result)).collect(),
@@ -106,47 +145,63 @@ impl Service {
     }
 }
 
-fn ending_of<'a>(row: &RecordedRow<'a>) -> Option<Ending<'a>> {
-    match row.status {
-        Status::Pending | Status::Sending => None,
-        Status::Cancelled => Some(Ending::Cancelled),
-        Status::Sent | Status::Failed | Status::Expired => Some(Ending::Attempted(row.result)),
+fn is_for_inbox(AttemptResult { claimed, outcome, .. }: &AttemptResult, channels: &Channels) -> bool {
+    let about = &claimed.notification;
+    *outcome == AttemptOutcome::Sent && about.contact.is_some() && channels.is_inbox(&about.channel)
+}
+
+/// Whether the attempt may have been counted against a cap, and has surely not arrived.
+fn frees_cap(result: &AttemptResult) -> bool {
+    let has_sent_nothing = result.outcome.failure().is_none_or(|failure| failure.outcome == Outcome::Refused);
+    result.is_counted_against_cap && result.outcome != AttemptOutcome::Sent && has_sent_nothing
+}
+
+/// Present if the notification has a chain, and that goes on.
+fn step_ending(AttemptResult { claimed, outcome, .. }: &AttemptResult) -> Option<StepEnding> {
+    match outcome {
+        _ if claimed.notification.extras.then.is_empty() => None,
+        AttemptOutcome::Sent => Some(StepEnding::Sent),
+        AttemptOutcome::Failed { .. } | AttemptOutcome::Cancelled { reason: CancelReason::NoAddress } => {
+            Some(StepEnding::Undelivered)
+        }
+        _ => None,
     }
 }
 
 /// A callback belongs to the annex `APP/callbacks`, which keeps it out of the app's lists and causes no further callback.
-fn callback(
-    url: &str,
-    AttemptResult { claimed, outcome, ended, .. }: &AttemptResult,
-    channels: &Channels,
-) -> Notification {
-    let (about, status) = (&claimed.notification, outcome.status());
+/// It has the owner and the contact that it tells of, so that their erasure finds it.
+fn callback(result: &AttemptResult, channels: &Channels) -> Option<Notification> {
+    let AttemptResult { claimed, outcome, ended, callback_url, .. } = result;
+    let (url, about, status) = (callback_url.as_deref()?, &claimed.notification, outcome.status());
     let data = json!({
         "id": about.id,
         "status": status,
+        "reason": outcome.cancel_reason(),
         "owner": about.named_owner(),
+        "contact": about.contact,
         "key": about.key,
         "group": about.group,
         "channel": about.channel,
         "triggerTime": about.trigger_time,
         "finishTime": ended,
-        "attempts": claimed.attempt - i32::from(*outcome == AttemptOutcome::Expired),
+        "attempts": claimed.attempt - i32::from(matches!(status, Status::Expired | Status::Cancelled)),
         "lastError": outcome.failure(),
     });
-    let content = format!("notification.{}", status.as_str().to_lowercase());
-    // An address that is no longer allowed fails when it is sent, where an operator can see it.
-    let route =
-        channels.route(&Message { channel: Some("webhook"), to: Some(url), content: &content, ..Message::default() });
-    let destination = route.map_or(DestinationId::of_channel("webhook"), |route| route.destination);
-    Notification {
-        app: format!("{}/callbacks", about.app),
+    Some(Notification {
+        app: callbacks_of(&about.app),
+        owner: about.owner.clone(),
+        contact: about.contact.clone(),
         channel: "webhook".into(),
         to: Some(url.into()),
-        content,
+        content: format!("notification.{}", status.as_str().to_lowercase()),
         data: Some(data.to_string()),
         traceparent: about.traceparent.clone(),
-        destination,
+        destination: channels.destination("webhook", Some(url)),
         priority: about.priority,
         ..Notification::new(*ended)
-    }
+    })
+}
+
+pub(crate) fn callbacks_of(app: &str) -> String {
+    format!("{app}/callbacks")
 }

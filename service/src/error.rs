@@ -121,11 +121,15 @@ impl Error {
     }
 
     /// Lists the bad items of a request, and ends the detail with the first of them.
-    pub(crate) fn with_items(mut self, errors: Vec<ItemError>) -> Self {
+    pub(crate) fn with_items(self, errors: Vec<ItemError>) -> Self {
+        self.with_items_of("notifications", errors)
+    }
+
+    pub(crate) fn with_items_of(mut self, list: &str, errors: Vec<ItemError>) -> Self {
         if let Some(ItemError { index, line, detail, .. }) = errors.first() {
             self.0.detail += &match line {
                 Some(line) => format!("; line {line}, {detail}"),
-                None => format!("; the first is notifications[{}].{detail}", index.unwrap_or_default()),
+                None => format!("; the first is {list}[{}].{detail}", index.unwrap_or_default()),
             };
         }
         self.0.errors = errors;

@@ -103,7 +103,8 @@ impl Service {
         let change = self.begin_change(caller, name, &[Status::Pending, Status::Sending, Status::Failed]).await?;
         let mut total = Affected { schedules: change.schedules, ..Affected::default() };
         for chunk in change.members.chunks(self.store.rows_per_write()) {
-            for (_, progress) in self.write_admitted(&change.permit, async |work| Ok(work.cancel(chunk).await?)).await?
+            for (_, progress) in
+                self.write_admitted(&change.permit, &caller.actor, async |work| Ok(work.cancel(chunk).await?)).await?
             {
                 let is_stopped = progress.status == Status::Cancelled && !progress.maybe_sent;
                 *if is_stopped { &mut total.affected } else { &mut total.uncertain } += 1;
@@ -118,7 +119,7 @@ impl Service {
         let change = self.begin_change(caller, name, &[Status::Failed]).await?;
         let mut total = Retried::default();
         for chunk in change.members.chunks(self.store.rows_per_write()) {
-            total += self.retry_many(&change.permit, chunk, false).await?;
+            total += self.retry_many(&change.permit, caller, chunk, false).await?;
         }
         let Retried { affected, uncertain } = total;
         tracing::info!(app = caller.app, group = name, affected, uncertain, "retried a group");
@@ -134,7 +135,7 @@ impl Service {
             tracing::info!(app = caller.app, group = name, affected = done.affected, %by, "shifted a group");
         };
         let (request, rows_per_write) = (caller.idempotent_request.as_deref(), self.store.rows_per_write());
-        let Some(mut journal) = self.journal_for(&change.turn, &caller.app, change.members.len()) else {
+        let Some(mut journal) = self.journal_for(&change.turn, caller, change.members.len()) else {
             let shift_at_once = async |work: &mut UnitOfWork<'_>| {
                 let mut affected = 0;
                 for chunk in change.members.chunks(rows_per_write) {
@@ -144,7 +145,7 @@ impl Service {
                 }
                 save_with_change(&work.transaction, request, answer(affected)).await
             };
-            return self.write_admitted(&change.permit, shift_at_once).await.inspect(log);
+            return self.write_admitted(&change.permit, &caller.actor, shift_at_once).await.inspect(log);
         };
         let (mut moving, now) = (Vec::new(), self.now());
         for chunk in change.members.chunks(rows_per_write) {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use aws_lc_rs::digest::{SHA256, digest};
 use punctual_shared::{
-    domain::{Moment, short_hash},
-    store::{SavedAnswer, Session, Store},
+    domain::{Mention, Moment, short_hash},
+    store::{SavedAnswer, Session, Store, StoreError},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -82,11 +82,24 @@ impl IdempotentRequest {
     /// The answer that this request has been given, if any. A different request with its key is refused.
     pub async fn earlier_answer(&self, session: &Session) -> Result<Option<Answer>> {
         let Some(saved) = earlier(session, self.id, self.request_hash).await? else { return Ok(None) };
+        if saved.is_empty() {
+            return Err(key_in_use("this request was carried out, and the person in its answer has been erased since"));
+        }
         let answer = self.cipher.decrypt(&saved).and_then(|json| serde_json::from_slice(&json).ok());
         answer.map(Some).ok_or_else(|| key_in_use("this request was carried out before the admin key was changed"))
     }
 
-    pub fn to_save(&self, answer: &Answer) -> SavedAnswer {
+    /// Saves `answer` in place of any other, so that the erasure of a person in it finds it.
+    pub async fn save(&self, store: &Store, answer: &Answer) -> Result<(), StoreError> {
+        let fields = answer.json.parse::<Value>().unwrap_or_default();
+        let person = |name: &str| Some((Mention::person(fields["app"].as_str()?, fields[name].as_str()?), self.id));
+        let transaction = store.begin().await?;
+        transaction.replace_answer(self.to_save(answer)).await?;
+        transaction.add_mentions(["contact", "owner"].into_iter().filter_map(person).collect()).await?;
+        transaction.commit().await
+    }
+
+    fn to_save(&self, answer: &Answer) -> SavedAnswer {
         let answer = self.cipher.encrypt(serde_json::to_vec(answer).expect("plain data serializes"));
         SavedAnswer { id: self.id, create_time: self.time.0, request_hash: self.request_hash, answer }
     }

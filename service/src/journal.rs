@@ -13,6 +13,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use uuid::Uuid;
 
 use crate::{
+    caller::Caller,
     error::{Error, ErrorKind, Result},
     notifications::bulk::{BulkWriter, OnConflict, Tally},
     service::Service,
@@ -35,6 +36,7 @@ pub(crate) enum Step {
 #[derive(Serialize, Deserialize)]
 struct Summary {
     app: String,
+    actor: String,
     has_shift: bool,
 }
 
@@ -60,9 +62,9 @@ impl Service {
     }
 
     /// A journal for a write of this many `rows`, unless one transaction will do.
-    pub(crate) fn journal_for(&self, turn: &LongWriteTurn, app: &str, rows: usize) -> Option<Journal<'_>> {
+    pub(crate) fn journal_for(&self, turn: &LongWriteTurn, caller: &Caller, rows: usize) -> Option<Journal<'_>> {
         (turn.0.is_some() && rows > MAX_STEPS_AT_ONCE * self.store.rows_per_write()).then(|| {
-            let summary = Summary { app: app.into(), has_shift: false };
+            let summary = Summary { app: caller.app.clone(), actor: caller.actor.clone(), has_shift: false };
             Journal { service: self, write: self.store.begin_long_write(), summary, steps: 0 }
         })
     }
@@ -84,16 +86,20 @@ impl Service {
             let stored = self.store.reader().committed_summary(id).await?;
             let summary: Option<Summary> = stored.as_deref().and_then(|text| serde_json::from_str(text).ok());
             if is_wanted(summary.as_ref()) {
-                results.push(self.take_steps(id, stored.is_some()).await.map(|tally| tally.created + tally.replaced));
+                let actor = summary.map(|summary| summary.actor);
+                results.push(
+                    self.take_steps(id, stored.is_some(), actor).await.map(|tally| tally.created + tally.replaced),
+                );
             }
         }
         results.into_iter().sum()
     }
 
-    async fn take_steps(&self, id: Uuid, is_committed: bool) -> Result<Tally, StoreError> {
+    async fn take_steps(&self, id: Uuid, is_committed: bool, actor: Option<String>) -> Result<Tally, StoreError> {
         let mut tally = Tally::default();
         loop {
             let mut work = self.begin().await?;
+            work.actor.clone_from(&actor);
             let step = work.transaction.take_step(id).await?;
             if let Some(step) = step.as_deref().filter(|_| is_committed) {
                 let unreadable = |error| StoreError::Refused(format!("a step in the journal cannot be read: {error}"));
@@ -123,7 +129,7 @@ impl Journal<'_> {
             .commit_steps(self.write.id, serde_json::to_string(&self.summary).expect("plain data serializes"))
             .await?;
         transaction.commit().await?;
-        self.service.take_steps(self.write.id, true).await.map_err(|error| {
+        self.service.take_steps(self.write.id, true, Some(self.summary.actor)).await.map_err(|error| {
             let detail = format!("the change is saved and will be carried out in full, so do not repeat it; {error}");
             Error::new(ErrorKind::Internal, "unfinished", detail)
         })
@@ -132,9 +138,9 @@ impl Journal<'_> {
 
 async fn carry_out(work: &mut UnitOfWork<'_>, step: Step, tally: &mut Tally) -> Result<(), StoreError> {
     match step {
-        Step::Create { rows, replace } => {
+        Step::Create { mut rows, replace } => {
             let mut writer = BulkWriter::new(if replace { OnConflict::Replace } else { OnConflict::Skip });
-            writer.write(work, &rows).await?.iter().for_each(|result| tally.count(result));
+            writer.write(work, &mut rows).await?.iter().for_each(|result| tally.count(result));
         }
         Step::Shift { ids, by, now } => {
             let rows = work.transaction.lock(&ids).await?.into_iter();

@@ -35,3 +35,27 @@ pub const DEFAULT_PAGE_ITEMS: usize = 100;
 
 pub const TOKEN_LIFE: Duration = Duration::from_secs(30 * 86_400);
 pub const DEFAULT_TOKEN_LIFE: Duration = Duration::from_secs(3600);
+
+pub const CATEGORY_BYTES: usize = 64;
+/// The categories that a contact mutes, or that an app caps.
+pub const CATEGORIES: usize = 64;
+/// A contact's addresses on one channel.
+pub const ADDRESSES: usize = 20;
+/// A contact's `data`, and all of its addresses, each. Every claim for the contact reads them.
+pub const CONTACT_BYTES: usize = 16 << 10;
+pub const CHAIN_STEPS: usize = 5;
+/// A digest that has this many items, or bytes of them, is full, and the next item starts another.
+pub const DIGEST_ITEMS: usize = 1000;
+pub const DIGEST_BYTES: usize = 256 << 10;
+/// How often a check may ask to be asked again.
+pub const POSTPONEMENTS: u16 = 20;
+
+/// One text of a template.
+pub const TEMPLATE_TEXT_BYTES: usize = 256 << 10;
+/// An app's templates, which each process keeps in memory.
+pub const TEMPLATES: i64 = 1000;
+pub const TEMPLATES_BYTES: i64 = 16 << 20;
+
+/// On one producer.
+pub const STREAMS_PER_CONTACT: usize = 20;
+pub const STREAMS_PER_APP: usize = 10_000;

@@ -1,21 +1,27 @@
 //! What the use cases share, and how each of them writes.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use punctual_channels::Channels;
 use punctual_shared::{
-    domain::Moment,
+    domain::{Moment, Notification},
     metrics::Metrics,
-    store::{Store, StoreError},
+    store::{CapUse, Saved, Store, StoreError},
     timer::Timer,
 };
+use tokio::sync::{Mutex, OnceCell};
+use url::Url;
 
 use crate::{
     admission::{Admission, Permit, RequestKind},
     byte_budget::ByteBudget,
+    caller::Caller,
+    cipher::Cipher,
     error::Result,
     group_commit::GroupCommit,
+    inbox::feed::Feed,
     limits,
+    templates::cache::TemplateCache,
     unit_of_work::UnitOfWork,
 };
 
@@ -29,7 +35,16 @@ enum LockWait {
     Usual,
 }
 
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Where people reach the producers, for the links in what they are sent.
+    pub public_url: Option<Url>,
+    /// How long a finished notification is kept, unless its app chooses a shorter time.
+    pub retention: Duration,
+}
+
 pub struct Service {
+    pub settings: Settings,
     pub store: Store,
     pub timer: Timer,
     pub channels: Arc<Channels>,
@@ -39,20 +54,48 @@ pub struct Service {
     /// For the batches that are in temporary files.
     pub spool: ByteBudget,
     pub(crate) admission: Admission,
-    pub(crate) group_commit: GroupCommit,
+    pub(crate) group_commit: GroupCommit<Notification, Saved>,
+    pub(crate) cap_counting: GroupCommit<CapUse, bool>,
+    pub(crate) template_cache: TemplateCache,
+    pub(crate) link_cipher: OnceCell<Cipher>,
+    pub(crate) inbox_feed: Feed,
+    /// Held while a dead address is removed, so that a campaign full of them takes one connection.
+    pub(crate) forgetting: Mutex<()>,
 }
 
 impl Service {
     /// `store` should have a pool of its own, since admission counts on all of its connections.
-    pub fn new(store: Store, timer: Timer, channels: Arc<Channels>, metrics: Arc<Metrics>) -> Self {
+    pub fn new(store: Store, timer: Timer, channels: Arc<Channels>, metrics: Arc<Metrics>, settings: Settings) -> Self {
         let admission = Admission::new(store.pool_size() as usize);
         let (memory, spool) = (ByteBudget::new(limits::MEMORY_BYTES), ByteBudget::new(limits::SPOOL_BYTES));
-        Self { store, timer, channels, metrics, memory, spool, admission, group_commit: GroupCommit::default() }
+        let (group_commit, cap_counting, template_cache, link_cipher, inbox_feed, forgetting) = Default::default();
+        Self {
+            settings,
+            store,
+            timer,
+            channels,
+            metrics,
+            memory,
+            spool,
+            admission,
+            group_commit,
+            cap_counting,
+            template_cache,
+            link_cipher,
+            inbox_feed,
+            forgetting,
+        }
     }
 
     /// The database's time.
     pub fn now(&self) -> Moment {
         self.store.clock().now()
+    }
+
+    /// Counts a send against its contact's cap, and says whether the cap had room for it.
+    pub async fn count_against_cap(&self, send: CapUse) -> Result<bool> {
+        let count = |sends: Vec<CapUse>| async move { (self.store.count_against_caps(&sends).await, sends) };
+        Ok(self.cap_counting.submit(send, count).await?.1?)
     }
 
     pub(crate) async fn admit(&self, app: &str, kind: RequestKind) -> Result<Permit> {
@@ -63,17 +106,17 @@ impl Service {
         Ok(UnitOfWork::new(self.store.begin().await?, &self.timer, &self.channels, &self.metrics))
     }
 
-    /// Commits a small `change` for `app`. One that would have to wait for a lock, as behind an import, is admitted as
+    /// Commits a small `change` for `caller`. One that would have to wait for a lock, as behind an import, is admitted as
     /// a costly request first, so that no crowd of them can take every connection.
     pub(crate) async fn write<T>(
         &self,
-        app: &str,
+        caller: &Caller,
         mut change: impl AsyncFnMut(&mut UnitOfWork<'_>) -> Result<T>,
     ) -> Result<T> {
-        match self.try_write(LockWait::Brief, &mut change).await {
+        match self.try_write(&caller.actor, LockWait::Brief, &mut change).await {
             Err(error) if error.is_collision() => {
-                let permit = self.admit(app, RequestKind::Write).await?;
-                self.write_admitted(&permit, change).await
+                let permit = self.admit(&caller.app, RequestKind::Write).await?;
+                self.write_admitted(&permit, &caller.actor, change).await
             }
             result => result,
         }
@@ -83,23 +126,26 @@ impl Service {
     pub(crate) async fn write_admitted<T>(
         &self,
         _: &Permit,
+        actor: &str,
         mut change: impl AsyncFnMut(&mut UnitOfWork<'_>) -> Result<T>,
     ) -> Result<T> {
         for _ in 1..MAX_TRIES {
-            match self.try_write(LockWait::Usual, &mut change).await {
+            match self.try_write(actor, LockWait::Usual, &mut change).await {
                 Err(error) if error.is_collision() => {}
                 result => return result,
             }
         }
-        self.try_write(LockWait::Usual, &mut change).await
+        self.try_write(actor, LockWait::Usual, &mut change).await
     }
 
     async fn try_write<T>(
         &self,
+        actor: &str,
         lock_wait: LockWait,
         change: &mut impl AsyncFnMut(&mut UnitOfWork<'_>) -> Result<T>,
     ) -> Result<T> {
         let mut work = self.begin().await?;
+        work.actor = Some(actor.into());
         if lock_wait == LockWait::Brief {
             work.transaction.shorten_lock_wait().await?;
         }

@@ -1,14 +1,47 @@
 //! Decides what a new browser token allows.
 
-use std::time::Duration;
+use std::{str::FromStr, time::Duration};
 
 use punctual_channels::Message;
-use punctual_shared::domain::{Invalid, Moment, Period};
+use punctual_shared::domain::{Invalid, Moment, Period, quoted};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{caller::Caller, error::Result, input::read, limits, service::Service};
+
+/// What a token is for. For `inbox` and `preferences`, its owner is a contact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    #[default]
+    Schedule,
+    Inbox,
+    Preferences,
+}
+
+impl Scope {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Schedule => "schedule",
+            Self::Inbox => "inbox",
+            Self::Preferences => "preferences",
+        }
+    }
+
+    pub fn defaults() -> Vec<Self> {
+        vec![Self::default()]
+    }
+}
+
+impl FromStr for Scope {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let known = [Self::Schedule, Self::Inbox, Self::Preferences].into_iter().find(|scope| scope.as_str() == text);
+        known.ok_or_else(|| format!("{} is not a scope; use schedule, inbox or preferences", quoted(text)))
+    }
+}
 
 #[derive(Deserialize, ToSchema)]
 pub struct NewToken {
@@ -23,6 +56,10 @@ pub struct NewToken {
     #[serde(default, deserialize_with = "read::recipient")]
     #[schema(value_type = Option<Value>)]
     to: Option<String>,
+    /// One scope, or a list of them. The default is `schedule`.
+    #[serde(default, deserialize_with = "read::words")]
+    #[schema(value_type = Option<Value>, examples(json!(["inbox", "preferences"])))]
+    scope: Option<Vec<Scope>>,
     /// How long it lasts. The default is an hour.
     #[serde(default, deserialize_with = "read::lifetime")]
     #[schema(value_type = Option<String>, examples("1h"))]
@@ -34,6 +71,8 @@ pub struct NewToken {
 pub struct Grant {
     pub app: String,
     pub owner: String,
+    #[serde(default = "Scope::defaults")]
+    pub scopes: Vec<Scope>,
     pub channel: String,
     pub to: Option<String>,
     pub until: Moment,
@@ -46,15 +85,28 @@ impl Service {
         &self,
         caller: &Caller,
         issuer: Option<Uuid>,
-        NewToken { owner, channel, to, ttl }: NewToken,
+        NewToken { owner, channel, to, scope, ttl }: NewToken,
     ) -> Result<Grant> {
         if caller.owner_filter().is_some_and(|in_url| in_url != owner) {
             return Err(Invalid::new("owner", "differs from ?owner= in the URL; give only this one").into());
         }
         let until = self.now() + ttl.map_or(Ok(limits::DEFAULT_TOKEN_LIFE), check_ttl)?;
+        let scopes = scope.unwrap_or_else(Scope::defaults);
+        if scopes.is_empty() || !scopes.contains(&Scope::Schedule) && (channel.is_some() || to.is_some()) {
+            let reason = "must not be empty, and must have schedule if channel or to is given";
+            return Err(Invalid::new("scope", reason).into());
+        }
         // A bad address is the backend's mistake, so it hears of it, and not each browser.
         let trial = Message { channel: channel.as_deref(), to: to.as_deref(), content: "-", ..Message::default() };
-        Ok(Grant { channel: self.channels.route(&trial)?.channel, app: caller.app.clone(), owner, to, until, issuer })
+        Ok(Grant {
+            channel: self.channels.route(&trial)?.channel,
+            app: caller.app.clone(),
+            owner,
+            scopes,
+            to,
+            until,
+            issuer,
+        })
     }
 }
 

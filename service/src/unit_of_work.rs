@@ -8,11 +8,14 @@ use punctual_channels::Channels;
 use punctual_shared::{
     domain::{Alarm, Edit, Notification, StoredNotification},
     metrics::Metrics,
-    store::{Saved, StoreError, Transaction},
+    store::{ContactLock, Saved, StoreError, Transaction},
     timer::Timer,
 };
 
-use crate::lane_choice::LaneChoice;
+use crate::{
+    contacts::following::{follow_contacts, follow_stored_contacts},
+    lane_choice::LaneChoice,
+};
 
 /// The alarms of a larger change are set from the table, so that they take no memory.
 const MAX_ALARMS: usize = 100_000;
@@ -24,6 +27,8 @@ pub(crate) struct UnitOfWork<'a> {
     pub transaction: Transaction,
     pub timer: &'a Timer,
     pub channels: &'a Channels,
+    /// For whom it acts, unless that is punctual itself.
+    pub actor: Option<String>,
     metrics: &'a Metrics,
     alarms: Vec<Alarm>,
     created: u64,
@@ -31,11 +36,17 @@ pub(crate) struct UnitOfWork<'a> {
 
 impl<'a> UnitOfWork<'a> {
     pub fn new(transaction: Transaction, timer: &'a Timer, channels: &'a Channels, metrics: &'a Metrics) -> Self {
-        Self { transaction, timer, channels, metrics, alarms: Vec::new(), created: 0 }
+        Self { transaction, timer, channels, actor: None, metrics, alarms: Vec::new(), created: 0 }
     }
 
-    /// The one way in: a request, a firing, a reminder, a callback and an alert are all made here.
-    pub async fn create(&mut self, notifications: &[Notification]) -> Result<Vec<Saved>, StoreError> {
+    /// The one way in: a request, a firing, a reminder, a step, a callback and an alert are all made here. Each takes what
+    /// it lacks from its contact.
+    pub async fn create(&mut self, notifications: &mut [Notification]) -> Result<Vec<Saved>, StoreError> {
+        // A firing or a step is made under the lock of its schedule, or of the step before it. A change of the contact takes
+        // that lock too, and to wait for the contact's here could deadlock with it.
+        let is_guarded = |it: &Notification| it.schedule_id.is_some() || it.parent_id.is_some();
+        let lock = if notifications.iter().all(is_guarded) { ContactLock::None } else { ContactLock::Shared };
+        follow_contacts(&self.transaction, self.channels, notifications, lock).await?;
         let lanes = LaneChoice::among(notifications.iter(), self.channels);
         let saved = self.transaction.insert(notifications, &|notification| lanes.target(notification)).await?;
         let created =
@@ -46,8 +57,18 @@ impl<'a> UnitOfWork<'a> {
         Ok(saved)
     }
 
-    /// Saves edits of notifications that this transaction has locked.
-    pub async fn edit(&mut self, mut edits: Vec<Edit>) -> Result<(), StoreError> {
+    /// Saves edits of notifications that this transaction has locked, and returns the notifications as they now stand.
+    pub async fn edit(&mut self, mut edits: Vec<Edit>) -> Result<Vec<StoredNotification>, StoreError> {
+        follow_stored_contacts(&self.transaction, self.channels, &mut edits).await?;
+        self.save_edits(&mut edits).await?;
+        Ok(edits.into_iter().map(|edit| edit.new).collect())
+    }
+
+    /// Like [`Self::edit`], for notifications that have followed their contacts already.
+    pub async fn save_edits(&mut self, edits: &mut [Edit]) -> Result<(), StoreError> {
+        for Edit { new, .. } in edits.iter_mut().filter(|_| self.actor.is_some()) {
+            new.progress.changed_by.clone_from(&self.actor);
+        }
         let lanes = LaneChoice::among(edits.iter().map(|edit| &edit.new.notification), self.channels);
         for Edit { new, .. } in edits.iter_mut().filter(|edit| edit.is_readdressed()) {
             new.progress.lane_target = lanes.target(&new.notification);

@@ -94,8 +94,7 @@ impl Test {
         channels.route(&Message::from(&notification))?;
         let is_signed = channels.describe().iter().any(|it| it.name == notification.channel && it.kind == "webhook");
         let secrets = if is_signed { vec![signing_secret(settings).await] } else { Vec::new() };
-        let outgoing =
-            Outgoing { notification: &notification, attempt: 1, now: Moment::system_now(), secrets: &secrets };
+        let outgoing = Outgoing::new(&notification, 1, Moment::system_now(), &secrets);
         let started = Instant::now();
         let sent = timeout(settings.send_timeout(), channels.send(&outgoing)).await.unwrap_or_else(|_| {
             let failure =

@@ -94,6 +94,8 @@ settings! {
     webhook_secret: Option<SigningSecret> = "", optional(parsed);
     /// The key that may do everything; needed to listen beyond loopback
     admin_key: Option<String> = "", optional(parsed);
+    /// Where people reach the producers, for the links that acknowledge and unsubscribe
+    public_url: Option<Url> = "", optional(http_url);
     /// The origins of pages that may call the API, such as https://app.example.com
     cors_origins: Vec<String> = "", list;
     /// The most requests per key and producer, such as 1000/s [default: no limit]
@@ -151,6 +153,10 @@ impl Settings {
             self.amqp_url.is_none() || self.reconcile_every < self.horizon,
             "horizon: it must be longer than reconcile_every ({:?}), or rows would come due before they are armed",
             self.reconcile_every
+        );
+        ensure!(
+            self.public_url.as_ref().is_none_or(|url| url.query().or(url.fragment()).or(url.password()).is_none()),
+            "public_url: it goes into mails, and takes no query or password; write it like https://notify.example.com"
         );
         let (lease, send_timeout) = (self.lease(), self.send_timeout());
         ensure!(

@@ -76,6 +76,10 @@ impl Settings {
         }
     }
 
+    pub fn for_service(&self) -> punctual_service::Settings {
+        punctual_service::Settings { public_url: self.public_url.clone(), retention: self.retention }
+    }
+
     pub fn for_producer(&self) -> anyhow::Result<punctual_producer::Settings> {
         Ok(punctual_producer::Settings {
             time_zone: self.zone()?,
@@ -97,7 +101,6 @@ impl Settings {
             concurrency: self.concurrency.get().into(),
             outage_patience: self.outage_patience,
             reconcile_every: self.reconcile_every,
-            retention: self.retention,
             alerts: wants_alerts.then_some(Alerts { channel, to, every: self.alert_every, late: self.alert_late }),
         }
     }

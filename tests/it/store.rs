@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use punctual_shared::{
     domain::{
-        AttemptOutcome, AttemptResult, ClaimedNotification, DestinationId, Failure, Lane, Moment, Notification,
-        NotificationId, Outcome, Position, Priority, Scope, Status, TokenAccess,
+        AttemptOutcome, AttemptResult, CancelReason, ClaimedNotification, DestinationId, Failure, Lane, Moment,
+        Notification, NotificationId, Outcome, Position, Priority, Scope, Status, TokenAccess,
     },
     store::{ClaimRequest, Filter, PendingScan, PruneCursor, Saved, Store},
 };
@@ -63,11 +63,8 @@ async fn claim(store: &Store, count: usize) -> Vec<ClaimedNotification> {
 /// The statuses of the rows that the results changed.
 async fn record(store: &Store, claimed: &[ClaimedNotification], outcomes: &[AttemptOutcome]) -> Vec<Status> {
     let result = |(claimed, outcome): (&ClaimedNotification, &AttemptOutcome)| AttemptResult {
-        claimed: claimed.clone(),
-        outcome: outcome.clone(),
         started: Moment(50),
-        ended: Moment(60),
-        callback_url: None,
+        ..AttemptResult::new(claimed.clone(), outcome.clone(), Moment(60))
     };
     let results: Vec<AttemptResult> = claimed.iter().zip(outcomes).map(result).collect();
     let transaction = store.begin().await.unwrap();
@@ -199,7 +196,7 @@ async fn a_cancel_overrules_every_outcome_but_a_success(stack: Stack) {
     let store = open(&stack).await;
     insert(&store, &[1, 2, 3, 4, 5].map(due_at)).await;
     let (claimed, transaction) = (claim(&store, 9).await, store.begin().await.unwrap());
-    let cancelled = transaction.cancel(&ids(&claimed)).await.unwrap();
+    let cancelled = transaction.cancel(&ids(&claimed), CancelReason::Cancelled, "admin").await.unwrap();
     transaction.commit().await.unwrap();
     assert_eq!(cancelled.iter().map(|(_, progress)| progress.status).collect::<Vec<_>>(), [Status::Sending; 5]);
     let statuses = record(&store, &claimed, &every_outcome()).await;

@@ -88,6 +88,10 @@ impl Channel for Apns {
         device(message).and_then(|_| payload(message)).map(|_| None)
     }
 
+    fn accept_unaddressed(&self, message: &Message<'_>) -> Result<(), Invalid> {
+        payload(message).map(drop)
+    }
+
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
         let message = outgoing.message();
         let sign = async {

@@ -114,7 +114,14 @@ impl Email {
         if let Some(reply_to) = &self.reply_to {
             mail = mail.reply_to(reply_to.clone());
         }
-        let mail = match self.html(&message, id)? {
+        if let Some(url) = outgoing.unsubscribe_url {
+            // One-click unsubscribing (RFC 8058). A URL must not be folded or encoded.
+            let (name, value) = (HeaderName::new_from_ascii_str("List-Unsubscribe"), format!("<{url}>"));
+            mail = mail.raw_header(HeaderValue::dangerous_new_pre_encoded(name, value.clone(), value));
+            let name = HeaderName::new_from_ascii_str("List-Unsubscribe-Post");
+            mail = mail.raw_header(HeaderValue::new(name, "List-Unsubscribe=One-Click".into()));
+        }
+        let mail = match outgoing.html.map_or_else(|| self.html(&message, id), |html| Ok(Some(html.into())))? {
             Some(html) => mail.multipart(MultiPart::alternative_plain_html(lines(message.content), lines(&html))),
             None => mail.singlepart(SinglePart::plain(lines(message.content))),
         };
@@ -127,6 +134,10 @@ impl Channel for Email {
     fn accept(&self, message: &Message<'_>) -> Result<Option<DestinationId>, Invalid> {
         recipient(message)?;
         self.html(message, NotificationId::default()).map(|_| None)
+    }
+
+    fn accept_unaddressed(&self, message: &Message<'_>) -> Result<(), Invalid> {
+        self.html(&Message { to: Some("ann@example.com"), ..*message }, NotificationId::default()).map(drop)
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {

@@ -179,6 +179,10 @@ impl Channel for Fcm {
         addressed(message).map(|_| None)
     }
 
+    fn accept_unaddressed(&self, message: &Message<'_>) -> Result<(), Invalid> {
+        addressed(&Message { to: Some("token"), ..*message }).map(drop)
+    }
+
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
         self.post(&payload(outgoing)?, outgoing.now).await
     }

@@ -13,6 +13,7 @@ mod email;
 mod fcm;
 mod feishu;
 mod http;
+mod inbox;
 mod log;
 mod slack;
 mod telegram;
@@ -27,6 +28,7 @@ pub(crate) const KINDS: &[Kind] = &[
     fcm::KIND,
     feishu::KIND,
     http::KIND,
+    inbox::KIND,
     log::KIND,
     slack::KIND,
     telegram::KIND,

@@ -99,6 +99,10 @@ impl Channel for Telegram {
         payload(message).map(|_| None)
     }
 
+    fn accept_unaddressed(&self, message: &Message<'_>) -> Result<(), Invalid> {
+        payload(&Message { to: Some("1"), ..*message }).map(drop)
+    }
+
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
         self.call(&self.send_message, &payload(&outgoing.message())?).await
     }

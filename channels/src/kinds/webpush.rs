@@ -172,6 +172,14 @@ impl Channel for WebPush {
         Ok(Some(DestinationId::of_url(&service)))
     }
 
+    fn accept_unaddressed(&self, message: &Message<'_>) -> Result<(), Invalid> {
+        payload(message, NotificationId::default()).map(drop)
+    }
+
+    fn destination_of(&self, address: &str) -> Option<DestinationId> {
+        self.accept(&Message { to: Some(address), ..Message::default() }).ok()?
+    }
+
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
         let (message, id) = (outgoing.message(), outgoing.notification.id);
         let subscription = Subscription::of(&message)?;

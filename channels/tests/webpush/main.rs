@@ -36,7 +36,7 @@ async fn firefoxs_library_decrypts_a_push_up_to_the_largest_that_is_accepted() {
     let largest = sized.find(|notification| channels.route(&notification.into()).is_ok()).unwrap();
 
     for notification in [saying("Stand \"up\" 🙂".into()), largest] {
-        let outgoing = Outgoing { notification: &notification, attempt: 1, now: Moment::system_now(), secrets: &[] };
+        let outgoing = Outgoing::new(&notification, 1, Moment::system_now(), &[]);
         channels.send(&outgoing).await.unwrap();
         let text = ece::decrypt(&browser, &auth, &service.arrivals().last().unwrap().body).unwrap();
         assert_eq!(

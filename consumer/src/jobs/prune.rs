@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use punctual_shared::store::PruneCursor;
+use punctual_shared::{domain::Period, store::PruneCursor};
 
 use crate::Consumer;
 
@@ -11,15 +11,21 @@ const CONSUMER_RETENTION: Duration = Duration::from_secs(600);
 
 pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     let (store, now) = (&consumer.service.store, consumer.service.now());
-    let before = now - consumer.settings.retention;
+    let before = now - consumer.service.settings.retention;
     store.writer().prune_destinations(now - DESTINATION_RETENTION).await?;
     store.writer().prune_consumers(now - CONSUMER_RETENTION).await?;
-    while store.writer().prune_calendars_and_answers(before).await? > 0 {}
+    while store.prune_calendars(None, before).await? + store.prune_answers_and_cap_uses(before).await? > 0 {}
     let (mut cursor, mut pruned) = (PruneCursor::default(), 0);
     while !cursor.is_done {
         let transaction = store.begin().await?;
         pruned += transaction.prune_notifications(before, &mut cursor).await?;
         transaction.commit().await?;
+    }
+    for app in store.reader().apps_with_rules().await? {
+        if let Some(retention) = app.rules.retention.and_then(Period::to_duration) {
+            while store.prune_calendars(Some(&app.name), now - retention).await? > 0 {}
+            pruned += store.prune_app(&app.name, now - retention).await?;
+        }
     }
     Ok(pruned)
 }

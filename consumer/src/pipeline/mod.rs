@@ -1,9 +1,15 @@
-//! What happens to a notification after its claim: `send` makes the attempt, `retry` plans the next one after a failure,
+//! What happens to a notification after its claim. `attempt` takes it through the stages: `prepare` resolves its contact,
+//! has `check` ask its app, and renders its template, and `send` sends it. `retry` plans the next attempt after a failure,
 //! and `recorder` writes the result.
 
+mod attempt;
+mod check;
+mod check_circuits;
+mod prepare;
 pub(crate) mod recorder;
 pub(crate) mod retry;
 mod send;
 
+pub(crate) use attempt::DestinationSignal;
+pub(crate) use check_circuits::CheckCircuits;
 pub(crate) use recorder::{AckGuards, Recorder};
-pub(crate) use send::DestinationSignal;

@@ -141,16 +141,17 @@ impl Consumer {
     }
 }
 
-pub(crate) const OUTCOMES: [&str; 4] = ["sent", "retried", "failed", "expired"];
+pub(crate) const OUTCOMES: [&str; 5] = ["sent", "retried", "failed", "expired", "cancelled"];
 
 fn label(outcome: &AttemptOutcome) -> Option<&'static str> {
-    let [sent, retried, failed, expired] = OUTCOMES;
+    let [sent, retried, failed, expired, cancelled] = OUTCOMES;
     match outcome {
         AttemptOutcome::Sent => Some(sent),
         AttemptOutcome::Retry { .. } => Some(retried),
         AttemptOutcome::Failed { .. } => Some(failed),
         AttemptOutcome::Expired => Some(expired),
-        AttemptOutcome::Released { .. } => None,
+        AttemptOutcome::Cancelled { .. } => Some(cancelled),
+        AttemptOutcome::Released { .. } | AttemptOutcome::Postponed { .. } => None,
     }
 }
 
@@ -168,6 +169,8 @@ fn log(AttemptResult { claimed, outcome, .. }: &AttemptResult) {
             warn!(%id, app, channel, host = host(), attempt, code = failure.code, "failed")
         }
         AttemptOutcome::Expired => info!(%id, app, channel, "expired"),
+        AttemptOutcome::Cancelled { reason } => debug!(%id, app, channel, reason = reason.as_str(), "not sent"),
+        AttemptOutcome::Postponed { due } => debug!(%id, app, channel, next = %due, "put off by its check"),
         AttemptOutcome::Released { due } => debug!(%id, app, channel, next = %due, "given back unsent"),
     }
 }

@@ -1,149 +1,121 @@
-//! One attempt at one claimed row. Whatever goes wrong in it stays in it.
+//! Sends a prepared notification, to its own recipient or to each of its contact's addresses.
 
-use std::{borrow::Cow, panic::AssertUnwindSafe, sync::atomic::Ordering, time::Duration};
+use std::{panic::AssertUnwindSafe, time::Duration};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::join_all};
 use punctual_channels::{Advice, Outgoing, SendError};
 use punctual_shared::{
-    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, Failure, Moment, Outcome, Timeout},
-    store::{App, StoreError},
+    domain::{Addresses, ClaimedNotification, Failure, Moment, Notification, Outcome},
+    store::App,
 };
+use tracing::debug;
 
-use super::retry;
+use super::prepare::Draft;
 use crate::Consumer;
 
-/// What an attempt showed of its destination.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum DestinationSignal {
-    /// Nothing was sent.
-    None,
-    Answered,
-    Unreachable,
-    Throttled(Option<Duration>),
-}
-
 impl Consumer {
-    pub(crate) async fn attempt(&self, mut row: ClaimedNotification) -> (AttemptResult, DestinationSignal) {
-        let Ok(app) = self.apps.get(&self.service.store, &row).await else {
-            return (self.release(row), DestinationSignal::None);
-        };
-        let (clock, own_timeout) = (self.service.store.clock(), self.service.channels.timeout(&row.notification));
-        let limit = own_timeout.map_or(self.settings.send_timeout, Timeout::duration);
-        if own_timeout.is_some() {
-            // Boxed, so that this rare path does not enlarge the future of every send.
-            Box::pin(self.fit_lease(&mut row, limit)).await;
-        }
-
-        // Checked at the last moment, so a consumer that wakes from a freeze leaves the row to its new holder.
-        let started = clock.now();
-        if started + limit + self.settings.lease / 10 > row.lease_until {
-            return (self.release(row), DestinationSignal::None);
-        }
-        if let Some(outcome) = row.instead_of_sending(started) {
-            return (result_of(row, &app, outcome, started, started), DestinationSignal::None);
-        }
-
-        let outgoing = Outgoing {
-            notification: &row.notification,
-            attempt: row.attempt,
-            now: started,
-            secrets: app.secrets(started),
-        };
-        let sent = contain(self.service.channels.send(&outgoing), limit).await;
-        let ended = clock.now();
-        let signal = match &sent {
-            Err(SendError { advice: Advice::Unreachable, .. }) => DestinationSignal::Unreachable,
-            Err(SendError { advice: Advice::Throttled, retry_after, .. }) => DestinationSignal::Throttled(*retry_after),
-            _ => DestinationSignal::Answered,
-        };
-        let outcome = match sent {
-            Ok(()) => AttemptOutcome::Sent,
-            Err(error) => {
-                retry::after_error(&row, error, next_millisecond(ended), &self.retry_delays(&row), rand::random())
-            }
-        };
-        (result_of(row, &app, outcome, started, ended), signal)
-    }
-
-    /// Extends the lease of a send that may take more than half of the usual one. If that fails, the lease stays too
-    /// short, and the row is given back.
-    async fn fit_lease(&self, row: &mut ClaimedNotification, limit: Duration) {
-        let (lease, end) = (self.settings.lease, self.service.now() + limit);
-        if limit > lease / 2 && matches!(self.service.store.writer().extend_lease(row, end + lease).await, Ok(true)) {
-            row.lease_until = end + lease;
-        }
-        self.long_sends_end.fetch_max(end.0, Ordering::Relaxed);
-    }
-
-    /// The notification's own, or its channel's, or the setting.
-    pub(crate) fn retry_delays(&self, row: &ClaimedNotification) -> Cow<'_, [Duration]> {
-        let own = self.service.channels.retry_delays(&row.notification);
-        own.map_or(Cow::Borrowed(&self.settings.retry_delays), |delays| delays.durations().into())
-    }
-
-    /// Gives `row` back unsent, to its old place in line.
-    pub(crate) fn release(&self, row: ClaimedNotification) -> AttemptResult {
-        let now = self.service.now();
-        let outcome = AttemptOutcome::Released { due: row.due };
-        AttemptResult { claimed: row, outcome, started: now, ended: now, callback_url: None }
-    }
-
-    /// Gives each of `rows` an `outcome` at this moment, with no send.
-    pub(crate) async fn results_without_send(
+    pub(super) async fn send(
         &self,
-        rows: Vec<ClaimedNotification>,
-        outcome: impl Fn(&ClaimedNotification, Moment) -> AttemptOutcome,
-    ) -> Result<Vec<AttemptResult>, StoreError> {
-        let (now, mut results) = (self.service.now(), Vec::with_capacity(rows.len()));
-        for row in rows {
-            let (app, outcome) = (self.apps.get(&self.service.store, &row).await?, outcome(&row, now));
-            results.push(result_of(row, &app, outcome, now, now));
+        row: &mut ClaimedNotification,
+        app: &App,
+        draft: &mut Draft,
+        limit: Duration,
+        now: Moment,
+    ) -> Result<(), SendError> {
+        let sent = if draft.addresses.is_empty() {
+            self.send_one(draft.outgoing(&row.notification, row.attempt, app, now), limit).await
+        } else {
+            Box::pin(self.send_to_addresses(row, app, draft, limit, now)).await
+        };
+        sent.map_err(|error| match error.failure.code.as_str() {
+            // As with any other error of a template, an edit can still mend one that is too long for its channel.
+            "invalid_message" if draft.is_rendered => SendError { advice: Advice::Retry, ..error },
+            _ => error,
+        })
+    }
+
+    /// It is sent if any address takes it. Those that are dead are taken from the contact.
+    async fn send_to_addresses(
+        &self,
+        row: &mut ClaimedNotification,
+        app: &App,
+        draft: &mut Draft,
+        limit: Duration,
+        now: Moment,
+    ) -> Result<(), SendError> {
+        let addresses = std::mem::take(&mut draft.addresses);
+        let copies: Vec<Notification> = addresses[1..]
+            .iter()
+            .map(|to| Notification { to: Some(to.clone()), ..(*row.notification).clone() })
+            .collect();
+        row.notification.to = addresses.first().cloned();
+        let each = [&*row.notification].into_iter().chain(&copies);
+        let sends: Vec<_> = each.map(|to| self.send_one(draft.outgoing(to, row.attempt, app, now), limit)).collect();
+
+        let (mut taken, mut dead, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+        for (address, sent) in addresses.into_iter().zip(join_all(sends).await) {
+            match sent {
+                Ok(()) => taken.push(address),
+                Err(error) => {
+                    dead.extend(error.is_dead_token().then_some(address));
+                    errors.push(error);
+                }
+            }
         }
-        Ok(results)
-    }
-}
-
-fn result_of(
-    claimed: ClaimedNotification,
-    app: &App,
-    outcome: AttemptOutcome,
-    started: Moment,
-    ended: Moment,
-) -> AttemptResult {
-    // A notification in one of the app's annexes causes no callback.
-    let has_callback = outcome.status().is_finished() && claimed.notification.app == app.name;
-    let callback_url = app.callback_url.as_ref().filter(|_| has_callback).cloned();
-    AttemptResult { claimed, outcome, started, ended, callback_url }
-}
-
-/// The clock rounds down, and a wait that a receiver asked for must not come out short.
-fn next_millisecond(now: Moment) -> Moment {
-    now + Duration::from_millis(1)
-}
-
-/// Turns a hang or a panic into an error.
-async fn contain(send: impl Future<Output = Result<(), SendError>>, limit: Duration) -> Result<(), SendError> {
-    let unknown = |code: &str, message: String, advice: Advice| {
-        Err(SendError { failure: Failure::new(code, message, Outcome::Unknown), advice, retry_after: None })
-    };
-    match tokio::time::timeout(limit, AssertUnwindSafe(send).catch_unwind()).await {
-        Ok(Ok(result)) => result,
-        Ok(Err(_)) => {
-            unknown("panic", "the channel panicked; the consumer's log has the details".into(), Advice::Retry)
+        // If this fails, the next send finds them dead again.
+        if !dead.is_empty()
+            && let Err(error) = self.service.forget_addresses(&row.notification, &dead).await
+        {
+            debug!(id = %row.notification.id, %error, "a dead address was not taken from its contact");
         }
-        Err(_) => unknown("timeout", format!("no answer within {limit:?}"), Advice::Unreachable),
+        draft.sent_as.to = Addresses::of(taken);
+        most_hopeful(errors).filter(|_| draft.sent_as.to.is_none()).map_or(Ok(()), Err)
+    }
+
+    async fn send_one(&self, outgoing: Outgoing<'_>, limit: Duration) -> Result<(), SendError> {
+        let may_outlast_stop = limit > self.settings.send_timeout || outgoing.notification.extras.check.is_some();
+        self.contain(self.service.channels.send(&outgoing), limit, may_outlast_stop).await
+    }
+
+    /// Turns a hang or a panic into an error. A call that `may_outlast_stop` is cut off when a stop has waited as long as
+    /// for any other, since one app's long `timeout` must not keep the process from being replaced.
+    pub(super) async fn contain<T>(
+        &self,
+        call: impl Future<Output = Result<T, SendError>>,
+        limit: Duration,
+        may_outlast_stop: bool,
+    ) -> Result<T, SendError> {
+        let unknown = |code: &str, message: String, advice: Advice| {
+            Err(SendError { failure: Failure::new(code, message, Outcome::Unknown), advice, retry_after: None })
+        };
+        tokio::select! {
+            biased;
+            result = tokio::time::timeout(limit, AssertUnwindSafe(call).catch_unwind()) => match result {
+                Ok(Ok(result)) => result,
+                Ok(Err(_)) => unknown("panic", "the channel panicked; the consumer's log has the details".into(), Advice::Retry),
+                Err(_) => unknown("timeout", format!("no answer within {limit:?}"), Advice::Unreachable),
+            },
+            () = self.cut_off.cancelled(), if may_outlast_stop => {
+                unknown("interrupted", "the consumer was stopped before an answer came".into(), Advice::Retry)
+            }
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_panic_or_a_hang_is_a_failed_attempt_of_unknown_outcome() {
-        let panicked = contain(async { panic!("a bug in a channel") }, Duration::from_secs(60)).await.unwrap_err();
-        assert_eq!((panicked.failure.code.as_str(), panicked.failure.outcome), ("panic", Outcome::Unknown));
-        let hung = contain(std::future::pending(), Duration::from_millis(1)).await.unwrap_err();
-        assert_eq!((hung.failure.code.as_str(), hung.failure.outcome), ("timeout", Outcome::Unknown));
+impl Draft {
+    fn outgoing<'a>(&'a self, notification: &'a Notification, attempt: i32, app: &'a App, now: Moment) -> Outgoing<'a> {
+        let (html, unsubscribe_url) = (self.html.as_deref(), self.unsubscribe_url.as_deref());
+        Outgoing { html, unsubscribe_url, ..Outgoing::new(notification, attempt, now, app.secrets(now)) }
     }
+}
+
+/// The first error after which another attempt is worth it, if there is one. It is unknown if any outcome is.
+fn most_hopeful(errors: Vec<SendError>) -> Option<SendError> {
+    let may_have_arrived = errors.iter().any(|error| error.failure.outcome == Outcome::Unknown);
+    let mut error =
+        errors.into_iter().min_by_key(|error| (error.advice == Advice::Permanent, error.is_dead_token()))?;
+    if may_have_arrived {
+        error.failure.outcome = Outcome::Unknown;
+    }
+    Some(error)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use actix_web::HttpRequest;
 use punctual_service::{
-    Caller, Error, OwnerChoice, Result, TokenScope,
+    Caller, Error, OwnerChoice, Result, TokenLimits,
     input::{Object, value},
     tokens::Grant,
 };
@@ -48,6 +48,16 @@ impl Identity {
         }
     }
 
+    /// A token cannot speak for anyone else, so its `Actor` header is not read.
+    fn actor(&self, request: &HttpRequest) -> Result<String> {
+        let credential = match self {
+            Self::Token(grant) => return Ok(format!("token of {}", grant.owner)),
+            Self::App { key, .. } => format!("key {key}"),
+            Self::Admin => "admin".into(),
+        };
+        Ok(headers::actor(request)?.map_or(credential.clone(), |actor| format!("{credential} for {actor}")))
+    }
+
     /// With `spans_owners`, `?owner=` may also be `*`, for every owner, or empty, for none.
     pub fn caller(
         &self,
@@ -81,11 +91,13 @@ impl Identity {
             app: app.unwrap_or_else(|| DEFAULT_APP.into()),
             owner,
             owner_choice,
-            token: grant.map(|grant| TokenScope {
+            token: grant.map(|grant| TokenLimits {
+                scopes: grant.scopes.clone(),
                 channel: grant.channel.clone(),
                 to: grant.to.clone(),
                 quota: settings.token_quota,
             }),
+            actor: self.actor(request)?,
             zone: settings.time_zone.clone(),
             traceparent: headers::traceparent(request),
             idempotency_key: headers::idempotency_key(request)?,

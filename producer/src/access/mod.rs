@@ -10,7 +10,10 @@ use std::{num::NonZeroU32, time::Duration};
 
 use actix_web::{HttpRequest, http::header};
 use anyhow::ensure;
-use punctual_service::{Error, api_keys, tokens::Grant};
+use punctual_service::{
+    Error, api_keys,
+    tokens::{Grant, Scope},
+};
 use punctual_shared::{domain::Rate, store::Store};
 
 pub use self::identity::{Identity, Role};
@@ -49,12 +52,25 @@ impl Access {
         })
     }
 
-    /// Who the request is from, provided that they have the `needed` role and keep to their rate.
-    pub async fn authenticate(&self, request: &HttpRequest, needed: Role) -> Result<Identity, Problem> {
+    /// Who the request is from, provided that they have the `needed` role and keep to their rate. A token must
+    /// also have one of `scopes`.
+    pub async fn authenticate(
+        &self,
+        request: &HttpRequest,
+        needed: Role,
+        scopes: &[Scope],
+    ) -> Result<Identity, Problem> {
         let identity = self.identify(request).await?;
         if identity.role() < needed {
             let needed = if needed == Role::Admin { "the admin key" } else { "an app's key, and not a browser token" };
             return Err(Error::forbidden("forbidden", format!("this route needs {needed}")).into());
+        }
+        if let Identity::Token(grant) = &identity
+            && !scopes.iter().any(|scope| grant.scopes.contains(scope))
+        {
+            let names: Vec<&str> = scopes.iter().map(|scope| scope.as_str()).collect();
+            let detail = format!("this route needs a token with the scope {}", names.join(" or "));
+            return Err(Error::forbidden("forbidden", detail).into());
         }
         match (&identity, &self.key_rate) {
             (Identity::App { key, .. }, Some(rate)) => rate.check(key.to_string())?,

@@ -13,6 +13,13 @@ pub fn idempotency_key(request: &HttpRequest) -> Result<Option<String>, Invalid>
         .map_err(|reason| Invalid::new("Idempotency-Key", reason))
 }
 
+/// The person or program on whose behalf an app's backend is calling.
+pub fn actor(request: &HttpRequest) -> Result<Option<String>, Invalid> {
+    let Some(header) = request.headers().get("actor").filter(|header| !header.is_empty()) else { return Ok(None) };
+    let text = str::from_utf8(header.as_bytes()).map_err(|_| "is not UTF-8".to_owned());
+    text.and_then(value::name).map(Some).map_err(|reason| Invalid::new("Actor", reason))
+}
+
 pub fn traceparent(request: &HttpRequest) -> Option<String> {
     request.headers().get("traceparent")?.to_str().ok().filter(|text| is_traceparent(text)).map(String::from)
 }

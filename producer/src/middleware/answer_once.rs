@@ -70,7 +70,7 @@ async fn save(response: ServiceResponse, idempotent: &IdempotentRequest, service
     let json = String::from_utf8_lossy(&response.into_body().try_into_bytes().unwrap_or_default()).into_owned();
     let answer = Answer { json, location };
     // The change is made, so the caller hears of it even if its answer could not be kept.
-    if let Err(error) = service.store.writer().replace_answer(idempotent.to_save(&answer)).await {
+    if let Err(error) = idempotent.save(&service.store, &answer).await {
         tracing::warn!(%error, "the answer to a request with an Idempotency-Key was not saved");
     }
     ServiceResponse::new(request, respond(status, answer))

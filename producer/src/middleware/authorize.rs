@@ -58,7 +58,7 @@ async fn check(
     access: &Access,
     settings: &Settings,
 ) -> Result<(), Problem> {
-    let identity = access.authenticate(request.request(), operation.role).await?;
+    let identity = access.authenticate(request.request(), operation.role, &operation.scopes).await?;
     let query = read_query(request.request())?;
     // A misspelt filter must not widen a request.
     if let Some(name) = query.names().find(|name| !operation.parameters.iter().any(|known| known == name)) {

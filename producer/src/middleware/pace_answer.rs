@@ -9,12 +9,13 @@ use actix_web::{
     HttpMessage, Result,
     body::{BodySize, BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
+    http::header::CONTENT_TYPE,
     middleware::Next,
     web::{Bytes, Data},
 };
 use punctual_service::{Caller, HeldBytes, Service, limits::SMALL_BYTES};
 
-use crate::problem::Problem;
+use crate::{event_stream::EVENT_STREAM, problem::Problem};
 
 /// About what a page of an export takes.
 const STREAM_BYTES: usize = 3 << 20;
@@ -27,6 +28,8 @@ pub async fn pace_answer(
     let response = next.call(request).await?;
     let bytes = match response.response().body().size() {
         BodySize::Sized(bytes) if bytes as usize > SMALL_BYTES => bytes as usize,
+        // An event stream holds a few items at most, and has limits of its own.
+        _ if response.headers().get(CONTENT_TYPE).is_some_and(|it| it == EVENT_STREAM) => return Ok(response),
         BodySize::Stream => STREAM_BYTES,
         _ => return Ok(response),
     };

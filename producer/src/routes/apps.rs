@@ -22,14 +22,14 @@ pub fn register(config: &mut ServiceConfig) {
     config.service(show).service(change).service(rotate_secret);
 }
 
-/// Read the app's webhook secret and callback URL.
+/// Read the app's webhook secret, callback URL, caps and retention.
 #[utoipa::path(security(("bearer" = ["app"])), responses((status = 200, body = AppView)))]
 #[get("/api/app")]
 async fn show(service: Data<Service>, caller: Caller) -> Result<Json<AppView>> {
     Ok(Json(service.get_app(&caller).await?))
 }
 
-/// Set the URL that is told when a notification ends SENT, FAILED or EXPIRED.
+/// Set the caps, the retention, or the URL that is told when a notification ends.
 #[utoipa::path(security(("bearer" = ["app"])), request_body = AppChange, responses((status = 200, body = AppView)))]
 #[patch("/api/app")]
 async fn change(service: Data<Service>, caller: Caller, body: Body) -> Result<Json<AppView>> {

@@ -54,7 +54,7 @@ struct Token {
     expire_time: Moment,
 }
 
-/// Make a token with which a browser can schedule to one recipient, and see its owner's own and shared rows.
+/// Make a token with which a browser can schedule to one recipient, read an inbox, or change preferences.
 #[utoipa::path(security(("bearer" = ["app"])), request_body = NewToken, responses((status = 201, body = Token)))]
 #[post("/api/tokens")]
 async fn create_token(

@@ -2,15 +2,22 @@
 
 mod apps;
 mod console;
+mod contacts;
 mod credentials;
 mod events;
 mod files;
 mod groups;
+mod inbox;
 mod insight;
+mod links;
 mod notifications;
 mod reference;
+mod responses;
 mod schedules;
+mod templates;
+mod written;
 
+pub use links::register as register_links;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 /// The first route that matches is taken, so `…/import` comes before `…/{id}`, here and within each file.
@@ -20,6 +27,10 @@ pub fn register(config: &mut ServiceConfig) {
     groups::register(config);
     schedules::register(config);
     events::register(config);
+    contacts::register(config);
+    templates::register(config);
+    inbox::register(config);
+    responses::register(config);
     insight::register(config);
     apps::register(config);
     credentials::register(config);

@@ -1,11 +1,13 @@
 //! Reads the body of an event's PUT.
 
+use std::str::FromStr;
+
 use punctual_shared::domain::{
-    Invalid, Moment, Notification, Period, Status, StoredNotification, TimeOfDay, TriggerTime, Zone,
+    EventFacts, Invalid, Mention, Notification, Period, Status, StoredNotification, TimeOfDay, TriggerTime, Zone,
     calendar::{Booking, reminder_time, slot},
     check_range, short_hash,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{json, value::RawValue};
 use utoipa::{
     PartialSchema, ToSchema,
@@ -19,12 +21,12 @@ use crate::{
     notifications::{
         NotificationFields,
         bulk::forgotten_recipients,
-        canonical::{canonical_text, with_given},
+        canonical::{canonical_text, pipeline_fields, with_given},
         context::Context,
     },
 };
 
-const NOT_IN_REMINDER: [&str; 3] = ["triggerTime", "delay", "key"];
+const NOT_IN_REMINDER: [&str; 4] = ["triggerTime", "delay", "key", "digest"];
 
 const READ_ONLY: ReadOnly = ReadOnly(&[
     ("status", "cancel with DELETE /api/events/{key}, or leave it out to book the event"),
@@ -42,7 +44,7 @@ pub struct EventFields<'a> {
     #[serde(deserialize_with = "read::time")]
     #[schema(value_type = Value)]
     time: TriggerTime,
-    /// An IANA name, or an offset. The default is that of `defaults`, of `time` or of the server.
+    /// An IANA name, or an offset. The default is that of `defaults`, of `time`, of the contact or of the server.
     #[serde(default, deserialize_with = "read::parsed")]
     #[schema(value_type = Option<String>)]
     time_zone: Option<Zone>,
@@ -67,12 +69,44 @@ struct ReminderTime {
     at: Option<TimeOfDay>,
 }
 
+/// What a reminder and `defaults` have beside a notification's fields.
+#[derive(Clone, Copy, Default, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+struct ReminderOptions {
+    /// For a reminder whose time has passed when the event is booked: `skip`, the default, or `send` at once.
+    #[serde(deserialize_with = "read::parsed")]
+    #[schema(value_type = Option<String>)]
+    if_past: Option<IfPast>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum IfPast {
+    Skip,
+    Send,
+}
+
+impl FromStr for IfPast {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "skip" => Ok(Self::Skip),
+            "send" => Ok(Self::Send),
+            _ => Err("must be skip or send".into()),
+        }
+    }
+}
+
 fn defaults_schema() -> RefOr<Schema> {
-    merged_schema(&[utoipa::openapi::Object::new().into(), NotificationFields::schema()], &NOT_IN_REMINDER)
+    merged_schema(&[ReminderOptions::schema(), NotificationFields::schema()], &NOT_IN_REMINDER)
 }
 
 fn reminders_schema() -> ArrayBuilder {
-    let reminder = merged_schema(&[ReminderTime::schema(), NotificationFields::schema()], &NOT_IN_REMINDER);
+    let reminder = merged_schema(
+        &[ReminderTime::schema(), ReminderOptions::schema(), NotificationFields::schema()],
+        &NOT_IN_REMINDER,
+    );
     ArrayBuilder::new().items(reminder).max_items(Some(limits::REMINDERS))
 }
 
@@ -84,6 +118,7 @@ pub(super) struct Wanted {
     /// The place of each of those in the body.
     indexes: Vec<usize>,
     skipped: Vec<Skipped>,
+    pub mentions: Vec<Mention>,
 }
 
 impl Wanted {
@@ -95,7 +130,7 @@ impl Wanted {
                 Some(stored)
                     if stored.progress.status == Status::Pending
                         && stored.next_attempt_time().is_none()
-                        && reminder.window.is_some() =>
+                        && stored.notification.window.is_some() =>
                 {
                     SkipCause::OutsideWindow
                 }
@@ -123,25 +158,23 @@ pub(super) fn read_booking(mut body: Object<'_>, key: &str, mut context: Context
         body.remove(name);
     }
     let fields: EventFields<'_> = body.parse()?;
-    let defaults = fields
-        .defaults
-        .map(|raw| nested(raw, "defaults", |object| read_message(&object, &[])))
-        .transpose()?
-        .unwrap_or_default();
+    let read_defaults = |object: Object<'_>| Ok((read_message(&object, &[])?, object.read()?));
+    let defaults = fields.defaults.map(|raw| Object::read_at(raw, "defaults", read_defaults)).transpose()?;
+    let (defaults, options): (NotificationFields, ReminderOptions) = defaults.unwrap_or_default();
     context.zone = fields.time_zone.unwrap_or_else(|| defaults.zone(Some(&fields.time), &context.zone));
     let time = fields.time.resolve(&context.zone, context.now).map_err(|reason| Invalid::new("time", reason))?;
 
     let place = |index: usize| format!("reminders[{index}]");
     let items =
         value::items(fields.reminders, limits::REMINDERS).map_err(|reason| Invalid::new("reminders", reason))?;
-    let all = items
-        .into_iter()
-        .enumerate()
-        .map(|(index, item)| nested(item, &place(index), |item| read_reminder(&item, &defaults, time, &context)));
+    let event = EventFacts { key: key.into(), time };
+    let read = |item: Object<'_>| read_reminder(&item, (&defaults, options), &event, &context);
+    let all = items.into_iter().enumerate().map(|(index, item)| Object::read_at(item, &place(index), read));
     let all: Vec<Notification> = all.collect::<Result<_, _>>()?;
     if let Some((index, invalid)) = forgotten_recipients(&all).next() {
         return Err(invalid.inside(&place(index)));
     }
+    let mentions = all.iter().flat_map(Notification::mentions).collect();
     let (mut reminders, mut indexes, mut skipped, mut meanings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (index, reminder) in all.into_iter().enumerate() {
         let (meaning, trigger_time) = (meaning(&reminder), reminder.trigger_time);
@@ -160,22 +193,24 @@ pub(super) fn read_booking(mut body: Object<'_>, key: &str, mut context: Context
     let hash = short_hash(json!([time, context.zone, meanings]).to_string().as_bytes());
     let (version, defaults) = (fields.version, fields.defaults.map(RawValue::to_owned));
     let booking = Booking { version, time, zone: context.zone, defaults, reminders: fields.reminders.to_owned(), hash };
-    Ok(Wanted { booking, reminders, indexes, skipped })
+    Ok(Wanted { booking, reminders, indexes, skipped, mentions })
 }
 
-/// Reads the object at `place` in the body.
-fn nested<T>(raw: &RawValue, place: &str, read: impl FnOnce(Object<'_>) -> Result<T, Invalid>) -> Result<T, Invalid> {
-    read(Object::nested(raw).map_err(|reason| Invalid::new(place, reason))?).map_err(|invalid| invalid.inside(place))
+/// The contact of the first reminder in `body`, in whose zone a local `time` is read. A wrong body has none.
+pub(super) fn first_contact(body: &Object<'_>) -> Option<String> {
+    let contact_in = |raw: &RawValue| Object::nested(raw).ok()?.text("contact").map(String::from);
+    let first = value::items(body.get("reminders")?, limits::REMINDERS).ok()?.into_iter().next();
+    first.and_then(contact_in).or_else(|| contact_in(body.get("defaults")?))
 }
 
 fn read_reminder(
     item: &Object<'_>,
-    defaults: &NotificationFields,
-    time: Moment,
+    (defaults, default_options): (&NotificationFields, ReminderOptions),
+    event: &EventFacts,
     context: &Context,
 ) -> Result<Notification, Invalid> {
     let mut fields = read_message(item, field_names::<ReminderTime>())?.or(defaults);
-    let ReminderTime { before, at } = item.read()?;
+    let (ReminderTime { before, at }, ReminderOptions { if_past }, time) = (item.read()?, item.read()?, event.time);
     if before.is_negative() || (before.is_zero() && at.is_none()) {
         return Err(Invalid::new(
             "before",
@@ -186,6 +221,9 @@ fn read_reminder(
     let trigger_time = trigger_time.and_then(|time| check_range(time, context.now).ok());
     let trigger_time = trigger_time.ok_or_else(|| Invalid::new("before", format!("{before} is too long")))?;
     fields.trigger_time = Some(TriggerTime::Exact(trigger_time));
+    fields.carried.local_time = at.and_then(|_| context.zone.local(trigger_time));
+    fields.carried.event = Some(event.clone());
+    fields.carried.is_sent_if_past = if_past.or(default_options.if_past) == Some(IfPast::Send);
     let reminder = fields.validate(context)?;
     // With no `expires_after`, a PATCH or a shift of the notification leaves the expiry where it is.
     let expire_time = Some(reminder.expire_time.map_or(time, |expiry| expiry.min(time)));
@@ -194,9 +232,10 @@ fn read_reminder(
 
 /// Reads a notification's fields from an object that may also have the `others`.
 fn read_message(object: &Object<'_>, others: &[&str]) -> Result<NotificationFields, Invalid> {
-    object.refuse_unknown(&[others, NotificationFields::names()])?;
+    object.refuse_unknown(&[others, field_names::<ReminderOptions>(), NotificationFields::names()])?;
     match NOT_IN_REMINDER.into_iter().find(|name| object.has(name)) {
         Some("key") => Err(Invalid::new("key", "has no place in a reminder; the URL names the event")),
+        Some("digest") => Err(Invalid::new("digest", "has no place in a reminder")),
         Some(name) => Err(Invalid::new(name, "has no place in a reminder; give before, and perhaps at")),
         None => object.read(),
     }
@@ -204,10 +243,8 @@ fn read_message(object: &Object<'_>, others: &[&str]) -> Result<NotificationFiel
 
 /// The same for two spellings of one reminder.
 fn meaning(reminder: &Notification) -> String {
-    let Notification { channel, to, title, content, data, group, .. } = reminder;
     let options = json!([reminder.trigger_time, reminder.expire_time, reminder.max_attempts, reminder.window]);
     let priority = Some(reminder.priority).filter(|priority| priority.is_bulk());
     let options = with_given(options, json!([priority, reminder.timeout, reminder.retry_delays]));
-    let words = [Some(channel.as_str()), to.as_deref(), title.as_deref(), Some(content.as_str())];
-    canonical_text(options, words, data.as_deref(), group.as_deref(), !reminder.token_access.is_private())
+    canonical_text(with_given(options, pipeline_fields(reminder)), reminder, !reminder.token_access.is_private())
 }

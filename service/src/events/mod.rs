@@ -1,6 +1,7 @@
 //! Books, reads and cancels events. The event's row lock puts concurrent writes in a line, and its version sorts them.
 
 mod booking;
+mod erase;
 mod view;
 
 pub use booking::EventFields;
@@ -10,7 +11,7 @@ use punctual_shared::{
         calendar::{Event, VersionConflict},
         quoted,
     },
-    store::{ScopedKey, Session},
+    store::{ContactLock, ScopedKey, Session},
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -46,19 +47,23 @@ impl Service {
 
     /// Makes the body's reminders the event's, if its version allows.
     pub async fn book_event(&self, caller: &Caller, key: &str, body: Object<'_>) -> Result<Written<EventView>> {
-        let wanted = booking::read_booking(body, key, Context::new(self, caller))?;
+        let wanted = self.read_wanted(caller, key, body).await?;
         let book = async |work: &mut UnitOfWork<'_>| {
             let mut event = work.transaction.lock_or_make_event(caller.key(key)).await?;
             let is_new = event.booking.is_none();
             if event.admits(&wanted.booking).map_err(refused)? {
                 let (mut standing, now) = (work.transaction.lock(&event.reminders).await?, self.now());
                 standing.sort_by_key(|stored| stored.notification.trigger_time);
-                let changes = event.book(wanted.booking.clone(), &wanted.reminders, standing, now);
+                if event.booking.as_ref().is_some_and(|last| last.time != wanted.booking.time) {
+                    work.cancel(&work.transaction.snoozed_copies(event.id).await?).await?;
+                }
+                let mut changes = event.book(wanted.booking.clone(), &wanted.reminders, standing, now);
                 work.cancel(&changes.dropped).await?;
-                work.create(&changes.new).await?;
+                work.create(&mut changes.new).await?;
                 let unsent = changes.kept.into_iter().filter(|(stored, _)| stored.progress.status.is_unsent());
                 work.edit(unsent.map(|(stored, fields)| stored.reword(fields, now)).collect()).await?;
                 work.transaction.update_event(&event).await?;
+                work.transaction.set_mentions(event.id, wanted.mentions.clone()).await?;
             }
             let reminders = reminders_of(&work.transaction, &event).await?;
             let skipped = wanted.skipped(&reminders);
@@ -66,7 +71,25 @@ impl Service {
             view.skipped = skipped;
             Ok(Written { view, is_new })
         };
-        self.write(&caller.app, book).await
+        self.write(caller, book).await
+    }
+
+    /// An event that names no zone takes its contact's. Its time then stays, even if the contact moves and the same local
+    /// time is put again.
+    async fn read_wanted(&self, caller: &Caller, key: &str, body: Object<'_>) -> Result<booking::Wanted> {
+        let (mut context, session) = (self.context_with_templates(caller, &caller.app).await?, self.store.reader());
+        if let Some(id) = booking::first_contact(&body) {
+            if let Some(last) = session.find_event(caller.key(key)).await?.and_then(|event| event.booking) {
+                let in_old_zone =
+                    booking::read_booking(body.clone(), key, Context { zone: last.zone, ..context.clone() })?;
+                if in_old_zone.booking.time == last.time {
+                    return Ok(in_old_zone);
+                }
+            }
+            let contact = session.find_contact(&caller.app, &id, ContactLock::None).await?;
+            context.zone = contact.and_then(|stored| stored.contact.time_zone).unwrap_or(context.zone);
+        }
+        Ok(booking::read_booking(body, key, context)?)
     }
 
     /// With a version, an unknown event is saved as cancelled, since its booking may still be on its way.
@@ -88,13 +111,14 @@ impl Service {
                 let Some(mut event) = found else { continue };
                 event.cancel(version).map_err(refused)?;
                 work.cancel(&event.reminders).await?;
+                work.cancel(&work.transaction.snoozed_copies(event.id).await?).await?;
                 work.transaction.update_event(&event).await?;
                 let reminders = reminders_of(&work.transaction, &event).await?;
                 views.push(EventView::new(event, reminders));
             }
             Ok(views)
         };
-        let mut views = self.write(&caller.app, cancel).await?.into_iter();
+        let mut views = self.write(caller, cancel).await?.into_iter();
         let mut first = views.next().ok_or_else(|| unknown(key))?;
         first.others = views.collect();
         Ok(first)

@@ -65,6 +65,15 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// Reads the object at `place` in a request, and names that place in a refusal.
+    pub(crate) fn read_at<T>(
+        raw: &'a RawValue,
+        place: &str,
+        read: impl FnOnce(Self) -> Result<T, Invalid>,
+    ) -> Result<T, Invalid> {
+        read(Self::nested(raw).map_err(|reason| Invalid::new(place, reason))?).map_err(|invalid| invalid.inside(place))
+    }
+
     /// The members that `answer` is written with.
     pub(crate) fn of_answer(answer: &impl Serialize) -> Self {
         let json = serde_json::to_string(answer).expect("plain data serializes");
@@ -99,6 +108,10 @@ impl<'a> Object<'a> {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(name, _)| name.as_ref())
+    }
+
+    pub(crate) fn members(&self) -> impl Iterator<Item = (&str, &RawValue)> {
+        self.0.iter().map(|(name, value)| (name.as_ref(), value.as_ref()))
     }
 
     pub(crate) fn remove(&mut self, name: &str) {
@@ -141,10 +154,7 @@ impl<'a> Object<'a> {
 
     /// Reads the fields of `T`, and passes over any other member. Null counts as missing.
     pub fn read<'s, T: Deserialize<'s>>(&'s self) -> Result<T, Invalid> {
-        let members = || {
-            let members = self.0.iter().map(|(name, value)| (name.as_ref(), value.as_ref()));
-            MapDeserializer::new(members.filter(|(_, value)| !value::is_null(value)))
-        };
+        let members = || MapDeserializer::new(self.members().filter(|(_, value)| !value::is_null(value)));
         // Keeping track of the field copies each name, so it is left to a second reading of what was refused.
         let read =
             T::deserialize(members()).or_else(|_: serde_json::Error| serde_path_to_error::deserialize(members()));
@@ -163,6 +173,9 @@ fn missing(name: &str) -> Invalid {
         "app" => r#""shop""#,
         "owner" => r#""user-42""#,
         "by" => r#""-2h""#,
+        "delay" => r#""1h""#,
+        "error" => r#""mailbox full""#,
+        "contacts" => r#"[{"id": "ann", "timeZone": "Europe/Berlin"}]"#,
         "before" => r#""1d""#,
         "time" => r#""2027-03-01T09:00""#,
         "notifications" => r#"[{"content": "Stand up", "delay": "5s"}]"#,

@@ -13,6 +13,7 @@ use crate::limits;
 const MAX_VERSION: i64 = (1 << 53) - 1;
 /// A day may be named twice.
 const MAX_DAYS: usize = 100;
+const MAX_WORDS: usize = 16;
 const MIN_PERIOD_MS: i64 = 1000;
 
 fn with<'de, D: Deserializer<'de>, T>(
@@ -37,6 +38,12 @@ readers! {
     name: String = |raw| value::name(&value::scalar(raw)?);
     owner: String = |raw| value::owner(&value::scalar(raw)?);
     app_name: String = |raw| value::app_name(&value::scalar(raw)?);
+    category: String = check_category;
+    categories: BTreeSet<String> = |raw| value::items(raw, limits::CATEGORIES)?.into_iter().map(check_category).collect();
+    url: String = |raw| value::text(value::string(raw)?.trim(), limits::RECIPIENT_BYTES);
+    template_text: String = |raw| value::text(&value::string(raw)?, limits::TEMPLATE_TEXT_BYTES);
+    /// A value that is read later, by rules of its own.
+    raw: Box<RawValue> = |raw| Ok(raw.to_owned());
     content: String = check_content;
     title: String = |raw| value::text(&value::string(raw)?, limits::TITLE_BYTES);
     cron: String = |raw| value::text(&value::string(raw)?, limits::CRON_BYTES);
@@ -68,8 +75,21 @@ pub fn required<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserialize
     with(deserializer, parse)
 }
 
-fn parse<T: FromStr<Err = String>>(raw: &RawValue) -> Result<T, String> {
+/// For an optional list whose items are read from text. One text with spaces or commas between them will do.
+pub fn words<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
+    with(deserializer, |raw| match value::string(raw) {
+        Ok(text) => text.split([' ', ',']).filter(|word| !word.is_empty()).take(MAX_WORDS).map(str::parse).collect(),
+        Err(_) => value::items(raw, MAX_WORDS)?.into_iter().map(parse).collect(),
+    })
+    .map(Some)
+}
+
+pub(crate) fn parse<T: FromStr<Err = String>>(raw: &RawValue) -> Result<T, String> {
     value::scalar(raw)?.parse()
+}
+
+fn check_category(raw: &RawValue) -> Result<String, String> {
+    value::category(&value::scalar(raw)?)
 }
 
 fn check_content(raw: &RawValue) -> Result<String, String> {
@@ -80,7 +100,7 @@ fn check_content(raw: &RawValue) -> Result<String, String> {
 }
 
 /// Text, a chat's number, or a push subscription as the browser gives it.
-fn check_recipient(raw: &RawValue) -> Result<String, String> {
+pub(crate) fn check_recipient(raw: &RawValue) -> Result<String, String> {
     let given = if value::kind(raw) == value::OBJECT { value::data(raw)?.into() } else { value::scalar(raw)? };
     let text = given.trim();
     // One spelling for a subscription, so that a filter or a token matches it however it was written.

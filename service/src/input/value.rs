@@ -26,7 +26,7 @@ pub(super) fn kind(raw: &RawValue) -> &'static str {
     }
 }
 
-pub(super) fn is_null(raw: &RawValue) -> bool {
+pub(crate) fn is_null(raw: &RawValue) -> bool {
     raw.get() == "null"
 }
 
@@ -64,6 +64,10 @@ pub fn name(name: &str) -> Result<String, String> {
     }
 }
 
+pub(crate) fn category(category: &str) -> Result<String, String> {
+    name(&text(category, limits::CATEGORY_BYTES)?)
+}
+
 pub fn owner(owner: &str) -> Result<String, String> {
     match owner {
         "*" => Err("cannot be * here; that is every owner, for lists, groups and the cancel of an event".into()),
@@ -89,7 +93,7 @@ pub(super) fn integer(raw: &RawValue, range: RangeInclusive<i64>) -> Result<i64,
 }
 
 /// A JSON object as it was written, so that no number loses digits on its way to the receiver.
-pub(super) fn data(raw: &RawValue) -> Result<String, String> {
+pub(crate) fn data(raw: &RawValue) -> Result<String, String> {
     fn depth(value: &Value) -> usize {
         match value {
             Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
@@ -111,7 +115,7 @@ pub(super) fn data(raw: &RawValue) -> Result<String, String> {
 /// JSON that stands as text in a cell of a file or in a query.
 pub(crate) fn json_in_text(text: &str) -> Result<&RawValue, String> {
     serde_json::from_str(text).map_err(|error| match syntax_hint(text, &error) {
-        _ if !text.starts_with('{') => "must be a JSON object in {…}".into(),
+        _ if !text.starts_with(['{', '[']) => "must be a JSON object in {…}".into(),
         Some(hint) => format!("is not valid JSON: {hint}"),
         None => format!("is not valid JSON: {}", without_position(&error)),
     })

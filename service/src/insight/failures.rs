@@ -128,7 +128,7 @@ impl Service {
             let mut rows = self.store.reader().failed_rows(prefix, None, self.store.rows_per_write()).await?;
             while !rows.is_empty() {
                 let ids: Vec<NotificationId> = rows.iter().filter(matches).map(|row| NotificationId(row.id)).collect();
-                total += self.retry_many(&permit, &ids, filter.uncertain).await?;
+                total += self.retry_many(&permit, caller, &ids, filter.uncertain).await?;
                 rows = self.store.reader().failed_rows(prefix, rows.last(), self.store.rows_per_write()).await?;
             }
         }

@@ -72,23 +72,24 @@ impl Service {
     ) -> Result<BatchSaved> {
         let _in_memory = self.admission.admit_body(bytes).await?;
         let permit = self.admit(&caller.app, RequestKind::Write).await?;
-        let (context, key) =
-            (Context { priority: Priority::Bulk, ..Context::new(self, caller) }, caller.idempotency_key.clone());
+        let context = Context { priority: Priority::Bulk, ..self.context_with_templates(caller, &caller.app).await? };
+        let key = caller.idempotency_key.clone();
         // Off this thread, which other requests share.
         let reading = tokio::task::spawn_blocking(move || read_batch(&load()?, key.as_deref(), &context));
-        let (rows, in_body) = reading.await.map_err(Error::internal)??;
+        let (mut rows, in_body) = reading.await.map_err(Error::internal)??;
         if options.on_conflict.zip(in_body).is_some_and(|(in_query, in_body)| in_query != in_body) {
             return Err(Invalid::new("onConflict", "differs from the one in the URL; give only one").into());
         }
         let on_conflict =
             options.on_conflict.or(in_body).unwrap_or_default().check(caller.idempotency_key.as_deref())?;
-        self.write_admitted(&permit, async |work| save(work, &rows, on_conflict).await).await
+        self.write_admitted(&permit, &caller.actor, async |work| save(work, &mut rows, on_conflict).await).await
     }
 }
 
-async fn save(work: &mut UnitOfWork<'_>, rows: &[Notification], on_conflict: OnConflict) -> Result<BatchSaved> {
+async fn save(work: &mut UnitOfWork<'_>, rows: &mut [Notification], on_conflict: OnConflict) -> Result<BatchSaved> {
     let (mut saved, mut refusals) = (BatchSaved::default(), Refusals::default());
-    for (index, (row, result)) in rows.iter().zip(BulkWriter::new(on_conflict).write(work, rows).await?).enumerate() {
+    let results = BulkWriter::new(on_conflict).write(work, rows).await?;
+    for (index, (row, result)) in rows.iter().zip(results).enumerate() {
         refusals.note(row, &result, |invalid| ItemError::at_index(index, invalid));
         let (indexes, id) = match result {
             RowResult::Repeated(id) => (Some(&mut saved.existing), id),
@@ -147,8 +148,7 @@ fn read_batch(
 }
 
 fn read_defaults(raw: &RawValue) -> Result<NotificationFields, Invalid> {
-    let object = Object::nested(raw).map_err(|reason| Invalid::new("defaults", reason))?;
-    match NotificationFields::read(object).map_err(|invalid| invalid.inside("defaults"))? {
+    match Object::read_at(raw, "defaults", NotificationFields::read)? {
         NotificationFields { key: Some(_), .. } => {
             Err(Invalid::new("defaults.key", "names one notification; put it on an item"))
         }

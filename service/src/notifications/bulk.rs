@@ -131,10 +131,10 @@ impl BulkWriter {
     pub async fn write(
         &mut self,
         work: &mut UnitOfWork<'_>,
-        rows: &[Notification],
+        rows: &mut [Notification],
     ) -> Result<Vec<RowResult>, StoreError> {
-        let mut results = Vec::with_capacity(rows.len());
-        for (row, saved) in rows.iter().zip(work.create(rows).await?) {
+        let (saved, mut results) = (work.create(rows).await?, Vec::with_capacity(rows.len()));
+        for (row, saved) in rows.iter().zip(saved) {
             let earlier = if self.on_conflict == OnConflict::Replace { self.earlier_row(row) } else { None };
             let result = match self.judge(row, saved, earlier) {
                 Some(result) => result,

@@ -1,18 +1,12 @@
 //! Tells a repeated request from a different one.
 
-use punctual_shared::domain::long_numbers;
+use punctual_shared::domain::{Notification, long_numbers};
 use serde_json::{Value, json};
 
-/// One text for all spellings of a request. `words` are its channel, recipient, title and content. Hashes of it are
-/// stored, so its form must not change.
-pub(crate) fn canonical_text(
-    options: Value,
-    words: [Option<&str>; 4],
-    data: Option<&str>,
-    group: Option<&str>,
-    is_shared: bool,
-) -> String {
-    let ([channel, to, title, content], parsed) = (words, data.and_then(|text| text.parse::<Value>().ok()));
+/// One text for all spellings of a request for `notification`. Hashes of it are stored, so its form must not change.
+pub(crate) fn canonical_text(options: Value, notification: &Notification, is_shared: bool) -> String {
+    let Notification { channel, to, title, content, data, group, .. } = notification;
+    let (data, parsed) = (data.as_deref(), data.as_ref().and_then(|text| text.parse::<Value>().ok()));
     let mut request = json!([options, [channel, to, title, content, parsed, group]]);
     request.sort_all_objects();
     // Parsing loses the digits of long numbers.
@@ -24,4 +18,10 @@ pub(crate) fn canonical_text(
 /// `options` with a list of `more`. A request that gives none of those keeps the form that stored hashes have.
 pub(crate) fn with_given(options: Value, more: Value) -> Value {
     if more.as_array().into_iter().flatten().all(Value::is_null) { options } else { json!([options, more]) }
+}
+
+/// The fields of `notification` that go through the pipeline, as a list for [`with_given`].
+pub(crate) fn pipeline_fields(Notification { contact, template, digest, extras, .. }: &Notification) -> Value {
+    let (then, if_past) = ((!extras.then.is_empty()).then_some(&extras.then), extras.is_sent_if_past.then_some("send"));
+    json!([contact, template, digest, extras.category, extras.locale, extras.check, then, if_past])
 }

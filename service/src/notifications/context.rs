@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use punctual_channels::{Channels, RenderBudget};
-use punctual_shared::domain::{Moment, Priority, Zone};
+use punctual_shared::{
+    domain::{Moment, Priority, Zone},
+    store::StoreError,
+};
 
-use crate::{caller::Caller, service::Service};
+use crate::{caller::Caller, input::Object, service::Service, templates::cache::AppTemplates};
 
 /// What a notification takes from its request rather than from its fields.
 #[derive(Clone)]
@@ -21,6 +24,11 @@ pub(crate) struct Context {
     pub priority: Priority,
     pub render_budget: Arc<RenderBudget>,
     pub by_token: bool,
+    /// Absent if the request brings no template to check.
+    pub templates: Option<Arc<AppTemplates>>,
+    pub has_public_url: bool,
+    /// Whether a notification may be a digest, as only one that is posted by itself can.
+    pub takes_digest: bool,
 }
 
 impl Context {
@@ -37,6 +45,23 @@ impl Context {
             priority: Priority::Single,
             render_budget: Arc::default(),
             by_token: token.is_some(),
+            templates: None,
+            has_public_url: service.settings.public_url.is_some(),
+            takes_digest: false,
         }
+    }
+}
+
+impl Service {
+    pub(crate) async fn context_with_templates(&self, caller: &Caller, app: &str) -> Result<Context, StoreError> {
+        Ok(Context { templates: Some(self.current_templates(app).await?), ..Context::new(self, caller) })
+    }
+
+    /// For one notification, which needs the app's templates only if its `body` can name one.
+    pub(super) async fn context_for(&self, caller: &Caller, body: &Object<'_>) -> Result<Context, StoreError> {
+        if body.has("template") || body.has("then") {
+            return self.context_with_templates(caller, &caller.app).await;
+        }
+        Ok(Context::new(self, caller))
     }
 }

@@ -16,6 +16,9 @@ use crate::{
     unit_of_work::UnitOfWork,
 };
 
+/// The fields with which a browser token could reach another person, channel or URL, or read what is the app's.
+pub(super) const APP_FIELDS: [&str; 5] = ["contact", "template", "check", "then", "digest"];
+
 /// The answer to a request that may have made something, or found that it is there.
 pub struct Written<View> {
     pub view: View,
@@ -24,8 +27,15 @@ pub struct Written<View> {
 
 impl Service {
     pub async fn create_notification(&self, caller: &Caller, body: Object<'_>) -> Result<Written<NotificationView>> {
+        let context = Context { takes_digest: true, ..self.context_for(caller, &body).await? };
+        if body.has("digest") && body.has("key") {
+            return Err(Invalid::new("key", "cannot name an item of a digest; send an Idempotency-Key header").into());
+        }
         let fields = read_one(caller, body, caller.idempotency_key.as_deref(), "the Idempotency-Key header")?;
-        let notification = fields.validate(&Context::new(self, caller))?;
+        let notification = fields.validate(&context)?;
+        if notification.digest.is_some() {
+            return self.add_to_digest(caller, notification).await;
+        }
         if let Err(long_past) = notification.check_recent() {
             // The repeat of a request that was made in time is no slip.
             let Some(key) = &notification.key else { return Err(long_past.into()) };
@@ -48,26 +58,27 @@ impl Service {
     /// meets a key that a long import holds, one of them may be at fault, and so each is tried by itself.
     async fn save_one(&self, caller: &Caller, mut notification: Notification) -> Result<(Notification, Saved)> {
         if caller.token.is_none() {
-            match self.group_commit.submit(notification, async |group| self.commit_group(group).await).await? {
+            let commit = |mut group: Vec<Notification>| async move { (self.commit_group(&mut group).await, group) };
+            match self.group_commit.submit(notification, commit).await? {
                 (returned, Err(StoreError::Collided | StoreError::Refused(_))) => notification = returned,
                 (returned, saved) => return Ok((returned, saved?)),
             }
         }
         let save = async |work: &mut UnitOfWork<'_>| {
             lock_quota(work, caller).await?;
-            let saved = work.create(slice::from_ref(&notification)).await?[0];
+            let saved = work.create(slice::from_mut(&mut notification)).await?[0];
             if saved == Saved::Created {
                 check_quota(work, caller).await?;
             }
             Ok(saved)
         };
-        let saved = self.write(&caller.app, save).await?;
+        let saved = self.write(caller, save).await?;
         Ok((notification, saved))
     }
 
-    async fn commit_group(&self, notifications: &[Notification]) -> Result<Vec<Saved>, StoreError> {
+    async fn commit_group(&self, notifications: &mut [Notification]) -> Result<Vec<Saved>, StoreError> {
         let mut work = self.begin().await?;
-        if notifications.iter().any(|notification| notification.key.is_some()) {
+        if notifications.iter().any(|notification| notification.key.is_some() || notification.contact.is_some()) {
             work.transaction.shorten_lock_wait().await?;
         }
         let saved = work.create(notifications).await?;
@@ -83,6 +94,9 @@ pub(super) fn read_one(
     key: Option<&str>,
     key_source: &str,
 ) -> Result<NotificationFields> {
+    if let Some(name) = APP_FIELDS.into_iter().find(|name| caller.token.is_some() && body.has(name)) {
+        return Err(only_for_apps(name));
+    }
     let mut fields = NotificationFields::read(body)?;
     if key.zip(fields.key.as_deref()).is_some_and(|(outside, inside)| outside != inside) {
         return Err(Invalid::new("key", format!("differs from {key_source}; give only one")).into());
@@ -98,6 +112,10 @@ pub(super) fn read_one(
         (fields.channel, fields.to) = (Some(token.channel.clone()), token.to.clone());
     }
     Ok(fields)
+}
+
+pub(super) fn only_for_apps(field: &str) -> Error {
+    Error::forbidden("forbidden", format!("{field}: only an app's key may set this, and not a browser token"))
 }
 
 /// Makes the writes of one owner's tokens take turns, so that each counts the ones before it.

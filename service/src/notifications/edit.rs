@@ -1,8 +1,15 @@
 //! Changes some fields of a PENDING notification.
 
-use punctual_shared::domain::{Invalid, Notification, Priority, Status, StoredNotification, TokenAccess};
+use punctual_shared::domain::{Extras, Invalid, Notification, Priority, Status, StoredNotification, TokenAccess};
 
-use super::{context::Context, fields::NotificationFields, find::Target, read_only::READ_ONLY, view::NotificationView};
+use super::{
+    context::Context,
+    create::{APP_FIELDS, only_for_apps},
+    fields::NotificationFields,
+    find::Target,
+    read_only::READ_ONLY,
+    view::NotificationView,
+};
 use crate::{
     caller::Caller,
     error::{Error, Result},
@@ -22,6 +29,11 @@ impl Service {
         target: Target<'_>,
         patch: Object<'_>,
     ) -> Result<NotificationView> {
+        // A template that an edit has broken must not keep what waits from being moved.
+        let templates = match ["template", "data", "then", "category"].iter().any(|name| patch.get(name).is_some()) {
+            true => Some(self.current_templates(&self.find(caller, target).await?.notification.app).await?),
+            false => None,
+        };
         let edit = async |work: &mut UnitOfWork<'_>, old: StoredNotification| {
             let status = old.progress.status;
             if status != Status::Pending {
@@ -30,60 +42,66 @@ impl Service {
                     format!("only a PENDING one can be changed, and it is {status}"),
                 ));
             }
-            let fields = self.patched(caller, &old, patch.clone())?;
-            let edit = old.patch(fields, self.now());
-            let view = NotificationView::for_caller(edit.new.clone(), caller);
-            work.edit(vec![edit]).await?;
-            Ok(view)
+            let context = Context { templates: templates.clone(), takes_digest: true, ..Context::new(self, caller) };
+            let fields = patched(caller, &old, patch.clone(), context)?;
+            Ok(NotificationView::for_caller(work.edit(vec![old.patch(fields, self.now())]).await?.remove(0), caller))
         };
         self.change(caller, target, edit).await
     }
+}
 
-    /// The fields of `stored` with those of `patch` on top.
-    fn patched(&self, caller: &Caller, stored: &StoredNotification, mut patch: Object<'_>) -> Result<Notification> {
-        let (old, is_copy) = (&stored.notification, patch.is_copy_of_answer());
-        let shown = Object::of_answer(&NotificationView::for_caller(stored.clone(), caller));
-        let is_outdated = is_copy && is_from_before_a_change(&patch, &shown);
-        if is_copy {
-            // It changes by itself from one moment to the next.
-            patch.remove("waitingFor");
-        }
-        READ_ONLY.take(&mut patch, &shown, is_outdated)?;
-        if patch.is_null("triggerTime") && !patch.has("delay") {
-            return Err(
-                Invalid::new("triggerTime", "cannot be cleared; give another time, or cancel with DELETE").into()
-            );
-        }
-        if caller.token.is_some() {
-            keep_recipient(caller, old, &mut patch, is_copy)?;
-        }
-        patch.refuse_unknown(&[NotificationFields::names()])?;
-        let mut current = Object::of_answer(&NotificationView::from(stored.clone()));
-        if patch.has("delay") {
-            current.remove("triggerTime");
-        }
-        let fields = apply_patch(old, &current, &patch, is_copy)?;
-        if fields.key != old.key {
-            return Err(Invalid::new("key", "cannot be changed; cancel this one, and make another").into());
-        }
-        let context = Context {
-            app: old.app.clone(),
-            owner: old.owner.clone(),
-            priority: if caller.token.is_some() { old.priority } else { Priority::default() },
-            ..Context::new(self, caller)
-        };
-        let mut new = fields.validate(&context)?;
-        if new.trigger_time != old.trigger_time {
-            new.check_recent()?;
-        }
-        // An edit does not change who made it.
-        new.token_access =
-            if context.by_token { old.token_access } else { old.token_access.after_change_to(new.token_access) };
-        if context.by_token && !(old.token_access == TokenAccess::Own && caller.sends_to_recipient_of(old)) {
-            refuse_new_wording(&current, &new)?;
-        }
-        Ok(new)
+/// The fields of `stored` with those of `patch` on top.
+fn patched(
+    caller: &Caller,
+    stored: &StoredNotification,
+    mut patch: Object<'_>,
+    context: Context,
+) -> Result<Notification> {
+    let (old, is_copy) = (&stored.notification, patch.is_copy_of_answer());
+    let shown = Object::of_answer(&NotificationView::for_caller(stored.clone(), caller));
+    let is_outdated = is_copy && is_from_before_a_change(&patch, &shown);
+    if is_copy {
+        // These change by themselves from one moment to the next.
+        patch.remove("waitingFor");
+        patch.remove("changedBy");
+        patch.remove("items");
     }
+    READ_ONLY.take(&mut patch, &shown, is_outdated)?;
+    if patch.is_null("triggerTime") && !patch.has("delay") {
+        return Err(Invalid::new("triggerTime", "cannot be cleared; give another time, or cancel with DELETE").into());
+    }
+    if caller.token.is_some() {
+        keep_app_fields(&mut patch, &shown)?;
+        keep_recipient(caller, old, &mut patch, is_copy)?;
+    }
+    patch.refuse_unknown(&[NotificationFields::names()])?;
+    let mut current = Object::of_answer(&NotificationView::from(stored.clone()));
+    if patch.has("delay") {
+        current.remove("triggerTime");
+    }
+    let fields = apply_patch(old, &current, &patch, is_copy)?;
+    for (name, is_changed) in [("key", fields.key != old.key), ("digest", fields.digest != old.digest)] {
+        if is_changed {
+            return Err(Invalid::new(name, "cannot be changed; cancel this one, and make another").into());
+        }
+    }
+    let context = Context {
+        app: old.app.clone(),
+        owner: old.owner.clone(),
+        priority: if caller.token.is_some() { old.priority } else { Priority::default() },
+        ..context
+    };
+    let mut new = fields.validate(&context)?;
+    if new.trigger_time != old.trigger_time {
+        new.check_recent()?;
+    }
+    // An edit does not change who made it.
+    new.token_access =
+        if context.by_token { old.token_access } else { old.token_access.after_change_to(new.token_access) };
+    if context.by_token && !(old.token_access == TokenAccess::Own && caller.sends_to_recipient_of(old)) {
+        refuse_new_wording(&current, &new)?;
+    }
+    Ok(new)
 }
 
 /// Reads the fields of the `current` answer for `old`, with `patch` on top.
@@ -106,6 +124,21 @@ pub(crate) fn apply_patch(
     if old.defaulted.zone && leaves_alone("timeZone") {
         fields.fallback_zone = fields.time_zone.take();
     }
+    // Either of `content` and `template` replaces the other.
+    match (leaves_alone("content"), leaves_alone("template")) {
+        (false, true) if fields.content.is_some() => fields.template = None,
+        (true, false) if fields.template.is_some() => fields.content = None,
+        _ => {}
+    }
+    fields.carried = Extras {
+        local_time: old.extras.local_time.filter(|_| leaves_alone("triggerTime") && !patch.has("delay")),
+        has_contacts_window: old.extras.has_contacts_window && leaves_alone("window"),
+        then: Vec::new(),
+        ..old.extras.clone()
+    };
+    if fields.contact.is_none() && std::mem::take(&mut fields.carried.has_contacts_window) {
+        fields.window = None;
+    }
     Ok(fields)
 }
 
@@ -114,6 +147,17 @@ fn is_from_before_a_change(copy: &Object<'_>, shown: &Object<'_>) -> bool {
     let differs = |name: &str| copy.get(name).is_some() && copy.value(name) != shown.value(name);
     let is_before_attempt = copy.has("attempts") && copy.value("attempts").as_i64() < shown.value("attempts").as_i64();
     !differs("id") && (is_before_attempt || differs("triggerTime") || differs("window"))
+}
+
+/// Takes the fields that only an app may set out of a browser token's patch, and refuses one that would change them.
+fn keep_app_fields(patch: &mut Object<'_>, shown: &Object<'_>) -> Result<()> {
+    for name in APP_FIELDS {
+        if patch.get(name).is_some() && patch.value(name) != shown.value(name) {
+            return Err(only_for_apps(name));
+        }
+        patch.remove(name);
+    }
+    Ok(())
 }
 
 /// Takes the channel and recipient out of a browser token's patch, and refuses one that would change them.

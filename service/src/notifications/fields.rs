@@ -2,23 +2,24 @@
 //!
 //! Every way in shares this: the fields are read, filled in from any defaults with `or`, and then validated.
 
-use punctual_channels::Message;
 use punctual_shared::domain::{
-    Defaulted, Invalid, Moment, Notification, Period, Priority, RetryDelays, Status, Timeout, TokenAccess, TriggerTime,
-    Window, Zone, ZonedWindow, check_range, short_hash,
+    Defaulted, Extras, Invalid, JsonText, Locale, Moment, Notification, Period, Priority, RetryDelays, Status, Step,
+    Timeout, TokenAccess, TriggerTime, Window, Zone, ZonedWindow, check_range, short_hash,
 };
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json, value::RawValue};
 use utoipa::ToSchema;
 
 use super::{
-    canonical::{canonical_text, with_given},
+    canonical::{canonical_text, pipeline_fields, with_given},
     context::Context,
     read_only::READ_ONLY,
+    routing::route,
+    steps::{read_steps, steps_schema},
 };
 use crate::input::{Object, field_names, read};
 
-/// A new notification needs `content`, and one of `triggerTime` and `delay`. Null leaves a field out or, in a PATCH,
+/// A new notification needs `content` or `template`, and one of `triggerTime` and `delay`. Null leaves a field out or, in a PATCH,
 /// clears it.
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -28,6 +29,9 @@ pub struct NotificationFields {
     #[serde(deserialize_with = "read::content")]
     #[schema(min_length = 1, max_length = 65536)]
     pub(crate) content: Option<String>,
+    /// The name of one of the app's templates, in place of `content`.
+    #[serde(deserialize_with = "read::name")]
+    pub(crate) template: Option<String>,
     /// RFC 3339, a local time in `timeZone`, epoch seconds or milliseconds, or `now`.
     #[serde(deserialize_with = "read::time")]
     #[schema(value_type = Option<Value>, examples("2027-03-01T09:00"))]
@@ -36,7 +40,7 @@ pub struct NotificationFields {
     #[serde(deserialize_with = "read::delay")]
     #[schema(value_type = Option<String>, examples("90s"))]
     pub(crate) delay: Option<Period>,
-    /// An IANA name, or an offset. The default is the one in `triggerTime`, else the server's.
+    /// An IANA name, or an offset. The default is the one of its contact, else the one in `triggerTime`, else the server's.
     #[serde(deserialize_with = "read::parsed")]
     #[schema(value_type = Option<String>, examples("Europe/Berlin"))]
     pub(crate) time_zone: Option<Zone>,
@@ -47,6 +51,25 @@ pub struct NotificationFields {
     #[serde(deserialize_with = "read::recipient")]
     #[schema(value_type = Option<Value>)]
     pub(crate) to: Option<String>,
+    /// The person that it is for. Without `to`, it goes to the addresses that they have when it is sent.
+    #[serde(deserialize_with = "read::owner")]
+    pub(crate) contact: Option<String>,
+    /// What its contact can mute, and the app can cap. Without one it is always sent.
+    #[serde(deserialize_with = "read::category")]
+    category: Option<String>,
+    /// The language of its template. The default is its contact's.
+    #[serde(deserialize_with = "read::parsed")]
+    #[schema(value_type = Option<String>, examples("de-AT"))]
+    locale: Option<Locale>,
+    /// A URL that is asked before each attempt: 204 sends, and 410 cancels.
+    #[serde(deserialize_with = "read::url")]
+    check: Option<String>,
+    #[serde(deserialize_with = "read::raw")]
+    #[schema(schema_with = steps_schema)]
+    then: Option<Box<RawValue>>,
+    /// Adds `data` to the `items` of the contact's waiting notification with this label and channel, if there is one.
+    #[serde(deserialize_with = "read::name")]
+    pub(crate) digest: Option<String>,
     /// A subject or heading.
     #[serde(deserialize_with = "read::title")]
     #[schema(max_length = 1024)]
@@ -54,7 +77,7 @@ pub struct NotificationFields {
     /// Passed on to the receiver.
     #[serde(deserialize_with = "read::data")]
     #[schema(value_type = Option<Object>)]
-    data: Option<String>,
+    pub(crate) data: Option<String>,
     /// The caller's own name for it, unique within an app and owner.
     #[serde(deserialize_with = "read::name")]
     #[schema(max_length = 255)]
@@ -98,6 +121,9 @@ pub struct NotificationFields {
     /// Stands in for the server's zone: it applies if there is no `time_zone`, and the time was written in no other.
     #[serde(skip)]
     pub(crate) fallback_zone: Option<Zone>,
+    /// What it has beside its fields: from its event, or from before an edit.
+    #[serde(skip)]
+    pub(crate) carried: Extras,
 }
 
 impl NotificationFields {
@@ -143,45 +169,53 @@ impl NotificationFields {
         if !self.has_time() {
             fill!(trigger_time, delay);
         }
-        fill!(content, channel, to, title, data, key, group, expires_after, max_attempts, window, shared, app, owner);
+        if self.content.is_none() && self.template.is_none() {
+            fill!(content, template);
+        }
+        fill!(contact, category, locale, check, then, digest);
+        fill!(channel, to, title, data, key, group, expires_after, max_attempts, window, shared, app, owner);
         fill!(retry_delays, timeout, priority);
         self
     }
 
     /// Checks that the fields fit together and that their channel can send them, and makes the notification.
-    pub(crate) fn validate(self, context: &Context) -> Result<Notification, Invalid> {
+    pub(crate) fn validate(mut self, context: &Context) -> Result<Notification, Invalid> {
         for (name, given, actual) in [("app", &self.app, &context.app), ("owner", &self.owner, &context.owner)] {
             if given.as_ref().is_some_and(|given| given != actual) {
                 return Err(Invalid::new(name, format!("is read-only; choose it with ?{name}= in the URL")));
             }
         }
-        let Some(content) = self.content.as_deref() else {
-            return Err(Invalid::new("content", r#"is required, as in {"content": "Stand up", "delay": "5s"}"#));
-        };
+        if self.digest.is_some() && !context.takes_digest {
+            return Err(Invalid::new("digest", "is only for POST /api/notifications; post each item by itself"));
+        }
         let (zone, token_access) = (self.zone(self.trigger_time.as_ref(), &context.zone), self.token_access(context)?);
+        let is_wordless = self.content.is_none() && self.template.is_none();
+        if is_wordless && self.data.is_none() {
+            return Err(Invalid::new("content", r#"is required, as in {"content": "Stand up", "delay": "5s"}"#));
+        }
         let trigger_time = self.time(&zone, context.now)?;
         let expire_time =
             self.expires_after.map(|period| after(period, trigger_time, &zone, "expiresAfter")).transpose()?;
-        let (channel, to, title, data) =
-            (self.channel.as_deref(), self.to.as_deref(), self.title.as_deref(), self.data.as_deref());
-        let budget = Some(&*context.render_budget);
-        let route = context.channels.route(&Message { channel, to, title, content, data, budget })?;
         let priority = self.priority.unwrap_or(context.priority);
         if context.by_token && priority < context.priority {
             return Err(Invalid::new("priority", "cannot be raised by a token"));
         }
-        Ok(Notification {
-            request_hash: self.key.is_some().then(|| self.request_hash(&route.channel, trigger_time, context)),
+        let (options, extras) = (self.key.is_some().then(|| self.options(trigger_time, context)), self.take_extras()?);
+        let mut notification = Notification {
             defaulted: Defaulted { channel: self.channel.is_none(), zone: self.time_zone.is_none() },
             app: context.app.clone(),
             owner: context.owner.clone(),
             key: self.key,
             group: self.group,
-            channel: route.channel,
+            channel: self.channel.unwrap_or_default(),
             to: self.to,
+            contact: self.contact,
             title: self.title,
             content: self.content.unwrap_or_default(),
+            template: self.template,
             data: self.data,
+            digest: self.digest,
+            extras,
             trigger_time,
             time_zone: zone.name().to_owned(),
             expires_after: self.expires_after.map(|period| period.to_string()),
@@ -191,11 +225,55 @@ impl NotificationFields {
             token_access,
             timeout: self.timeout,
             retry_delays: self.retry_delays,
-            destination: route.destination,
             priority,
             traceparent: context.traceparent.clone(),
             ..Notification::new(context.now)
-        })
+        };
+        route(&mut notification, context)?;
+        notification.request_hash = options.map(|options| request_hash(options, &notification));
+        Ok(notification)
+    }
+
+    fn take_extras(&mut self) -> Result<Extras, Invalid> {
+        let mut extras = std::mem::take(&mut self.carried);
+        (extras.category, extras.locale, extras.check) = (self.category.take(), self.locale.take(), self.check.take());
+        if let Some(steps) = &self.then {
+            extras.then = read_steps(steps, Self::names(), |step, after| Ok(step.read::<Self>()?.into_step(after)))?;
+        }
+        if let Some(TriggerTime::Local(local)) = self.trigger_time {
+            extras.local_time = Some(local);
+        }
+        extras.local_time = extras.local_time.filter(|_| self.contact.is_some() && self.time_zone.is_none());
+        extras.event = extras.event.filter(|_| self.template.is_some() || !extras.then.is_empty());
+        if self.digest.is_some() && extras.items.is_empty() {
+            extras.items.extend(JsonText::new(self.data.clone().unwrap_or_else(|| "{}".into())));
+        }
+        Ok(extras)
+    }
+
+    /// These fields as a step of a chain.
+    fn into_step(self, after: Option<Period>) -> Step {
+        Step {
+            after,
+            channel: self.channel,
+            to: self.to,
+            contact: self.contact,
+            title: self.title,
+            content: self.content,
+            template: self.template,
+            data: self.data.and_then(JsonText::new),
+            category: self.category,
+            locale: self.locale,
+            check: self.check,
+            group: self.group,
+            time_zone: self.time_zone,
+            window: self.window,
+            expires_after: self.expires_after,
+            max_attempts: self.max_attempts,
+            retry_delays: self.retry_delays,
+            timeout: self.timeout,
+            priority: self.priority,
+        }
     }
 
     fn token_access(&self, context: &Context) -> Result<TokenAccess, Invalid> {
@@ -224,19 +302,21 @@ impl NotificationFields {
         }
     }
 
-    /// The same for two spellings of one request. A time that counts from now goes in unresolved, so a repeat matches.
-    /// It is stored, so its inputs must keep their order and form.
-    fn request_hash(&self, channel: &str, trigger_time: Moment, context: &Context) -> i64 {
+    /// Its part of a request's hash. A time that counts from now goes in unresolved, so a repeat matches.
+    fn options(&self, trigger_time: Moment, context: &Context) -> Value {
         let when = if self.counts_from_now() { json!(self.delay.unwrap_or(Period::ZERO)) } else { json!(trigger_time) };
         // The offset in which an instant is written matters only to a window.
         let zone = self.zone(self.trigger_time.as_ref().filter(|_| self.window.is_some()), &context.zone);
         let options = json!([when, zone, self.expires_after, self.max_attempts, self.window]);
         let priority = self.priority.filter(|priority| *priority != context.priority);
-        let options = with_given(options, json!([priority, self.timeout, self.retry_delays]));
-        let words = [Some(channel), self.to.as_deref(), self.title.as_deref(), self.content.as_deref()];
-        let is_shared = self.shared == Some(true) && !context.by_token;
-        short_hash(canonical_text(options, words, self.data.as_deref(), self.group.as_deref(), is_shared).as_bytes())
+        with_given(options, json!([priority, self.timeout, self.retry_delays]))
     }
+}
+
+/// The same for two spellings of one request. It is stored, so its inputs must keep their order and form.
+fn request_hash(options: Value, request: &Notification) -> i64 {
+    let options = with_given(with_given(options, pipeline_fields(request)), json!([request.extras.local_time]));
+    short_hash(canonical_text(options, request, request.token_access == TokenAccess::Shared).as_bytes())
 }
 
 fn after(period: Period, start: Moment, zone: &Zone, field: &str) -> Result<Moment, Invalid> {

@@ -42,12 +42,16 @@ impl Service {
     }
 
     /// A notification that is not the caller's does not exist.
-    async fn find(&self, caller: &Caller, target: Target<'_>) -> Result<StoredNotification> {
+    pub(super) async fn find(&self, caller: &Caller, target: Target<'_>) -> Result<StoredNotification> {
+        self.find_if(caller, target, is_reached).await
+    }
+
+    async fn find_if(&self, caller: &Caller, target: Target<'_>, is_open: Reach) -> Result<StoredNotification> {
         let found = match target {
             Target::Key(key) => self.store.reader().find_by_key(caller.key(key)).await?,
             Target::Id(id) => self.store.reader().find(id.parse().map_err(|_| missing(caller, target))?).await?,
         };
-        found.filter(|stored| caller.reaches(&stored.notification)).ok_or_else(|| missing(caller, target))
+        found.filter(|stored| is_open(caller, stored)).ok_or_else(|| missing(caller, target))
     }
 
     /// Commits a `change` of one notification, which is given to it under its lock.
@@ -57,15 +61,41 @@ impl Service {
         target: Target<'_>,
         change: impl AsyncFn(&mut UnitOfWork<'_>, StoredNotification) -> Result<T>,
     ) -> Result<T> {
-        let id = self.find(caller, target).await?.notification.id;
+        self.change_if(caller, target, is_reached, change).await
+    }
+
+    /// Like [`Self::change`], for what the contact who has received a notification may also do.
+    pub(super) async fn respond<T>(
+        &self,
+        caller: &Caller,
+        target: Target<'_>,
+        change: impl AsyncFn(&mut UnitOfWork<'_>, StoredNotification) -> Result<T>,
+    ) -> Result<T> {
+        self.change_if(caller, target, |caller, it| is_reached(caller, it) || caller.has_received(it), change).await
+    }
+
+    async fn change_if<T>(
+        &self,
+        caller: &Caller,
+        target: Target<'_>,
+        is_open: Reach,
+        change: impl AsyncFn(&mut UnitOfWork<'_>, StoredNotification) -> Result<T>,
+    ) -> Result<T> {
+        let id = self.find_if(caller, target, is_open).await?.notification.id;
         let change_locked = async |work: &mut UnitOfWork<'_>| {
             // Since it was found, it may have been pruned, or the app may have stopped sharing it.
-            let locked =
-                work.transaction.lock(&[id]).await?.pop().filter(|stored| caller.reaches(&stored.notification));
+            let locked = work.transaction.lock(&[id]).await?.pop().filter(|stored| is_open(caller, stored));
             change(work, locked.ok_or_else(|| missing(caller, target))?).await
         };
-        self.write(&caller.app, change_locked).await
+        self.write(caller, change_locked).await
     }
+}
+
+/// Whether a notification exists, as far as a caller is concerned.
+type Reach = fn(&Caller, &StoredNotification) -> bool;
+
+fn is_reached(caller: &Caller, stored: &StoredNotification) -> bool {
+    caller.reaches(&stored.notification)
 }
 
 fn missing(caller: &Caller, target: Target<'_>) -> Error {

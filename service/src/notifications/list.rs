@@ -14,7 +14,7 @@ use crate::{
     admission::RequestKind,
     caller::Caller,
     error::{Error, Result},
-    input::read,
+    input::{read, value},
     limits,
     service::Service,
 };
@@ -35,6 +35,9 @@ pub struct ListFilter {
     /// A recipient, as it was given.
     #[serde(deserialize_with = "read::recipient")]
     to: Option<String>,
+    /// A contact's id.
+    #[serde(deserialize_with = "read::name")]
+    contact: Option<String>,
     /// The `lastError.code`.
     #[serde(deserialize_with = "read::name")]
     cause: Option<String>,
@@ -97,6 +100,22 @@ impl Paging {
     }
 }
 
+/// For a list that is in the order of its names.
+impl Paging {
+    /// The name with which the page before ended, or else an empty one.
+    pub(crate) fn last_name(&self) -> Result<String, Invalid> {
+        let read = |text: &str| value::name(&String::from_utf8(URL_SAFE_NO_PAD.decode(text).ok()?).ok()?).ok();
+        Ok(self.cursor(read)?.unwrap_or_default())
+    }
+
+    /// Cuts `items`, of which one too many were asked for, to a page, and returns the cursor of the next.
+    pub(crate) fn end_page<Item>(&self, items: &mut Vec<Item>, name: impl Fn(&Item) -> &String) -> Option<String> {
+        let has_more = items.len() > self.limit();
+        items.truncate(self.limit());
+        items.last().filter(|_| has_more).map(|last| URL_SAFE_NO_PAD.encode(name(last)))
+    }
+}
+
 impl ListFilter {
     /// The filter within what the caller may see.
     pub(crate) fn for_caller(self, caller: &Caller, now: Moment) -> Result<Filter> {
@@ -119,6 +138,7 @@ impl ListFilter {
             channel: self.channel,
             group: self.group,
             to: self.to,
+            contact: self.contact,
             cause: self.cause,
             schedule_id: check("scheduleId", self.schedule_id, |id| {
                 id.parse().map_err(|_| format!("{} is not an id", quoted(id)))

@@ -1,25 +1,34 @@
 //! What can be done with notifications, one or many at a time.
 
+mod ack;
 mod batch;
+mod bounce;
 pub(crate) mod bulk;
 mod cancel;
 pub(crate) mod canonical;
 pub(crate) mod context;
 mod create;
+mod digest;
 pub(crate) mod edit;
 pub(crate) mod fields;
 mod find;
 mod list;
 mod read_only;
+mod receipt;
 mod replace;
 pub(crate) mod retry;
+mod routing;
+mod snooze;
+pub(crate) mod steps;
 pub(crate) mod view;
 
 pub use batch::{Batch, BatchOptions, BatchSaved};
+pub use bounce::Bounce;
 pub use bulk::OnConflict;
 pub use create::Written;
 pub use fields::NotificationFields;
 pub use find::{Attempts, Target};
 pub use list::{ListFilter, NotificationPage, Paging};
 pub use retry::Retried;
+pub use snooze::Snooze;
 pub use view::NotificationView;

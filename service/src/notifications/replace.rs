@@ -3,25 +3,17 @@
 use std::slice;
 
 use punctual_shared::{
-    domain::{Invalid, Notification, NotificationId, Status, StoredNotification, TokenAccess},
-    store::{Saved, SavedAnswer, ScopedKey, StoreError},
+    domain::{Invalid, Notification, Status, StoredNotification, TokenAccess},
+    store::{Saved, ScopedKey, StoreError},
 };
 use serde_json::json;
-use uuid::Uuid;
 
 use super::{
-    context::Context,
     create::{Written, check_quota, held_by_app, lock_quota, read_one},
+    receipt::{answered_earlier, save_receipt},
     view::NotificationView,
 };
-use crate::{
-    caller::Caller,
-    error::{Error, Result},
-    idempotency,
-    input::Object,
-    service::Service,
-    unit_of_work::UnitOfWork,
-};
+use crate::{caller::Caller, error::Result, idempotency, input::Object, service::Service, unit_of_work::UnitOfWork};
 
 /// What a request does about the notification that has its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,8 +65,7 @@ impl UnitOfWork<'_> {
             (Some(holder), Replacement::Nothing) => return Ok(Some(holder)),
             (Some(holder), Replacement::Rewrite) => {
                 let edit = holder.replace(request.clone(), self.transaction.now());
-                let rewritten = edit.new.clone();
-                return self.edit(vec![edit]).await.map(|()| Some(rewritten));
+                return Ok(self.edit(vec![edit]).await?.pop());
             }
             (Some(holder), Replacement::Create) => {
                 // What is replaced must not be sent by a later attempt, or by a replay of its failure.
@@ -83,8 +74,9 @@ impl UnitOfWork<'_> {
             }
             (None, _) => {}
         }
-        let is_created = self.create(slice::from_ref(request)).await? == [Saved::Created];
-        Ok(is_created.then(|| StoredNotification::new(request.clone())))
+        let mut created = request.clone();
+        let is_created = self.create(slice::from_mut(&mut created)).await? == [Saved::Created];
+        Ok(is_created.then(|| StoredNotification::new(created)))
     }
 }
 
@@ -95,9 +87,10 @@ impl Service {
         key: &str,
         body: Object<'_>,
     ) -> Result<Written<NotificationView>> {
+        let context = self.context_for(caller, &body).await?;
         let fields = read_one(caller, body, Some(key), "the key in the path")?;
         let counts_from_now = fields.counts_from_now();
-        let request = fields.validate(&Context::new(self, caller))?;
+        let request = fields.validate(&context)?;
         let receipt = caller.idempotency_key.as_ref().map(|header| {
             idempotency::id_of(&json!([caller.app, caller.owner, caller.token.is_some(), key, header]).to_string())
         });
@@ -113,7 +106,7 @@ impl Service {
             save_receipt(work, receipt, &request, stored.notification.id).await?;
             Ok((stored, is_new))
         };
-        let (stored, is_new) = self.write(&caller.app, put).await?;
+        let (stored, is_new) = self.write(caller, put).await?;
         Ok(Written { view: NotificationView::for_caller(stored, caller), is_new })
     }
 }
@@ -149,36 +142,4 @@ fn is_open_to_token(
 ) -> bool {
     notification.token_access == TokenAccess::Own
         && (progress.status != Status::Pending || notification.has_same_recipient(request))
-}
-
-/// The notification with which a PUT of this `Idempotency-Key` was answered, as it now stands.
-async fn answered_earlier(
-    work: &UnitOfWork<'_>,
-    caller: &Caller,
-    receipt: Option<Uuid>,
-    request: &Notification,
-) -> Result<Option<StoredNotification>> {
-    let Some(receipt) = receipt else { return Ok(None) };
-    let earlier = idempotency::earlier(&work.transaction, receipt, request.request_hash.unwrap_or_default()).await?;
-    let Some(id) = earlier.map(|id| Uuid::from_slice(&id)).transpose().map_err(Error::internal)? else {
-        return Ok(None);
-    };
-    let first = work.transaction.find(NotificationId(id)).await?.filter(|first| caller.reaches(&first.notification));
-    first.map(Some).ok_or_else(|| idempotency::key_in_use("this request has been carried out already"))
-}
-
-async fn save_receipt(
-    work: &UnitOfWork<'_>,
-    receipt: Option<Uuid>,
-    request: &Notification,
-    id: NotificationId,
-) -> Result<()> {
-    let Some(receipt) = receipt else { return Ok(()) };
-    let (create_time, request_hash) = (request.create_time.0, request.request_hash.unwrap_or_default());
-    let is_first = work
-        .transaction
-        .save_answer(SavedAnswer { id: receipt, create_time, request_hash, answer: id.0.into() })
-        .await?;
-    // If a concurrent repeat was first, the next try finds its receipt.
-    if is_first { Ok(()) } else { Err(StoreError::Collided.into()) }
 }

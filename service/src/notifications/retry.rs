@@ -57,6 +57,7 @@ impl Service {
     pub(crate) async fn retry_many(
         &self,
         permit: &Permit,
+        caller: &Caller,
         ids: &[NotificationId],
         even_if_uncertain: bool,
     ) -> Result<Retried> {
@@ -64,7 +65,7 @@ impl Service {
             let rows = work.transaction.lock(ids).await?;
             Ok(retry_locked(work, rows, even_if_uncertain).await?)
         };
-        self.write_admitted(permit, retry).await
+        self.write_admitted(permit, &caller.actor, retry).await
     }
 
     /// Retries the notifications of dead letters that an operator has moved back, unless they have moved on since.

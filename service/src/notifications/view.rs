@@ -1,15 +1,15 @@
 //! A notification as answers show it.
 
 use punctual_shared::domain::{
-    Failure, Moment, Notification, NotificationId, Priority, RetryDelays, Status, StoredNotification, Timeout,
-    WaitingFor, Window,
+    Addresses, CancelReason, Extras, Failure, JsonText, Locale, Moment, Notification, NotificationId, Priority,
+    RetryDelays, SentAs, Status, Step, StoredNotification, Timeout, WaitingFor, Window,
 };
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::caller::Caller;
+use crate::{caller::Caller, endings::PUNCTUAL};
 
 /// It can be changed and sent back as it is.
 #[derive(Serialize, ToSchema)]
@@ -34,6 +34,24 @@ pub struct NotificationView {
     finish_time: Option<Moment>,
     attempts: i32,
     last_error: Option<Failure>,
+    /// Why it is CANCELLED.
+    reason: Option<CancelReason>,
+    /// While it is CANCELLED: the key, token or link that asked for it, with any `Actor` header, or `punctual`.
+    cancelled_by: Option<String>,
+    /// Likewise for its last change.
+    changed_by: Option<String>,
+    /// The contact's address that took it, or a list if several did.
+    #[schema(inline)]
+    sent_to: Option<Addresses>,
+    /// The title that its template or its check gave it.
+    sent_title: Option<String>,
+    ack_time: Option<Moment>,
+    /// The step before it in a chain.
+    parent_id: Option<NotificationId>,
+    digest: Option<String>,
+    /// The `data` of each request that its digest has gathered.
+    #[schema(value_type = Option<Vec<Object>>)]
+    items: Option<Vec<JsonText>>,
     schedule_id: Option<Uuid>,
     event_id: Option<Uuid>,
 }
@@ -42,7 +60,17 @@ pub struct NotificationView {
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct MessageView {
-    content: String,
+    /// Null with a template, if `data` is all that it says, and once it has been erased.
+    content: Option<String>,
+    template: Option<String>,
+    contact: Option<String>,
+    category: Option<String>,
+    #[schema(value_type = Option<String>)]
+    locale: Option<Locale>,
+    /// Null for a browser token, as is `then`.
+    check: Option<String>,
+    #[schema(value_type = Option<Vec<Object>>)]
+    then: Option<Vec<Step>>,
     time_zone: String,
     channel: String,
     /// Text, or the object of a push subscription. Null for a browser token.
@@ -67,13 +95,20 @@ pub(crate) struct MessageView {
 }
 
 impl NotificationView {
-    /// A browser token is shown neither the recipient, which may hold a password, nor what the receiver answered.
+    /// A browser token is shown neither the recipient, which may hold a password, nor what the receiver answered, nor who
+    /// has changed it. Of one that its contact has only received, it is shown no more than how it stands.
     pub(crate) fn for_caller(mut stored: StoredNotification, caller: &Caller) -> Self {
-        if caller.token.is_some() {
-            stored.notification.to = None;
-            stored.progress.last_error.iter_mut().for_each(hide_message);
+        if caller.token.is_none() {
+            return stored.into();
         }
-        stored.into()
+        let StoredNotification { notification, progress } = &mut stored;
+        if !caller.reaches(notification) {
+            let Notification { id, app, contact, channel, trigger_time, create_time, .. } = notification.clone();
+            *notification = Notification { id, app, contact, channel, trigger_time, ..Notification::new(create_time) };
+        }
+        (notification.to, notification.extras.check, notification.extras.then) = (None, None, Vec::new());
+        progress.last_error.iter_mut().for_each(hide_message);
+        Self { cancelled_by: None, changed_by: None, sent_to: None, ..stored.into() }
     }
 }
 
@@ -85,8 +120,20 @@ pub(super) fn hide_message(failure: &mut Failure) {
 impl From<StoredNotification> for NotificationView {
     fn from(stored: StoredNotification) -> Self {
         let (next_attempt_time, waiting_for) = (stored.next_attempt_time(), stored.waiting_for());
-        let StoredNotification { notification, progress } = stored;
+        let StoredNotification { mut notification, progress } = stored;
+        let reason = (progress.status == Status::Cancelled).then(|| progress.cancel_reason.unwrap_or_default());
+        let by_punctual = || reason.filter(|reason| reason.is_found_at_sending()).map(|_| PUNCTUAL.into());
+        let SentAs { to: sent_to, title: sent_title } = progress.sent_as.unwrap_or_default();
         Self {
+            reason,
+            cancelled_by: reason.and(progress.cancelled_by).or_else(by_punctual),
+            changed_by: progress.changed_by,
+            sent_to,
+            sent_title,
+            ack_time: progress.ack_time,
+            parent_id: notification.parent_id,
+            digest: notification.digest.take(),
+            items: Some(std::mem::take(&mut notification.extras.items)).filter(|items| !items.is_empty()),
             id: notification.id,
             status: progress.status,
             trigger_time: notification.trigger_time,
@@ -108,9 +155,17 @@ impl From<StoredNotification> for NotificationView {
 impl From<Notification> for MessageView {
     fn from(notification: Notification) -> Self {
         let object = |text: &str| text.starts_with('{').then(|| RawValue::from_string(text.to_owned()).ok())?;
+        let owner = notification.named_owner().map(String::from);
+        let Extras { category, locale, check, then, .. } = notification.extras;
         Self {
-            owner: notification.named_owner().map(String::from),
-            content: notification.content,
+            owner,
+            content: Some(notification.content).filter(|content| !content.is_empty()),
+            template: notification.template,
+            contact: notification.contact,
+            category,
+            locale,
+            check,
+            then: Some(then).filter(|steps| !steps.is_empty()),
             time_zone: notification.time_zone,
             channel: notification.channel,
             to: notification.to.and_then(|to| object(&to).or_else(|| to_raw_value(&to).ok())),

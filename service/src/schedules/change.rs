@@ -4,16 +4,18 @@ use std::slice;
 
 use punctual_shared::{
     domain::{
-        Invalid, Moment, NotificationId, Status, StoredNotification,
+        Invalid, Moment, StoredNotification,
         calendar::{Schedule, ScheduleStatus},
     },
-    store::{CHUNK_ROWS, FiringSearch, Saved},
+    store::{ContactLock, Saved},
 };
 use uuid::Uuid;
 
 use super::{
     definition::{ScheduleFields, never_fires},
     find::readable,
+    following::take_from_contact,
+    revise::{restart, take_back_coming_firings},
     view::ScheduleView,
 };
 use crate::{
@@ -28,9 +30,10 @@ use crate::{
 
 impl Service {
     pub async fn edit_schedule(&self, caller: &Caller, id: &str, patch: Object<'_>) -> Result<ScheduleView> {
+        let app = readable(self.find_schedule(caller, id).await?)?.app;
+        let context = Context { app: app.clone(), ..self.context_with_templates(caller, &app).await? };
         let edit = |schedule: &mut Schedule, now: Moment| {
-            let context =
-                Context { now, app: schedule.app.clone(), owner: schedule.owner.clone(), ..Context::new(self, caller) };
+            let context = Context { now, owner: schedule.owner.clone(), ..context.clone() };
             let ScheduleFields { definition, key } = ScheduleFields::read(patch.clone(), Some(schedule), &context)?;
             if key != schedule.key {
                 return Err(Invalid::new("key", "cannot be changed; make a new schedule").into());
@@ -67,7 +70,7 @@ impl Service {
             let unsent = work.transaction.unsent_firings(&search).await?;
             Ok(work.cancel(&unsent).await?)
         };
-        self.write(&caller.app, delete).await?;
+        self.write(caller, delete).await?;
         Ok(schedule.deleted())
     }
 
@@ -78,7 +81,7 @@ impl Service {
             let (schedule, now) = (lock_readable(work, id).await?, self.now());
             let mut firing = schedule.firing(now, now);
             // Another firing may have this millisecond.
-            while work.create(slice::from_ref(&firing)).await? != [Saved::Created] {
+            while work.create(slice::from_mut(&mut firing)).await? != [Saved::Created] {
                 firing.firing_time = firing.firing_time.map(|time| Moment(time.0 - 1));
             }
             save_with_change(
@@ -88,7 +91,7 @@ impl Service {
             )
             .await
         };
-        self.write(&caller.app, run).await
+        self.write(caller, run).await
     }
 
     /// Lets `change` edit, pause or resume a schedule under its lock.
@@ -104,74 +107,15 @@ impl Service {
             let before = lock_readable(work, found.id).await?;
             let (mut schedule, now) = (before.clone(), self.now());
             change(&mut schedule, now)?;
+            take_from_contact(&work.transaction, &schedule.app, &mut schedule.definition, ContactLock::None).await?;
             if (schedule.paused, &schedule.definition) != (before.paused, &before.definition) {
                 take_back_coming_firings(work, &schedule, now).await?;
-                update_unsent_firings(work, &search, &before, &schedule, now).await?;
-                schedule.restart(&before.definition.timing, now);
-                work.create(&schedule.advance(now)).await?;
-                work.transaction.update_schedule(&schedule).await?;
+                restart(work, &search, &before, &mut schedule, now).await?;
             }
             Ok(ScheduleView::new(&schedule, now))
         };
-        self.write(&caller.app, write).await
+        self.write(caller, write).await
     }
-}
-
-/// Cancels the firings after `now` that nobody has touched, and frees their times to be prepared again.
-///
-/// One that a consumer claims first, or that its user has cancelled or moved, keeps its time, and so is not made twice.
-async fn take_back_coming_firings(work: &mut UnitOfWork<'_>, schedule: &Schedule, now: Moment) -> Result<()> {
-    for chunk in work.transaction.firings_between(schedule.id, now, Moment::MAX).await?.chunks(CHUNK_ROWS) {
-        let locked = work.transaction.lock(chunk).await?.into_iter();
-        let untouched: Vec<NotificationId> = locked.filter(is_untouched).map(|stored| stored.notification.id).collect();
-        work.cancel(&untouched).await?;
-        work.transaction.release_firing_times(&untouched).await?;
-    }
-    Ok(())
-}
-
-/// Cancels the firings that a pause or a newer firing has made pointless, and gives the others the edited fields.
-async fn update_unsent_firings(
-    work: &mut UnitOfWork<'_>,
-    search: &FiringSearch,
-    before: &Schedule,
-    schedule: &Schedule,
-    now: Moment,
-) -> Result<()> {
-    let (is_paused_now, is_edited) = (schedule.paused && !before.paused, schedule.definition != before.definition);
-    for chunk in work.transaction.unsent_firings(search).await?.chunks(CHUNK_ROWS) {
-        let (mut dropped, mut edits) = (Vec::new(), Vec::new());
-        for firing in work.transaction.lock(chunk).await? {
-            if is_paused_now && !firing.progress.status.is_finished()
-                || is_edited && is_overtaken(&firing, before, schedule, now)
-            {
-                dropped.push(firing.notification.id);
-            } else if is_edited && firing.progress.status.is_unsent() {
-                let fields = schedule.carry_edit_to(&firing.notification, before);
-                edits.push(firing.reword(fields, now));
-            }
-        }
-        work.cancel(&dropped).await?;
-        work.edit(edits).await?;
-    }
-    Ok(())
-}
-
-fn is_untouched(StoredNotification { notification, progress }: &StoredNotification) -> bool {
-    progress.status == Status::Pending
-        && progress.attempts == 0
-        && notification.firing_time == Some(notification.trigger_time)
-}
-
-/// Whether `firing` waits for the window that the schedule had `before`, and a newer one will now join it at the same
-/// opening. The timing would never have made both.
-fn is_overtaken(firing: &StoredNotification, before: &Schedule, schedule: &Schedule, now: Moment) -> bool {
-    let (time, old_timing) = (firing.notification.trigger_time, &before.definition.timing);
-    let waits_for_window =
-        old_timing.window.is_some() && is_untouched(firing) && time <= now && firing.progress.due > Some(now);
-    waits_for_window
-        && old_timing.after(Moment(time.0 - 1)) == Some(time)
-        && schedule.definition.timing.after(now).is_some_and(|next| next <= schedule.firing(time, now).first_due())
 }
 
 /// Locks a schedule that was found before the transaction began.

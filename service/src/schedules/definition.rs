@@ -28,7 +28,7 @@ const READ_ONLY: ReadOnly = ReadOnly(&[
     ("nextTimes", FROM_RHYTHM),
 ]);
 
-/// A new schedule needs `content`, and one of `cron` and `every`.
+/// A new schedule needs `content` or `template`, and one of `cron` and `every`.
 #[derive(Deserialize, ToSchema)]
 #[schema(examples(json!({"content": "Stand up", "cron": "30 9 * * MON-FRI", "timeZone": "Europe/Berlin"})))]
 struct Options {
@@ -72,12 +72,15 @@ impl ScheduleFields {
         };
         // Only `timeZone` moves a running series to another zone. The offset of a new `endTime` must not.
         let zone = message.zone(timing.zoned_time().filter(|_| base.is_none()), &context.zone);
-        let timing = timing.validate(
+        let mut timing = timing.validate(
             zone,
             message.window.clone(),
             base.map(|base| &base.definition.timing.rhythm),
             context.now,
         )?;
+        let earlier = base.map(|base| &base.definition.timing);
+        timing.resume_time =
+            earlier.filter(|it| (&it.rhythm, &it.zone) == (&timing.rhythm, &timing.zone)).and_then(|it| it.resume_time);
         let key = message.key.take();
         message.trigger_time = Some(TriggerTime::Now);
         let template = Template { priority: message.priority, ..message.validate(context)?.into() };
@@ -87,7 +90,10 @@ impl ScheduleFields {
 
 impl PartialSchema for ScheduleFields {
     fn schema() -> RefOr<Schema> {
-        merged_schema(&[Options::schema(), TimingFields::schema(), NotificationFields::schema()], &OWN_TIME)
+        merged_schema(
+            &[Options::schema(), TimingFields::schema(), NotificationFields::schema()],
+            &[&OWN_TIME[..], &["digest"]].concat(),
+        )
     }
 }
 

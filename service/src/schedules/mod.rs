@@ -4,8 +4,10 @@ mod change;
 mod create;
 mod definition;
 mod find;
+mod following;
 mod prepare;
 mod preview;
+mod revise;
 mod timing;
 mod view;
 

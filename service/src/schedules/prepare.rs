@@ -46,7 +46,7 @@ impl Service {
             }
         }
         send_campaigns_as_bulk(&mut firings, &advanced);
-        work.create(&firings).await?;
+        work.create(&mut firings).await?;
         work.transaction.save_advances(&advanced).await?;
         work.commit().await.map(|()| PreparedFirings { schedules: advanced.len(), unreadable })
     }

@@ -75,6 +75,14 @@ impl TimingFields {
                 return Err(Invalid::new("cron", reason));
             }
         };
-        Ok(Timing { rhythm, zone, start_time, end_time, skip_dates: self.skip_dates.unwrap_or_default(), window })
+        Ok(Timing {
+            rhythm,
+            zone,
+            start_time,
+            end_time,
+            skip_dates: self.skip_dates.unwrap_or_default(),
+            window,
+            resume_time: None,
+        })
     }
 }

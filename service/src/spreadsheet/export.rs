@@ -49,16 +49,20 @@ impl Service {
 }
 
 fn columns() -> impl Iterator<Item = &'static str> {
-    READ_ONLY.into_iter().chain(NotificationFields::names().iter().copied().filter(|field| *field != "delay"))
+    READ_ONLY
+        .into_iter()
+        .chain(NotificationFields::names().iter().copied().filter(|field| !matches!(*field, "delay" | "digest")))
 }
 
 fn cells(stored: StoredNotification) -> Vec<Option<String>> {
     let last_error =
         stored.progress.last_error.as_ref().map(|failure| format!("{}: {}", failure.code, failure.message));
+    let has_contacts_window = stored.notification.extras.has_contacts_window;
     let view = Object::of_answer(&NotificationView::from(stored));
     let cell = |column: &str| match column {
         "lastError" => last_error.clone(),
         "shared" => view.text(column).filter(|flag| flag == "true").map(String::from),
+        "window" if has_contacts_window => None,
         _ => view.text(column).map(String::from),
     };
     columns().map(cell).collect()

@@ -55,7 +55,7 @@ impl Candidate {
             let Ok(true) = records.read(&mut record) else { break };
             let names = || record.cells().map(|cell| cell.unwrap_or("\u{fffd}").trim());
             let named: Vec<_> = names().filter_map(field_named).collect();
-            let score = message_fields().chain(["content"]).filter(|field| named.contains(field)).count();
+            let score = message_fields().chain(["content", "template"]).filter(|field| named.contains(field)).count();
             if score > best.as_ref().map_or(0, |best| best.score) {
                 best = Some(Self { separator, line: record.line, score, names: names().map(String::from).collect() });
             }
@@ -76,7 +76,12 @@ impl Candidate {
         }
         let has = |field: &str| fields.contains(&Some(field));
         let is_timed = has("triggerTime") || has("delay");
-        let is_missing = |field: &&str| !(has(field) || (is_timed && matches!(*field, "triggerTime" | "delay")));
+        let is_missing = |field: &&str| match *field {
+            "triggerTime" | "delay" => !is_timed,
+            "content" => !has(field) && !has("template"),
+            "to" => !has(field) && !has("contact"),
+            _ => !has(field),
+        };
         let is_unread = |(index, name): &(usize, &String)| {
             fields[*index].is_none() && !READ_ONLY.iter().any(|ours| fold(ours) == fold(name))
         };
@@ -84,7 +89,7 @@ impl Candidate {
         let ignored: Vec<&String> = unread().map(|(_, name)| name).filter(|name| !name.is_empty()).collect();
         for name in ignored.iter().copied().filter(is_wanted) {
             let usual = OTHER_NAMES.iter().find(|(_, names)| names.contains(&fold(name).as_str()));
-            let meant = usual.map(|(field, _)| *field).or_else(|| nearest_name(name, message_fields()));
+            let meant = usual.map(|(field, _)| *field).or_else(|| nearest_name(name, likely_columns()));
             if let Some(field) = meant.filter(is_missing) {
                 let name = quoted(name);
                 return Err(format!(
@@ -108,6 +113,12 @@ fn known() -> impl Iterator<Item = &'static str> {
 /// The fields that say something about a notification. `app` and `owner` only repeat whose import it is.
 pub fn message_fields() -> impl Iterator<Item = &'static str> {
     known().filter(|field| !matches!(*field, "app" | "owner"))
+}
+
+/// The fields that a column's name is taken for a misspelling of. The names of the others are close to those of columns
+/// that files have for other purposes, such as `Contact Name`, `Local Time` or `Check-in`.
+fn likely_columns() -> impl Iterator<Item = &'static str> {
+    message_fields().filter(|field| !matches!(*field, "contact" | "locale" | "check" | "then" | "digest"))
 }
 
 fn field_named(name: &str) -> Option<&'static str> {

@@ -4,7 +4,10 @@ use std::{fs::File, sync::Arc};
 
 use encoding_rs::{Encoding, UTF_8};
 use parking_lot::Mutex;
-use punctual_shared::domain::{Notification, Priority, StoredNotification};
+use punctual_shared::{
+    domain::{Notification, Priority, StoredNotification},
+    store::ContactLock,
+};
 use serde::Serialize;
 use tokio::{sync::OwnedSemaphorePermit, task::spawn_blocking};
 use utoipa::ToSchema;
@@ -17,6 +20,7 @@ use super::{
 use crate::{
     admission::RequestKind,
     caller::Caller,
+    contacts::following::follow_contacts,
     error::{Error, Result},
     input::Object,
     journal::{Journal, Step},
@@ -80,19 +84,19 @@ impl Service {
     pub async fn import(&self, caller: &Caller, Import { options, _turn }: Import, file: File) -> Result<Imported> {
         let permit = self.admit(&caller.app, RequestKind::Write).await?;
         let (is_dry_run, on_conflict) = (options.is_dry_run, options.on_conflict);
-        let (sheet, Checked { rows, left_out, has_keys, preview }) = self.check_file(caller, file, options).await?;
+        let (sheet, Checked { rows, left_out, has_keys, mut preview }) = self.check_file(caller, file, options).await?;
         let (encoding, ignored_columns) = (sheet.encoding, sheet.header.ignored.clone());
         let sheet = Arc::new(Mutex::new(sheet));
         let tally = if !is_dry_run {
             let turn = self.take_long_write_turn(&caller.app).await?;
-            let tally = match self.journal_for(&turn, &caller.app, rows) {
+            let tally = match self.journal_for(&turn, caller, rows) {
                 Some(journal) => self.save_in_steps(journal, &sheet, rows, on_conflict).await,
                 None => {
                     let save_at_once = async |work: &mut UnitOfWork<'_>| {
                         let mut writer = BulkWriter::new(on_conflict);
                         save(&sheet, rows, async |chunk| writer.write(work, chunk).await).await
                     };
-                    self.write_admitted(&permit, save_at_once).await
+                    self.write_admitted(&permit, &caller.actor, save_at_once).await
                 }
             };
             tally.inspect(|tally| {
@@ -104,6 +108,7 @@ impl Service {
         } else {
             Tally { created: rows, ..Tally::default() }
         };
+        follow_contacts(&self.store.reader(), &self.channels, &mut preview, ContactLock::None).await?;
         Ok(Imported {
             created: tally.created,
             skipped: tally.skipped + left_out.finished + left_out.known,
@@ -127,7 +132,7 @@ impl Service {
         let (mut writer, replace) = (BulkWriter::new(on_conflict), on_conflict == OnConflict::Replace);
         // A replacement takes several statements of its own.
         let rows_per_step = self.store.rows_per_write() / if replace { 5 } else { 1 };
-        let add_steps = async |chunk: &[Notification]| {
+        let add_steps = async |chunk: &mut [Notification]| {
             for rows in chunk.chunks(rows_per_step) {
                 journal.add(Step::Create { rows: rows.to_vec(), replace }).await?;
             }
@@ -140,7 +145,7 @@ impl Service {
 
     /// Opens the file and checks every row, off this thread, which other requests share.
     async fn check_file(&self, caller: &Caller, file: File, options: Options) -> Result<(Sheet<File>, Checked)> {
-        let context = Context { priority: Priority::Bulk, ..Context::new(self, caller) };
+        let context = Context { priority: Priority::Bulk, ..self.context_with_templates(caller, &caller.app).await? };
         let open = move || {
             let mut sheet = Sheet::open(file, options, context)?;
             sheet.survey().map(|ids| (sheet, ids))

@@ -36,7 +36,7 @@ pub fn check_recipient(
     let names_recipients = |name: &str| RECIPIENT_WORDS.iter().any(|word| name.to_lowercase().contains(word));
     if has_own_recipient {
         return Ok(());
-    } else if fields.to.is_some() || fields.channel.is_some() {
+    } else if fields.to.is_some() || fields.channel.is_some() || fields.contact.is_some() {
         return refuse_unread(record, header, "to", |name, cell| {
             fields.to.is_some() && names_recipients(name) && is_address(cell)
         });

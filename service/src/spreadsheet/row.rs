@@ -49,13 +49,15 @@ pub fn read_cells<'a>(
         let (field, text) = cell?;
         let refuse = |reason: String| Invalid::new(field, reason);
         match field {
-            "triggerTime" | "to" | "key" | "group" if is_rounded(&text) => {
+            "triggerTime" | "to" | "contact" | "key" | "group" if is_rounded(&text) => {
                 let cause =
                     "is a number that a spreadsheet has rounded; format the column as text, and fill it in again";
                 return Err(refuse(format!("{} {cause}", quoted(&text))));
             }
             "triggerTime" => trigger_time = Some(read_time(&text, order).map_err(refuse)?),
-            "data" | "window" => object.set(field, Cow::Owned(value::json_in_text(&text).map_err(refuse)?.to_owned())),
+            "data" | "window" | "then" => {
+                object.set(field, Cow::Owned(value::json_in_text(&text).map_err(refuse)?.to_owned()))
+            }
             _ => object.set_text(field, &text),
         }
     }

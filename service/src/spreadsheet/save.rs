@@ -27,13 +27,14 @@ struct Chunk {
 pub async fn save(
     sheet: &Arc<Mutex<Sheet<File>>>,
     count: usize,
-    mut write: impl AsyncFnMut(&[Notification]) -> Result<Vec<RowResult>, StoreError>,
+    mut write: impl AsyncFnMut(&mut [Notification]) -> Result<Vec<RowResult>, StoreError>,
 ) -> Result<Tally> {
     let ((feed, mut chunks), sheet) = (mpsc::channel(2), sheet.clone());
     tokio::task::spawn_blocking(move || read_chunks(&mut sheet.lock(), &feed));
     let (mut tally, mut refusals) = (Tally::default(), Refusals::default());
-    while let Some(Chunk { lines, rows }) = chunks.recv().await.filter(|_| !refusals.is_full()) {
-        for ((row, line), result) in rows.iter().zip(lines).zip(write(&rows).await?) {
+    while let Some(Chunk { lines, mut rows }) = chunks.recv().await.filter(|_| !refusals.is_full()) {
+        let results = write(&mut rows).await?;
+        for ((row, line), result) in rows.iter().zip(lines).zip(results) {
             tally.count(&result);
             refusals.note(row, &result, |invalid| ItemError::at_line(line, invalid));
         }

@@ -230,7 +230,7 @@ fn is_exported_as_finished(record: &Record, header: &Header) -> bool {
 
 /// Says in a file's terms what is missing. The examples that validation gives are JSON.
 fn check_required(fields: &NotificationFields) -> Result<(), Invalid> {
-    if fields.content.is_none() {
+    if fields.content.is_none() && fields.template.is_none() && fields.data.is_none() {
         Err(Invalid::new("content", "is empty; fill it in, or remove the row"))
     } else if !fields.has_time() {
         Err(Invalid::new("triggerTime", "is empty; write a time like 2027-03-01 09:00, or a delay like 90s"))

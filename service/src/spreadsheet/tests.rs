@@ -33,6 +33,9 @@ fn read_with(bytes: impl AsRef<[u8]>, options: Options) -> Result<Vec<(u64, Stri
         traceparent: None,
         priority: Priority::Bulk,
         render_budget: Arc::default(),
+        templates: None,
+        has_public_url: false,
+        takes_digest: false,
         by_token: false,
     };
     let detail = |error: Error| error.to_string();

@@ -1,6 +1,11 @@
 //! One attempt at a notification, from its claim to its result.
 
-use super::{DestinationId, Failure, Lane, Moment, Notification, NotificationId, Outcome, Position, Status};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Addresses, CancelReason, DestinationId, Failure, Lane, Moment, Notification, NotificationId, Outcome, Position,
+    Status,
+};
 
 /// A notification that is SENDING. `attempt` and `lease_until` together are the fencing token of whoever claimed it.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +23,8 @@ pub struct ClaimedNotification {
     pub lease_until: Moment,
     /// Changes whenever an app does, so a consumer's copy of the apps is never staler than its claim.
     pub apps_version: i64,
+    /// The JSON of its contact as the claim found it, if there is one.
+    pub contact_profile: Option<String>,
 }
 
 impl ClaimedNotification {
@@ -38,8 +45,12 @@ impl ClaimedNotification {
         } else if let Some(window) = &notification.unreadable_window {
             let cause = format!("this version of punctual cannot read its stored window, {window}");
             return Some(AttemptOutcome::Failed { failure: Failure::new("unreadable_row", cause, Outcome::Refused) });
+        } else if notification.extras.unreadable.is_some() {
+            let cause = "this version of punctual cannot read some of its stored fields";
+            return Some(AttemptOutcome::Failed { failure: Failure::new("unreadable_row", cause, Outcome::Refused) });
         }
-        let due = notification.due_from(now, now);
+        // Its time is still ahead only if its contact has just turned out to be in another zone.
+        let due = notification.due_from(notification.extras.local_time.map_or(now, |_| notification.trigger_time), now);
         (due > now).then_some(AttemptOutcome::Released { due })
     }
 }
@@ -59,15 +70,24 @@ pub enum AttemptOutcome {
     Released {
         due: Moment,
     },
+    /// Its check wants to be asked again. The attempt is given back.
+    Postponed {
+        due: Moment,
+    },
     /// Nothing was sent, and nothing will be.
     Expired,
+    /// It is not to be sent, for a reason that showed at its time.
+    Cancelled {
+        reason: CancelReason,
+    },
 }
 
 impl AttemptOutcome {
     pub fn status(&self) -> Status {
         match self {
             Self::Sent => Status::Sent,
-            Self::Retry { .. } | Self::Released { .. } => Status::Pending,
+            Self::Retry { .. } | Self::Released { .. } | Self::Postponed { .. } => Status::Pending,
+            Self::Cancelled { .. } => Status::Cancelled,
             Self::Failed { .. } => Status::Failed,
             Self::Expired => Status::Expired,
         }
@@ -80,9 +100,13 @@ impl AttemptOutcome {
         }
     }
 
+    pub fn cancel_reason(&self) -> Option<CancelReason> {
+        if let Self::Cancelled { reason } = self { Some(*reason) } else { None }
+    }
+
     pub fn due(&self) -> Option<Moment> {
         match self {
-            Self::Retry { due, .. } | Self::Released { due } => Some(*due),
+            Self::Retry { due, .. } | Self::Released { due } | Self::Postponed { due } => Some(*due),
             _ => None,
         }
     }
@@ -96,9 +120,33 @@ pub struct AttemptResult {
     pub ended: Moment,
     /// Where its app wants to hear that it has ended, if it has and the app does.
     pub callback_url: Option<String>,
+    /// Present if it was sent, and an address or the title was settled only then.
+    pub sent_as: Option<Box<SentAs>>,
+    pub is_counted_against_cap: bool,
+}
+
+/// Its JSON is stored, so a field must keep its name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SentAs {
+    /// The contact's addresses that took it.
+    pub to: Option<Addresses>,
+    pub title: Option<String>,
 }
 
 impl AttemptResult {
+    /// The result of an attempt that ends as soon as it begins.
+    pub fn new(claimed: ClaimedNotification, outcome: AttemptOutcome, now: Moment) -> Self {
+        Self {
+            claimed,
+            outcome,
+            started: now,
+            ended: now,
+            callback_url: None,
+            sent_as: None,
+            is_counted_against_cap: false,
+        }
+    }
+
     pub fn id(&self) -> NotificationId {
         self.claimed.notification.id
     }

@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{
-    Alarm, DestinationId, Invalid, Lane, Moment, NameHash, NotificationId, Position, Priority, RetryDelays, Timeout,
-    TokenAccess, ZonedWindow, check_recent,
+    Alarm, DestinationId, Extras, Invalid, Lane, Moment, NameHash, NotificationId, Position, Priority, RetryDelays,
+    Timeout, TokenAccess, ZonedWindow, check_recent,
 };
 
 /// The app of the admin key, and of an installation with no keys.
 pub const DEFAULT_APP: &str = "default";
+/// The owner of what an erased person owned. No caller can have it, and it keeps those rows out of the app's own groups.
+pub const ERASED_OWNER: &str = "*";
 
 /// Everything that is written when a notification is made. Sending changes none of it.
 ///
@@ -28,8 +30,17 @@ pub struct Notification {
     pub channel: String,
     /// A push subscription is kept as its JSON text.
     pub to: Option<String>,
+    /// The person that it is for. Without `to`, it goes to the addresses that they have when it is sent.
+    pub contact: Option<String>,
     pub title: Option<String>,
+    /// Empty if it has a template, if `data` is all that it says, or if it has been erased.
     pub content: String,
+    pub template: Option<String>,
+    /// The label under which later requests add to its items.
+    pub digest: Option<String>,
+    /// The step before it in a chain.
+    pub parent_id: Option<NotificationId>,
+    pub extras: Extras,
     /// The text of a JSON object.
     pub data: Option<String>,
     pub trigger_time: Moment,
@@ -79,19 +90,50 @@ impl Notification {
         Self { id, create_time: now, trigger_time: now, time_zone: "UTC".into(), ..Self::default() }
     }
 
+    /// A new notification that says the same at `time`, and is no step of a chain and no firing.
+    pub fn copy_at(&self, time: Moment, now: Moment) -> Self {
+        let mut copy = Self {
+            id: NotificationId::generate(),
+            create_time: now,
+            key: None,
+            request_hash: None,
+            edited: false,
+            replace_time: None,
+            digest: None,
+            parent_id: None,
+            schedule_id: None,
+            firing_time: None,
+            misfire_time: None,
+            expire_time: None,
+            ..self.clone()
+        };
+        (copy.extras.local_time, copy.extras.postponements) = (None, 0);
+        copy.move_to(time);
+        if self.event_id.is_some() || self.extras.event.is_some() {
+            // Like the reminder, it does not outlast its event.
+            copy.expire_time = copy.expire_time.into_iter().chain(self.expire_time).min();
+        }
+        copy
+    }
+
     /// The owner as answers and webhooks show it.
     pub fn named_owner(&self) -> Option<&str> {
-        Some(self.owner.as_str()).filter(|owner| !owner.is_empty())
+        Some(self.owner.as_str()).filter(|owner| !owner.is_empty() && *owner != ERASED_OWNER)
     }
 
     /// The size of the fields that can be long.
     pub fn text_bytes(&self) -> usize {
         let optional = [&self.to, &self.title, &self.data];
-        self.content.len() + optional.into_iter().flatten().map(String::len).sum::<usize>()
+        self.content.len() + self.extras.text_bytes() + optional.into_iter().flatten().map(String::len).sum::<usize>()
     }
 
     pub fn has_same_recipient(&self, other: &Self) -> bool {
-        (&self.channel, &self.to) == (&other.channel, &other.to)
+        (&self.channel, &self.to, &self.contact) == (&other.channel, &other.to, &other.contact)
+    }
+
+    /// Whether it is sent just as it is stored, with nothing to resolve, ask or render first.
+    pub fn is_plain(&self) -> bool {
+        self.contact.is_none() && self.template.is_none() && self.extras.check.is_none()
     }
 
     /// Refuses a time that was long past when it was asked for, unless `expiresAfter` says what to do about that.

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Alarm, DestinationId, Failure, Moment, Notification, Period, Status, WaitingFor, Zone, ZonedWindow, check_range,
-    check_recent,
+    Alarm, CancelReason, DestinationId, Failure, Moment, Notification, Period, SentAs, Status, WaitingFor, Zone,
+    ZonedWindow, check_range, check_recent,
 };
 
 /// A PUT without an `Idempotency-Key` that comes this soon after the same one is taken for a client's retry.
@@ -29,6 +29,13 @@ pub struct Progress {
     pub lane_target: DestinationId,
     /// What held it back when it was read, if it was due.
     pub held_by: Option<WaitingFor>,
+    /// These two are set as soon as a cancel is asked for, and so even if the notification then gets through.
+    pub cancel_reason: Option<CancelReason>,
+    pub cancelled_by: Option<String>,
+    pub changed_by: Option<String>,
+    pub sent_as: Option<SentAs>,
+    pub ack_time: Option<Moment>,
+    pub is_erased: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -79,6 +86,11 @@ impl StoredNotification {
     pub fn is_cancelled(&self) -> bool {
         let Progress { status, cancel_requested, .. } = self.progress;
         status == Status::Cancelled || status == Status::Sending && cancel_requested
+    }
+
+    /// Whether an acknowledgement, a cancel or an erasure has ended its chain here.
+    pub fn is_chain_stopped(&self) -> bool {
+        self.progress.ack_time.is_some() || self.progress.cancel_requested || self.progress.is_erased
     }
 
     /// When it will really be tried. `None` unless it is PENDING and that time comes before its expiry.
@@ -133,6 +145,14 @@ impl StoredNotification {
         self.rewrite(fields, earliest, now)
     }
 
+    /// Moves a PENDING notification to an instant.
+    pub fn snooze(self, until: Moment, now: Moment) -> Edit {
+        let mut moved = Notification { edited: true, ..self.notification.clone() };
+        moved.extras.local_time = None;
+        moved.move_to(until);
+        self.rewrite(moved, until, now)
+    }
+
     /// Gives a PENDING notification the fields of a PUT, and a fresh round of attempts.
     pub fn replace(self, fields: Notification, now: Moment) -> Edit {
         let earliest = fields.trigger_time;
@@ -152,9 +172,11 @@ impl StoredNotification {
         let lifetime: Option<Period> = moved.expires_after.as_deref().map(str::parse).transpose()?;
         moved.trigger_time = check_range(by.after(moved.trigger_time, &zone).unwrap_or(Moment::MAX), now)?;
         if by.is_negative() && lifetime.is_none() {
-            check_recent(moved.trigger_time, now)?;
+            let refuse = |_| format!("{} would be over 24 hours past", moved.trigger_time);
+            check_recent(moved.trigger_time, now).map_err(refuse)?;
         }
         moved.expire_time = lifetime.and_then(|lifetime| lifetime.after(moved.trigger_time, &zone));
+        moved.extras.local_time = moved.extras.local_time.and_then(|_| zone.local(moved.trigger_time));
         // A move to later must not cut short the wait for a retry.
         let earliest = moved.trigger_time.max(self.progress.due.filter(|_| !by.is_negative()).unwrap_or(now));
         Ok(Some(self.rewrite(moved, earliest, now)))
@@ -164,6 +186,7 @@ impl StoredNotification {
     pub fn reword(self, mut fields: Notification, now: Moment) -> Edit {
         let (old, mut progress) = (&self.notification, self.progress.clone());
         (fields.trigger_time, fields.misfire_time) = (old.trigger_time, old.misfire_time);
+        (fields.extras.local_time, fields.extras.postponements) = (old.extras.local_time, old.extras.postponements);
         let notification = self.with_identity(fields);
         if let (Status::Pending, Some(due)) = (progress.status, progress.due) {
             let earliest = if progress.attempts == 0 { notification.trigger_time } else { due };
@@ -175,7 +198,7 @@ impl StoredNotification {
 
     fn rewrite(self, fields: Notification, earliest: Moment, now: Moment) -> Edit {
         let mut notification = Notification { misfire_time: None, ..self.with_identity(fields) };
-        if notification.event_id.is_some() {
+        if notification.event_id.is_some() || notification.extras.event.is_some() {
             // No edit of one reminder lets it outlast its event.
             notification.expire_time = notification.expire_time.into_iter().chain(self.notification.expire_time).min();
         }
@@ -195,6 +218,7 @@ impl StoredNotification {
             create_time: old.create_time,
             schedule_id: old.schedule_id,
             event_id: old.event_id,
+            parent_id: old.parent_id,
             firing_time: old.firing_time,
             traceparent: fields.traceparent.or_else(|| old.traceparent.clone()),
             ..fields

@@ -1,4 +1,4 @@
-//! Apps: their signing secrets, and where they want to hear of outcomes.
+//! Apps: their signing secrets, their rules, and where they want to hear of outcomes.
 
 use std::time::Duration;
 
@@ -10,12 +10,12 @@ use sea_orm::{
 };
 
 use super::{
-    entities::{app, watermark},
+    entities::{app, to_json, watermark},
     error::{Result, StoreError},
     handle::Store,
     session::{Session, Transaction},
 };
-use crate::domain::{Moment, SigningSecret};
+use crate::domain::{AppRules, Moment, SigningSecret};
 
 /// How long a replaced secret goes on signing beside the new one, so that receivers can change over.
 const ROTATION_OVERLAP: Duration = Duration::from_secs(24 * 3600);
@@ -27,6 +27,9 @@ pub struct App {
     secrets: Vec<SigningSecret>,
     pub previous_until: Option<Moment>,
     pub callback_url: Option<String>,
+    pub rules: AppRules,
+    /// Raised by each change of one of its templates.
+    pub templates_version: i64,
 }
 
 impl App {
@@ -47,7 +50,11 @@ impl TryFrom<app::Model> for App {
         let secrets = [Some(row.webhook_secret), row.previous_secret].into_iter().flatten().map(|text| text.parse());
         let secrets =
             secrets.collect::<Result<_, _>>().map_err(|reason| DbErr::Type(format!("app {}: {reason}", row.name)))?;
+        let rules = row.rules.as_deref().map(serde_json::from_str).transpose();
+        let rules = rules.map_err(|error| DbErr::Json(format!("app {}: {error}", row.name)))?.unwrap_or_default();
         Ok(Self {
+            rules,
+            templates_version: row.templates_version,
             name: row.name,
             secrets,
             previous_until: row.previous_secret_until.map(Moment),
@@ -57,6 +64,12 @@ impl TryFrom<app::Model> for App {
 }
 
 impl Session {
+    /// The apps that have chosen any rules.
+    pub async fn apps_with_rules(&self) -> Result<Vec<App>> {
+        let rows = app::Entity::find().filter(app::Column::Rules.is_not_null()).all(&self.db).await?;
+        Ok(rows.into_iter().map(App::try_from).collect::<Result<_, _>>()?)
+    }
+
     pub async fn find_app(&self, name: &str) -> Result<Option<App>> {
         Ok(app::Entity::find_by_id(name).one(&self.db).await?.map(App::try_from).transpose()?)
     }
@@ -69,7 +82,7 @@ impl Store {
             return Ok(app);
         }
         let transaction = self.begin().await?;
-        let app = transaction.change_app(name, |_, _| {}).await?;
+        let app = transaction.lock_app(name).await?;
         transaction.commit().await.map(|()| app)
     }
 }
@@ -87,8 +100,18 @@ impl Transaction {
         self.change_app(name, replace).await
     }
 
-    pub async fn set_callback_url(&self, name: &str, url: Option<&str>) -> Result<App> {
-        self.change_app(name, |row, _| row.callback_url = url.map(String::from)).await
+    /// Reads the app, and keeps others from changing it until this transaction ends.
+    pub async fn lock_app(&self, name: &str) -> Result<App> {
+        self.change_app(name, |_, _| {}).await
+    }
+
+    pub async fn set_app_choices(&self, name: &str, callback_url: Option<String>, rules: &AppRules) -> Result<App> {
+        let rules = (*rules != AppRules::default()).then(|| to_json(rules));
+        self.change_app(name, |row, _| (row.callback_url, row.rules) = (callback_url, rules)).await
+    }
+
+    pub(super) async fn raise_templates_version(&self, name: &str) -> Result<()> {
+        self.change_app(name, |row, _| row.templates_version += 1).await.map(drop)
     }
 
     /// Makes the app if it is new, which `change` is told.

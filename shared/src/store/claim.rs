@@ -36,13 +36,14 @@ struct Lease {
     lease_until: Option<i64>,
     apps_version: i64,
     destination_hold: Option<i32>,
+    contact_profile: Option<String>,
 }
 
 /// Those of `rows` that are SENDING.
 pub(super) fn read_claimed(rows: &[QueryResult]) -> Result<Vec<ClaimedNotification>> {
     let mut claimed = Vec::with_capacity(rows.len());
     for row in rows {
-        let Lease { due, attempts, attempt_base, lease_until, apps_version, destination_hold } =
+        let Lease { due, attempts, attempt_base, lease_until, apps_version, destination_hold, contact_profile } =
             Lease::from_query_result(row, "")?;
         let (Some(due), Some(lease_until)) = (due.map(Moment), lease_until.map(Moment)) else { continue };
         let notification = Box::new(notification::read(row)?);
@@ -55,6 +56,7 @@ pub(super) fn read_claimed(rows: &[QueryResult]) -> Result<Vec<ClaimedNotificati
             attempt_base,
             lease_until,
             apps_version,
+            contact_profile,
         });
     }
     Ok(claimed)

@@ -26,7 +26,7 @@ impl Transaction {
     /// Every edit rewrites the `delivery` row, which is how a claim that began before the commit knows that the words it
     /// sees are old. It also notes the count of attempts, so that a late result of one of those is not taken for a send
     /// of the new fields.
-    pub async fn save_edits(&self, edits: Vec<Edit>) -> Result<()> {
+    pub async fn save_edits(&self, edits: &[Edit]) -> Result<()> {
         for chunk in edits.chunks(CHUNK_ROWS) {
             let (notifications, columns) =
                 changes(chunk, |stored| notification::Model::from(stored.notification.clone()));
@@ -35,6 +35,11 @@ impl Transaction {
                 changes(chunk, |stored| delivery::Model::new(&stored.notification, &stored.progress));
             columns.push(delivery::Column::EditedAtAttempt);
             self.update_models(deliveries, columns).await?;
+            for Edit { old, new: StoredNotification { notification, .. } } in chunk {
+                if old.notification.extras.then != notification.extras.then {
+                    self.set_mentions(notification.id.0, notification.mentions_in_steps().collect()).await?;
+                }
+            }
         }
         Ok(())
     }

@@ -9,13 +9,13 @@ use uuid::Uuid;
 use super::{
     entities::{
         event::{Column, Entity, Model},
-        to_json,
+        notification, to_json,
     },
     error::{Result, StoreError},
     find::ScopedKey,
-    session::{Session, Transaction},
+    session::{CHUNK_ROWS, Session, Transaction, is_any_of},
 };
-use crate::domain::{Moment, calendar::Event};
+use crate::domain::{Moment, NotificationId, calendar::Event};
 
 impl Session {
     pub async fn find_event(&self, key: ScopedKey<'_>) -> Result<Option<Event>> {
@@ -35,6 +35,34 @@ impl Session {
 }
 
 impl Transaction {
+    /// Locks the events of `app` that `owner` has, and those among `ids`.
+    pub async fn lock_events_of(&self, app: &str, owner: &str, ids: &[Uuid]) -> Result<Vec<Event>> {
+        let owned = Entity::find().filter(Column::App.eq(app)).filter(Column::Owner.eq(owner));
+        let mut rows = owned.lock_exclusive().all(&self.db).await?;
+        for chunk in ids.chunks(CHUNK_ROWS) {
+            let named = Entity::find().filter(is_any_of(Column::Id, chunk.iter().copied())).lock_exclusive();
+            rows.extend(named.all(&self.db).await?.into_iter().filter(|row| row.app == app && row.owner != owner));
+        }
+        rows.into_iter().map(read).collect()
+    }
+
+    pub async fn delete_event(&self, id: Uuid) -> Result<()> {
+        Entity::delete_by_id(id).exec(&self.db).await?;
+        self.delete_mentions_in(&[id]).await
+    }
+
+    pub async fn is_event_cancelled(&self, id: Uuid) -> Result<bool> {
+        Ok(Entity::find_by_id(id).one(&self.db).await?.is_some_and(|event| event.cancelled))
+    }
+
+    /// The copies that snoozing has made of an event's reminders.
+    pub async fn snoozed_copies(&self, event: Uuid) -> Result<Vec<NotificationId>> {
+        use notification::Column::{EventId, FiringTime, Id};
+        let copies = notification::Entity::find().select_only().column(Id).filter(EventId.eq(event));
+        let ids: Vec<Uuid> = copies.filter(FiringTime.is_null()).into_tuple().all(&self.db).await?;
+        Ok(ids.into_iter().map(NotificationId).collect())
+    }
+
     pub async fn lock_event(&self, key: ScopedKey<'_>) -> Result<Option<Event>> {
         by_key(key).lock_exclusive().one(&self.db).await?.map(read).transpose()
     }

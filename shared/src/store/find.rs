@@ -64,6 +64,15 @@ impl Session {
         Ok(found)
     }
 
+    /// Like [`Self::find_all`], for any number of `ids`. None takes no statement.
+    pub async fn find_many(&self, ids: &[NotificationId]) -> Result<Vec<StoredNotification>> {
+        let mut found = Vec::new();
+        for chunk in ids.chunks(CHUNK_ROWS) {
+            found.append(&mut self.find_all(chunk).await?);
+        }
+        Ok(found)
+    }
+
     /// The id of the notification that has this key.
     pub async fn key_holder(&self, key: ScopedKey<'_>) -> Result<Option<NotificationId>> {
         use notification::Column::{App, CallerKey, Id, Owner};

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::{
     entities::{delivery, notification},
     error::{Result, StoreError},
-    session::{CHUNK_ROWS, Session, Transaction},
+    session::{CHUNK_ROWS, Session, Transaction, is_any_of},
 };
 use crate::domain::{DestinationId, Notification, NotificationId, Progress};
 
@@ -64,6 +64,8 @@ impl Transaction {
                 kept_out.insert(duplicate.id, why.ok_or(StoreError::Collided)?);
             }
         }
+        let created = notifications.iter().filter(|row| !row.extras.then.is_empty() && !kept_out.contains_key(&row.id));
+        self.add_mentions(created.flat_map(|row| row.mentions_in_steps().map(|it| (it, row.id.0))).collect()).await?;
         Ok(notifications.iter().map(|row| kept_out.remove(&row.id).unwrap_or(Saved::Created)).collect())
     }
 
@@ -126,9 +128,9 @@ impl Session {
         }
         let mut taken = HashMap::new();
         for ((app, owner), wanted) in by_scope {
-            let keys = wanted.iter().cycle().take(wanted.len().next_power_of_two()).map(|(key, _)| *key);
+            let keys = is_any_of(CallerKey, wanted.iter().map(|(key, _)| *key));
             let holders = notification::Entity::find().select_only().columns([CallerKey, Id, RequestHash]);
-            let holders = holders.filter(App.eq(app)).filter(Owner.eq(owner)).filter(CallerKey.is_in(keys));
+            let holders = holders.filter(App.eq(app)).filter(Owner.eq(owner)).filter(keys);
             let holders: Vec<(String, Uuid, Option<i64>)> = holders.into_tuple().all(&self.db).await?;
             let holders: HashMap<String, Saved> = holders
                 .into_iter()

@@ -3,17 +3,21 @@
 use std::collections::HashSet;
 
 use sea_orm::{
-    ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
     sea_query::{Expr, ExprTrait, LockBehavior, LockType},
 };
 use uuid::Uuid;
 
 use super::{
-    entities::{attempt, delivery, event, notification, saved_answer, schedule},
+    entities::{attempt, cap_use, delivery, event, inbox_item, notification, saved_answer, schedule},
     error::Result,
-    session::{Session, Transaction, is_among},
+    handle::Store,
+    session::{Transaction, is_among, is_any_of},
 };
 use crate::domain::{Moment, NotificationId};
+
+/// About how many finished rows of all apps are read at once, in search of one app's.
+const ROWS_PER_LOOK: u64 = 5000;
 
 /// How far one pass over the finished notifications has come.
 #[derive(Clone, Debug, Default)]
@@ -53,10 +57,15 @@ impl Transaction {
             finished.iter().filter(|(id, time)| *time == last && kept.contains(&NotificationId(*id))).map(|row| row.0),
         );
 
-        delivery::Entity::delete_many().filter(is_among(Id, &ids)).exec(&self.db).await?;
-        notification::Entity::delete_many().filter(is_among(notification::Column::Id, &ids)).exec(&self.db).await?;
-        attempt::Entity::delete_many().filter(is_among(attempt::Column::NotificationId, &ids)).exec(&self.db).await?;
-        Ok(ids.len())
+        self.delete_notifications(&ids).await.map(|()| ids.len())
+    }
+
+    async fn delete_notifications(&self, ids: &[NotificationId]) -> Result<()> {
+        delivery::Entity::delete_many().filter(is_among(delivery::Column::Id, ids)).exec(&self.db).await?;
+        notification::Entity::delete_many().filter(is_among(notification::Column::Id, ids)).exec(&self.db).await?;
+        attempt::Entity::delete_many().filter(is_among(attempt::Column::NotificationId, ids)).exec(&self.db).await?;
+        inbox_item::Entity::delete_many().filter(is_among(inbox_item::Column::Id, ids)).exec(&self.db).await?;
+        self.delete_mentions_in(&ids.iter().map(|id| id.0).collect::<Vec<_>>()).await
     }
 
     /// Those of `ids` that stand for an event which is not cancelled, and whose planned time is still to come.
@@ -74,31 +83,69 @@ impl Transaction {
     }
 }
 
-impl Session {
-    /// Deletes a chunk each of the schedules, events and saved answers from before `before`, and returns how many.
-    pub async fn prune_calendars_and_answers(&self, before: Moment) -> Result<usize> {
-        let schedules =
-            self.prune_rows::<schedule::Entity>(schedule::Column::Id, schedule::Column::FinishTime, before).await?;
-        let events = self.prune_rows::<event::Entity>(event::Column::Id, event::Column::FinishTime, before).await?;
-        let answers =
-            self.prune_rows::<saved_answer::Entity>(saved_answer::Column::Id, saved_answer::Column::CreateTime, before);
-        Ok(schedules + events + answers.await?)
+impl Store {
+    /// Deletes the notifications and callbacks that finished before `before` in an app with a shorter retention, and
+    /// returns how many. Other apps' rows lie between them, so a watermark keeps each from being read more than once.
+    pub async fn prune_app(&self, app: &str, before: Moment) -> Result<usize> {
+        use delivery::Column::{App, FinishTime, Id};
+        let (mark, mut pruned) = (format!("pruned in {app}"), 0);
+        let mut from = self.reader().watermark(&mark).await?.map_or(0, |mark| mark.value);
+        while from < before.0 {
+            let finished = || delivery::Entity::find().select_only().filter(FinishTime.gt(from));
+            let end = finished().column(FinishTime).order_by_asc(FinishTime).offset(ROWS_PER_LOOK).limit(1);
+            let until =
+                end.into_tuple().one(&self.reader().db).await?.map_or(before.0, |end| std::cmp::min(end, before.0));
+            let rows = finished().columns([Id, App]).filter(FinishTime.lte(until));
+            let rows: Vec<(Uuid, String)> = rows.into_tuple().all(&self.reader().db).await?;
+            let own = rows.into_iter().filter(|(_, name)| name.split('/').next() == Some(app));
+            let own: Vec<NotificationId> = own.map(|(id, _)| NotificationId(id)).collect();
+            for chunk in own.chunks(self.rows_per_write()) {
+                let transaction = self.begin().await?;
+                let (rows, kept) = (transaction.lock(chunk).await?, transaction.reminders_ahead(chunk).await?);
+                // One that FAILED may have been retried since it was found.
+                let old = rows.iter().filter(|row| row.progress.finish_time.is_some_and(|time| time <= before));
+                let ids: Vec<_> = old.map(|row| row.notification.id).filter(|id| !kept.contains(id)).collect();
+                transaction.delete_notifications(&ids).await?;
+                transaction.commit().await?;
+                pruned += ids.len();
+            }
+            self.writer().set_watermark(&mark, until).await?;
+            from = until;
+        }
+        Ok(pruned)
     }
 
-    async fn prune_rows<Table: EntityTrait>(
-        &self,
-        id: Table::Column,
-        time: Table::Column,
-        before: Moment,
-    ) -> Result<usize> {
-        let old = Table::find()
-            .select_only()
-            .column(id)
-            .filter(time.lt(before.0))
-            .order_by_asc(time)
-            .limit(self.backend.rows_per_write() as u64);
-        let old = old.lock_with_behavior(LockType::Update, LockBehavior::SkipLocked).into_query();
-        let delete = Table::delete_many().filter(id.in_subquery(old));
-        Ok(delete.exec(&self.db.with_long_time_limit()).await?.rows_affected as usize)
+    /// Deletes a chunk each of the schedules and events that ended before `before`, in `app` or in all, and returns how many.
+    pub async fn prune_calendars(&self, app: Option<&str>, before: Moment) -> Result<usize> {
+        // The app is hidden from the planner, which would otherwise walk through all that it has.
+        let ended =
+            |is_old: Expr| Condition::all().add(is_old).add_option(app.map(|it| Expr::cust("app || ''").eq(it)));
+        let schedules = ended(schedule::Column::FinishTime.lt(before.0));
+        let events = ended(event::Column::FinishTime.lt(before.0));
+        Ok(self.prune_rows::<schedule::Entity>(schedule::Column::Id, schedules).await?
+            + self.prune_rows::<event::Entity>(event::Column::Id, events).await?)
+    }
+
+    /// Deletes a chunk each of the answers that were saved before `before`, and of the sends that no cap counts any more.
+    pub async fn prune_answers_and_cap_uses(&self, before: Moment) -> Result<usize> {
+        let answers = saved_answer::Column::CreateTime.lt(before.0).into();
+        let uses = cap_use::Column::ExpireTime.lt(self.clock().now().0).into();
+        Ok(self.prune_rows::<saved_answer::Entity>(saved_answer::Column::Id, answers).await?
+            + self.prune_rows::<cap_use::Entity>(cap_use::Column::Id, uses).await?)
+    }
+
+    async fn prune_rows<Table: EntityTrait>(&self, id: Table::Column, is_old: Condition) -> Result<usize> {
+        let old = Table::find().select_only().column(id).filter(is_old.clone()).limit(self.rows_per_write() as u64);
+        let ids: Vec<Uuid> = old.into_tuple().all(&self.reader().db.with_long_time_limit()).await?;
+        if ids.is_empty() {
+            return Ok(0);
+        }
+        let transaction = self.begin().await?;
+        let still_old = Table::find().select_only().column(id).filter(is_any_of(id, ids.into_iter())).filter(is_old);
+        let still_old = still_old.lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
+        let ids: Vec<Uuid> = still_old.into_tuple().all(&transaction.db).await?;
+        Table::delete_many().filter(is_any_of(id, ids.iter().copied())).exec(&transaction.db).await?;
+        transaction.delete_mentions_in(&ids).await?;
+        transaction.commit().await.map(|()| ids.len())
     }
 }

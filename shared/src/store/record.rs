@@ -9,7 +9,7 @@ use sea_orm::{
 use uuid::Uuid;
 
 use super::{
-    entities::{attempt, delivery, delivery::AlarmColumns},
+    entities::{attempt, delivery, delivery::AlarmColumns, to_json},
     error::Result,
     session::{CHUNK_ROWS, Session, Transaction, is_among},
 };
@@ -23,6 +23,8 @@ pub struct RecordedRow<'a> {
     pub status: Status,
     /// For its next attempt. The lane is the stored one, since its schedule may have been readdressed meanwhile.
     pub alarm: Option<Alarm>,
+    /// Whether its person was erased during the attempt, so that nothing of them may be written again.
+    pub is_erased: bool,
 }
 
 impl Session {
@@ -39,7 +41,8 @@ impl Session {
         }
         let rows = results.iter().map(|result| {
             let lateness = (result.started.0 - result.claimed.due.0).max(0);
-            vec![result.id().0.into(), result.claimed.attempt.into(), result.ended.0.into(), lateness.into()]
+            let (attempt, sent_as) = (result.claimed.attempt, result.sent_as.as_ref().map(to_json));
+            vec![result.id().0.into(), attempt.into(), result.ended.0.into(), lateness.into(), sent_as.into()]
         });
         self.backend.record_sent(&self.db, rows.collect()).await
     }
@@ -59,6 +62,7 @@ impl Session {
                 outcome.failure().map(|failure| failure.code.clone()).into(),
                 outcome.failure().map(|failure| failure.outcome.as_str().to_owned()).into(),
                 matches!(outcome, AttemptOutcome::Released { .. }).then_some(claimed.lane.target.0).into(),
+                outcome.cancel_reason().map(|reason| reason.as_str().to_owned()).into(),
             ]
         });
         self.backend.record_unsent(&self.db, rows.collect()).await
@@ -98,21 +102,22 @@ impl Transaction {
             let Ok(index) = results.binary_search_by_key(&id, |result| result.id()) else { continue };
             let status: Status = row.try_get::<String>("", "status")?.parse().map_err(DbErr::Type)?;
             let alarm = (status == Status::Pending).then(|| AlarmColumns::from_query_result(&row, "")).transpose()?;
-            recorded.push(RecordedRow { result: results[index], status, alarm: alarm.map(Alarm::from) });
+            let (alarm, is_erased) = (alarm.map(Alarm::from), row.try_get("", "erased")?);
+            recorded.push(RecordedRow { result: results[index], status, alarm, is_erased });
         }
-        self.insert_models(recorded.iter().filter_map(|row| failed_attempt(row.result)).collect(), |_| {}).await?;
+        self.insert_models(recorded.iter().filter_map(failed_attempt).collect(), |_| {}).await?;
         Ok(recorded)
     }
 }
 
-fn failed_attempt(result: &AttemptResult) -> Option<attempt::Model> {
+fn failed_attempt(RecordedRow { result, is_erased, .. }: &RecordedRow<'_>) -> Option<attempt::Model> {
     let failure = result.outcome.failure()?;
     Some(attempt::Model {
         notification_id: result.id().0,
         number: result.claimed.attempt,
         time: result.ended.0,
         code: failure.code.clone(),
-        message: failure.message.clone(),
+        message: if *is_erased { String::new() } else { failure.message.clone() },
         outcome: failure.outcome.as_str().into(),
     })
 }

@@ -13,7 +13,7 @@ use super::{
     },
     error::Result,
     groups::Group,
-    session::{Session, Transaction},
+    session::{CHUNK_ROWS, Session, Transaction, is_any_of},
 };
 use crate::domain::{Moment, calendar::Schedule};
 
@@ -71,11 +71,25 @@ impl Transaction {
     pub async fn insert_schedule(&self, schedule: &Schedule) -> Result<bool> {
         let insert =
             Entity::insert(write(schedule).into_active_model()).on_conflict(OnConflict::new().do_nothing().to_owned());
-        Ok(insert.exec_without_returning(&self.db).await? == 1)
+        let is_inserted = insert.exec_without_returning(&self.db).await? == 1;
+        if is_inserted {
+            self.add_mentions(schedule.mentions().into_iter().map(|it| (it, schedule.id)).collect()).await?;
+        }
+        Ok(is_inserted)
     }
 
     pub async fn lock_schedule(&self, id: Uuid) -> Result<Option<StoredSchedule>> {
         Ok(Entity::find_by_id(id).lock_exclusive().one(&self.db).await?.map(read))
+    }
+
+    /// Locks the schedules among `ids`.
+    pub async fn lock_schedules(&self, ids: &[Uuid]) -> Result<Vec<StoredSchedule>> {
+        let mut schedules = Vec::new();
+        for chunk in ids.chunks(CHUNK_ROWS) {
+            let rows = Entity::find().filter(is_any_of(Column::Id, chunk.iter().copied())).order_by_asc(Column::Id);
+            schedules.extend(rows.lock_exclusive().all(&self.db).await?.into_iter().map(read));
+        }
+        Ok(schedules)
     }
 
     /// Locks up to `count` schedules whose next firing is by `until`, apart from those in `except` and those that
@@ -97,7 +111,7 @@ impl Transaction {
 
     pub async fn update_schedule(&self, schedule: &Schedule) -> Result<()> {
         write(schedule).into_active_model().reset_all().update(&self.db).await?;
-        Ok(())
+        self.set_mentions(schedule.id, schedule.mentions()).await
     }
 
     /// Saves how far locked schedules have been advanced.
@@ -107,7 +121,7 @@ impl Transaction {
 
     pub async fn delete_schedule(&self, id: Uuid) -> Result<()> {
         Entity::delete_by_id(id).exec(&self.db).await?;
-        Ok(())
+        self.delete_mentions_in(&[id]).await
     }
 }
 

@@ -122,5 +122,11 @@ pub(super) fn decode<Row: FromQueryResult>(rows: &[QueryResult]) -> Result<Vec<R
 ///
 /// The list is padded to a power of two by repeating an id, so that few texts have to be prepared.
 pub(super) fn is_among(column: impl ColumnTrait, ids: &[NotificationId]) -> Expr {
-    column.is_in(ids.iter().cycle().take(ids.len().next_power_of_two()).map(|id| id.0))
+    is_any_of(column, ids.iter().map(|id| id.0))
+}
+
+/// Like [`is_among`], for values of any type.
+pub(super) fn is_any_of(column: impl ColumnTrait, values: impl ExactSizeIterator<Item: Into<Value>> + Clone) -> Expr {
+    let padded = values.len().next_power_of_two();
+    column.is_in(values.cycle().take(padded))
 }

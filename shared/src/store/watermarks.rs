@@ -22,6 +22,13 @@ impl Session {
         Ok(watermark::Entity::find_by_id(name).one(&self.db).await?)
     }
 
+    /// Makes the watermark if it is new.
+    pub(super) async fn set_watermark(&self, name: &str, value: i64) -> Result<()> {
+        let mark = watermark::Model { name: name.into(), value, id: None }.into_active_model();
+        let update = OnConflict::column(watermark::Column::Name).update_column(watermark::Column::Value).to_owned();
+        Ok(watermark::Entity::insert(mark).on_conflict(update).exec_without_returning(&self.db).await.map(drop)?)
+    }
+
     /// The first position whose rows have not been handed to a timer by a pass over the horizon.
     pub async fn armed_until(&self) -> Result<Option<Position>> {
         let mark = self.watermark(ARMED).await?;

@@ -32,7 +32,7 @@ impl Direct {
 
     pub async fn send(&self) -> Result<(), SendError> {
         let (notification, secrets) = (&self.notification, &self.secrets);
-        self.channels.send(&Outgoing { notification, attempt: 1, now: Moment::system_now(), secrets }).await
+        self.channels.send(&Outgoing::new(notification, 1, Moment::system_now(), secrets)).await
     }
 
     pub async fn fails(&self, code: &str, advice: Advice) -> SendError {

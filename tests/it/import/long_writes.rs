@@ -94,7 +94,7 @@ async fn a_cancel_of_a_group_waits_for_the_import_that_is_filling_it() {
     let punctual = stack.punctual(BINARY).start().await;
     let cancel = async {
         eventually("rows are being saved", async || stored(&stack).await > 0).await;
-        punctual.delete("/api/groups/sale").await.expect(200)
+        punctual.post("/api/groups/sale/cancel", json!({})).await.expect(200)
     };
     let (_, cancelled) = tokio::join!(import(&punctual, keyed_rows(5000)).query("group", "sale").into_future(), cancel);
     assert_eq!(cancelled["affected"], 5000);

@@ -78,6 +78,7 @@ impl Event {
         // The same booking again adds and drops nothing, whatever has become of its reminders.
         let is_repeat = !self.cancelled && self.booking.as_ref().is_some_and(|last| last.hash == booking.hash);
         let wanted = wanted.iter().map(|reminder| Notification { event_id: Some(self.id), ..reminder.clone() });
+        let is_wanted = |it: &Notification| it.trigger_time > now || it.extras.is_sent_if_past && booking.time > now;
         let (mut plan, mut unmatched) = (ReminderChanges::default(), Vec::new());
         for reminder in wanted {
             match rows.iter().position(|row| slot(&row.notification) == slot(&reminder)) {
@@ -87,11 +88,14 @@ impl Event {
         }
         for reminder in unmatched {
             // A reminder whose time has come is owed only if it was booked for another address, and has not arrived.
-            let owed = rows.iter().position(|row| {
-                row.notification.firing_time == reminder.firing_time && row.progress.status.is_unsent()
-            });
-            let at_its_time =
-                owed.or_else(|| rows.iter().position(|row| row.notification.firing_time == reminder.firing_time));
+            // What went to one contact says nothing about another.
+            let is_namesake = |row: &StoredNotification| {
+                let is_another_person =
+                    row.notification.contact.is_some() && row.notification.contact != reminder.contact;
+                row.notification.firing_time == reminder.firing_time && !is_another_person && !row.progress.is_erased
+            };
+            let owed = rows.iter().position(|row| is_namesake(row) && row.progress.status.is_unsent());
+            let at_its_time = owed.or_else(|| rows.iter().position(is_namesake));
             match at_its_time.map(|index| rows.remove(index)) {
                 // One that has ended stays so. If it is FAILED, a retry goes to the new address.
                 Some(row) if row.progress.status.is_finished() => plan.kept.push((row, reminder)),
@@ -99,7 +103,7 @@ impl Event {
                     plan.dropped.push(row.notification.id);
                     plan.new.push(reminder);
                 }
-                None if reminder.trigger_time > now && !is_repeat => plan.new.push(reminder),
+                None if is_wanted(&reminder) && !is_repeat => plan.new.push(reminder),
                 None => {}
             }
         }
@@ -122,8 +126,8 @@ pub struct ReminderChanges {
 }
 
 /// What makes a reminder of one booking the same as a reminder of the next: its planned time, channel and recipient.
-pub fn slot(reminder: &Notification) -> (Option<Moment>, &str, Option<&str>) {
-    (reminder.firing_time, &reminder.channel, reminder.to.as_deref())
+pub fn slot(reminder: &Notification) -> (Option<Moment>, &str, Option<&str>, Option<&str>) {
+    (reminder.firing_time, &reminder.channel, reminder.to.as_deref(), reminder.contact.as_deref())
 }
 
 /// `before` the event's `time`; with `at`, that time of day on the date which this comes to.

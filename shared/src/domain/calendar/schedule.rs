@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Misfire, Rhythm, Template, Timing, template::carry_edit};
-use crate::domain::{Defaulted, Moment, Notification};
+use crate::domain::{Contact, Defaulted, Mention, Moment, Notification};
 
 /// Every firing is a notification at least this long before its time.
 pub const LOOK_AHEAD: Duration = Duration::from_secs(60);
@@ -20,6 +20,23 @@ pub struct Definition {
     pub timing: Timing,
     pub misfire: Misfire,
     pub template: Template,
+}
+
+impl Definition {
+    /// Takes the zone and the window of `contact`, unless it has its own.
+    ///
+    /// If it keeps a zone of its own, the contact's window is left to each firing, since a timing has only one zone.
+    pub fn follow(&mut self, contact: &Contact) {
+        let Self { timing, template, .. } = self;
+        if let Some(zone) = contact.time_zone.as_ref().filter(|_| template.defaulted.zone) {
+            timing.zone = zone.clone();
+        }
+        if timing.window.is_none() || template.extras.has_contacts_window {
+            let is_same_zone = contact.time_zone.as_ref().is_none_or(|zone| *zone == timing.zone);
+            timing.window = contact.window.clone().filter(|_| is_same_zone);
+            template.extras.has_contacts_window = timing.window.is_some();
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +90,7 @@ impl Schedule {
             let mut definition = schedule.definition.clone();
             definition.template.defaulted = Defaulted::default();
             let timing = &mut definition.timing;
+            timing.resume_time = None;
             timing.start_time =
                 timing.start_time.map(|start| if start == schedule.create_time { Moment(0) } else { start });
             if let Rhythm::Every { anchor, .. } = &mut timing.rhythm {
@@ -122,6 +140,11 @@ impl Schedule {
     pub fn carry_edit_to(&self, firing: &Notification, before: &Self) -> Notification {
         let [old, new] = [before, self].map(|schedule| schedule.firing(firing.trigger_time, firing.create_time));
         carry_edit(&old, &new, firing.clone())
+    }
+
+    /// The people and templates that its firings name.
+    pub fn mentions(&self) -> Vec<Mention> {
+        self.firing(self.create_time, self.create_time).mentions().collect()
     }
 
     /// The notification for a firing at `time`.

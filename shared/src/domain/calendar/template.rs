@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    Defaulted, DestinationId, Moment, Notification, Period, Priority, RetryDelays, Timeout, TokenAccess,
+    Defaulted, DestinationId, Extras, Moment, Notification, Period, Priority, RetryDelays, Timeout, TokenAccess,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,6 +11,10 @@ use crate::domain::{
 pub struct Template {
     pub channel: String,
     pub to: Option<String>,
+    pub contact: Option<String>,
+    pub template: Option<String>,
+    #[serde(default)]
+    pub extras: Extras,
     pub destination: DestinationId,
     pub title: Option<String>,
     pub content: String,
@@ -33,6 +37,9 @@ impl From<Notification> for Template {
         Self {
             channel: notification.channel,
             to: notification.to,
+            contact: notification.contact,
+            template: notification.template,
+            extras: notification.extras,
             destination: notification.destination,
             title: notification.title,
             content: notification.content,
@@ -55,6 +62,9 @@ impl Template {
         Notification {
             channel: self.channel.clone(),
             to: self.to.clone(),
+            contact: self.contact.clone(),
+            template: self.template.clone(),
+            extras: self.extras.clone(),
             destination: self.destination,
             priority: self.priority.unwrap_or_default(),
             title: self.title.clone(),
@@ -82,13 +92,17 @@ pub(super) fn carry_edit(old: &Notification, new: &Notification, mut firing: Not
             }
         };
     }
-    carry!(channel, to, destination, defaulted.channel);
+    carry!(channel, to, contact, destination, defaulted.channel);
     carry!(title);
-    carry!(content);
+    carry!(content, template);
+    carry!(extras.category);
+    carry!(extras.locale);
+    carry!(extras.check);
+    carry!(extras.then);
     carry!(data);
     carry!(group);
     carry!(expires_after, expire_time);
-    carry!(time_zone, window);
+    carry!(time_zone, window, defaulted.zone, extras.has_contacts_window);
     carry!(max_attempts);
     carry!(timeout);
     carry!(retry_delays);

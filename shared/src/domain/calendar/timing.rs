@@ -34,6 +34,9 @@ pub struct Timing {
     pub end_time: Option<Moment>,
     pub skip_dates: BTreeSet<LocalDate>,
     pub window: Option<Window>,
+    /// After a move to another zone: the firings before this one were made in the old zone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resume_time: Option<Moment>,
 }
 
 impl Timing {
@@ -63,6 +66,23 @@ impl Timing {
         }
     }
 
+    /// Goes on in `zone` with the firing that would have been at `next`, so that none is repeated and none is lost.
+    /// Returns that firing's new time, unless the rhythm counts elapsed time, as a wildcard or `every: 15m` does.
+    pub fn move_to_zone(&mut self, zone: &Zone, next: Option<Moment>) -> Option<Moment> {
+        let old = std::mem::replace(&mut self.zone, zone.clone());
+        let at_same_local_time = |time: Moment| zone.moment(old.local(time)?);
+        match &mut self.rhythm {
+            Rhythm::Cron(cron) if cron.is_fixed_time() => {}
+            Rhythm::Every { period, anchor } if period.fixed_millis().is_none() => {
+                *anchor = at_same_local_time(*anchor)?;
+                self.start_time = self.start_time.map(|_| *anchor);
+            }
+            _ => return None,
+        }
+        self.resume_time = next.and_then(at_same_local_time);
+        self.resume_time
+    }
+
     /// When a firing at `time` goes out.
     pub fn opening(&self, time: Moment) -> Moment {
         self.zoned_window().map_or(time, |window| window.next_open(time))
@@ -84,7 +104,7 @@ impl Timing {
     }
 
     fn beat_after(&self, after: Moment) -> Option<Moment> {
-        let mut after = self.start_time.map_or(after, |start| after.max(Moment(start.0 - 1)));
+        let mut after = self.start_time.max(self.resume_time).map_or(after, |start| after.max(Moment(start.0 - 1)));
         loop {
             let time = match &self.rhythm {
                 Rhythm::Cron(cron) => cron.after(after, &self.zone),
@@ -176,6 +196,7 @@ pub(super) mod tests {
 
     pub fn every(period: &str, anchor: &str) -> Timing {
         Timing {
+            resume_time: None,
             rhythm: Rhythm::Every { period: period.parse().unwrap(), anchor: at(anchor) },
             zone: "America/New_York".parse().unwrap(),
             start_time: None,

@@ -3,7 +3,8 @@
 use sea_orm::{FromQueryResult, entity::prelude::*};
 
 use crate::domain::{
-    Alarm, DestinationId, Failure, Lane, Moment, NameHash, Notification, NotificationId, Position, Priority, Progress,
+    Alarm, CancelReason, DestinationId, Failure, Lane, Moment, NameHash, Notification, NotificationId, Position,
+    Priority, Progress,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
@@ -33,6 +34,12 @@ pub struct Model {
     pub lane_target: i64,
     pub lane_app: i32,
     pub lane_group: i32,
+    pub reason: Option<String>,
+    pub cancelled_by: Option<String>,
+    pub changed_by: Option<String>,
+    pub sent_as: Option<String>,
+    pub ack_time: Option<i64>,
+    pub erased: bool,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -69,6 +76,12 @@ impl Model {
             lane_target: lane.target.0,
             lane_app: lane.app.0,
             lane_group: lane.group.0,
+            reason: progress.cancel_reason.map(|reason| reason.as_str().into()),
+            cancelled_by: progress.cancelled_by.clone(),
+            changed_by: progress.changed_by.clone(),
+            sent_as: None,
+            ack_time: millis(progress.ack_time),
+            erased: progress.is_erased,
         }
     }
 
@@ -85,6 +98,12 @@ impl Model {
             last_error,
             lane_target: DestinationId(self.lane_target),
             held_by: None,
+            cancel_reason: CancelReason::of_column(self.reason.as_deref()),
+            cancelled_by: self.cancelled_by.clone(),
+            changed_by: self.changed_by.clone(),
+            sent_as: self.sent_as.as_deref().and_then(|text| serde_json::from_str(text).ok()),
+            ack_time: self.ack_time.map(Moment),
+            is_erased: self.erased,
         })
     }
 }

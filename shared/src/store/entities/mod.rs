@@ -7,7 +7,7 @@ use serde::Serialize;
 
 /// Declares the entity of a table that has no relations, and whose primary key is the fields before the semicolon.
 macro_rules! entity {
-    ($module:ident, $table:tt, { $($key:ident: $key_type:ty),+; $($field:ident: $type:ty),+ $(,)? }) => {
+    ($module:ident, $table:tt, { $($key:ident: $key_type:ty),+; $($field:ident: $type:ty),* $(,)? }) => {
         pub(super) mod $module {
             use sea_orm::entity::prelude::*;
 
@@ -15,7 +15,7 @@ macro_rules! entity {
             #[sea_orm(table_name = $table)]
             pub struct Model {
                 $(#[sea_orm(primary_key, auto_increment = false)] pub $key: $key_type,)+
-                $(pub $field: $type),+
+                $(pub $field: $type),*
             }
 
             #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -34,6 +34,8 @@ entity!(app, "app", {
     previous_secret: Option<String>,
     previous_secret_until: Option<i64>,
     callback_url: Option<String>,
+    rules: Option<String>,
+    templates_version: i64,
 });
 
 entity!(attempt, "attempt", {
@@ -43,6 +45,8 @@ entity!(attempt, "attempt", {
     message: String,
     outcome: String,
 });
+
+entity!(cap_use, "cap_use", { id: Uuid; person_hash: i64, category: String, time: i64, expire_time: i64 });
 
 entity!(consumer, "consumer", {
     id: Uuid;
@@ -55,6 +59,8 @@ entity!(consumer, "consumer", {
     in_flight: i64,
     sent: i64,
 });
+
+entity!(contact, "contact", { app: String, id: String; create_time: i64, update_time: i64, profile: String });
 
 entity!(destination_state, "destination_state", {
     destination: i64, app: i32;
@@ -78,7 +84,21 @@ entity!(event, "event", {
     reminders: String,
 });
 
+entity!(inbox_item, "inbox_item", {
+    id: Uuid;
+    number: i64,
+    time: i64,
+    app: String,
+    contact: String,
+    category: Option<String>,
+    title: Option<String>,
+    content: String,
+    data: Option<String>,
+});
+
 entity!(journal, "journal", { write_id: Uuid, number: i32; step: String });
+
+entity!(mention, "mention", { name_hash: i64, subject_id: Uuid; });
 
 entity!(saved_answer, "saved_answer", { id: Uuid; create_time: i64, request_hash: i64, answer: Vec<u8> });
 
@@ -96,6 +116,8 @@ entity!(schedule, "schedule", {
 });
 
 entity!(shared_secret, "shared_secret", { name: String; value: String });
+
+entity!(template, "template", { app: String, name: String; update_time: i64, source: String });
 
 entity!(unposted_letter, "unposted_letter", { notification_id: Uuid, attempts: i32; lease_until: i64 });
 

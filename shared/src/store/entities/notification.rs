@@ -1,10 +1,10 @@
-//! The table `notification`: what the caller asked for. Sending never rewrites it.
+//! The table `notification`: what the caller asked for. A claim and a record leave it alone.
 
 use sea_orm::{FromQueryResult, entity::prelude::*};
 
 use super::to_json;
 use crate::domain::{
-    Defaulted, DestinationId, Moment, Notification, NotificationId, Priority, TokenAccess, searched_recipient,
+    Defaulted, DestinationId, Extras, Moment, Notification, NotificationId, Priority, TokenAccess, searched_recipient,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
@@ -40,6 +40,11 @@ pub struct Model {
     pub send_timeout: Option<String>,
     pub retry_delays: Option<String>,
     pub searched_recipient: Option<String>,
+    pub contact: Option<String>,
+    pub template: Option<String>,
+    pub digest: Option<String>,
+    pub parent_id: Option<Uuid>,
+    pub extras: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -62,6 +67,11 @@ impl From<Notification> for Model {
             group_name: notification.group,
             channel: notification.channel,
             recipient: notification.to,
+            contact: notification.contact,
+            template: notification.template,
+            digest: notification.digest,
+            parent_id: notification.parent_id.map(|id| id.0),
+            extras: notification.extras.into_column(),
             title: notification.title,
             content: notification.content,
             data: notification.data,
@@ -108,6 +118,11 @@ pub fn read(row: &QueryResult) -> Result<Notification, DbErr> {
         group: model.group_name,
         channel: model.channel,
         to: model.recipient,
+        contact: model.contact,
+        template: model.template,
+        digest: model.digest,
+        parent_id: model.parent_id.map(NotificationId),
+        extras: Extras::of_column(model.extras),
         title: model.title,
         content: model.content,
         data: model.data,

@@ -23,6 +23,7 @@ pub struct Filter {
     pub channel: Option<String>,
     pub group: Option<String>,
     pub to: Option<String>,
+    pub contact: Option<String>,
     /// The code of the last failed attempt.
     pub cause: Option<String>,
     pub schedule_id: Option<Uuid>,

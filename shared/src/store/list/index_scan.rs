@@ -19,6 +19,7 @@ const INDEXED_CHARS: usize = 128;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Index {
     Schedule,
+    Contact,
     Owner,
     Group,
     Recipient,
@@ -65,6 +66,7 @@ impl Index {
     pub fn fitting(filter: &Filter) -> impl Iterator<Item = Self> {
         let narrow = [
             (Self::Schedule, filter.schedule_id.is_some()),
+            (Self::Contact, filter.contact.is_some()),
             (Self::Group, filter.group.is_some()),
             (Self::Owner, filter.owner.as_ref().is_some_and(|owner| !owner.is_empty())),
             (Self::Due, filter.statuses == [Status::Sending]),
@@ -79,7 +81,7 @@ impl Index {
 
     /// Whether the index puts the app before the time, so that its scans need the prefixes.
     pub fn needs_prefixes(self) -> bool {
-        matches!(self, Self::Owner | Self::Group | Self::Stage)
+        matches!(self, Self::Contact | Self::Owner | Self::Group | Self::Stage)
     }
 
     /// `prefixes` are in the order of their apps.
@@ -133,6 +135,7 @@ impl IndexScan<'_> {
         let alias = self.table().1;
         let mut conditions = match self.index {
             Index::Schedule => vec![format!("n.schedule_id = {}", parameters.bind(filter.schedule_id))],
+            Index::Contact => vec![format!("n.contact = {}", parameters.bind(filter.contact.clone()))],
             Index::Owner => vec![format!("n.owner <> '' AND n.owner = {}", parameters.bind(filter.owner.clone()))],
             Index::Group => {
                 let of_owner = filter.owner.as_ref().map(|owner| format!("n.owner = {}", parameters.bind(owner)));
@@ -177,7 +180,12 @@ impl IndexScan<'_> {
 
 fn on_notification(parameters: &mut Parameters, filter: &Filter) -> Vec<String> {
     let (owner, to) = (filter.owner.as_deref(), filter.to.as_deref().map(searched_recipient));
-    let texts = [("n.owner", owner), ("n.group_name", filter.group.as_deref()), (RECIPIENT, to.as_deref())];
+    let texts = [
+        ("n.owner", owner),
+        ("n.group_name", filter.group.as_deref()),
+        ("n.contact", filter.contact.as_deref()),
+        (RECIPIENT, to.as_deref()),
+    ];
     let mut conditions = equalities(parameters, &texts);
     conditions.extend(filter.for_token.then(|| "n.token_access IS NOT NULL".into()));
     conditions.extend(filter.schedule_id.map(|id| format!("coalesce(n.schedule_id = {}, FALSE)", parameters.bind(id))));

@@ -32,5 +32,7 @@ SELECT n.*, d.destination, d.lane_target, d.lane_app, d.lane_group, d.bulk, d.du
        d.attempts, d.attempt_base, d.lease_until, (SELECT value FROM mark WHERE name = 'apps') AS apps_version,
        CASE WHEN d.destination <> d.lane_target THEN (
            SELECT 1 FROM destination_state s WHERE s.destination = d.destination AND s.app IN (0, d.lane_app)
-               AND (s.paused_until > (SELECT now FROM clock) OR s.down_since IS NOT NULL) LIMIT 1) END AS destination_hold
+               AND (s.paused_until > (SELECT now FROM clock) OR s.down_since IS NOT NULL) LIMIT 1) END AS destination_hold,
+       CASE WHEN n.contact IS NOT NULL THEN (
+           SELECT profile FROM contact c WHERE c.app = n.app AND c.id = n.contact) END AS contact_profile
 FROM claimed d CROSS JOIN LATERAL (SELECT * FROM notification WHERE id = d.id OFFSET 0) n

@@ -1,4 +1,5 @@
--- The notifications with the ids $1, each with its delivery and its last failed attempt.
+-- The notifications with the ids $1, each with its delivery and its last failed attempt. No send follows from it,
+-- so it leaves out the contact.
 --
 -- The last two columns say what holds back a row that is due by $2: 3 is an outage, 2 a pause, and 1 a limit.
 --
@@ -6,6 +7,7 @@
 -- kept while the table grows. LATERAL with OFFSET leaves only the lookup by primary key. `(SELECT $1)` hides the
 -- array's length, or a small statement would be planned anew each time, which takes longer than running it.
 SELECT n.*, d.*, a.code, a.message, a.outcome, (SELECT value FROM mark WHERE name = 'apps') AS apps_version,
+       NULL::text AS contact_profile,
        CASE WHEN d.due <= $2 THEN (
            SELECT max(CASE WHEN s.down_since IS NOT NULL THEN 3 WHEN s.paused_until > $2 THEN 2 END)
            FROM destination_state s WHERE s.destination = d.destination AND s.app IN (0, d.lane_app)) END AS destination_hold,

@@ -1,15 +1,16 @@
 -- Records attempts that sent nothing, or may not have. The arrays are the sorted ids, and for each its attempt and lease
--- (the fencing token), its new status and due time, its end, the code and outcome of its failure, if it had one, and
--- the target of the lane that it moves to, if it does.
+-- (the fencing token), its new status and due time, its end, the code and outcome of its failure, if it had one, the
+-- target of the lane that it moves to, if it does, and the reason for which it is cancelled, if it is.
 --
 -- A cancel that was waiting overrules the new status. An attempt with no failure was never begun, and is given back. Only
 -- a row that returns to its old place in line keeps its misfire deadline. record_sent.sql explains `width_bucket`.
 WITH given AS MATERIALIZED (
     SELECT $1::text::uuid[] AS ids, $2::text::integer[] AS attempts, $3::text::bigint[] AS leases,
            $4::text::text[] AS statuses, $5::text::bigint[] AS dues, $6::text::bigint[] AS ends,
-           $7::text::text[] AS codes, $8::text::text[] AS outcomes, $9::text::bigint[] AS targets)
+           $7::text::text[] AS codes, $8::text::text[] AS outcomes, $9::text::bigint[] AS targets,
+           $10::text::text[] AS reasons)
 UPDATE delivery d SET (
-    status, stage, due, finish_time, last_code, misfire_time, lease_until, attempts, maybe_sent, lane_target) = (
+    status, stage, due, finish_time, last_code, misfire_time, lease_until, attempts, maybe_sent, lane_target, reason) = (
     SELECT new.status,
            CASE new.status WHEN 'PENDING' THEN 'OPEN' ELSE new.status END,
            CASE new.status WHEN 'PENDING' THEN new.due END,
@@ -19,11 +20,13 @@ UPDATE delivery d SET (
            NULL::bigint,
            d.attempts - (new.code IS NULL)::integer,
            d.maybe_sent OR new.outcome IS NOT DISTINCT FROM 'unknown',
-           coalesce(new.target, d.lane_target)
+           coalesce(new.target, d.lane_target),
+           coalesce(d.reason, new.reason)
     FROM (SELECT CASE WHEN d.cancel_requested THEN 'CANCELLED' ELSE statuses[place] END AS status, dues[place] AS due,
-                 ends[place] AS ended, codes[place] AS code, outcomes[place] AS outcome, targets[place] AS target
+                 ends[place] AS ended, codes[place] AS code, outcomes[place] AS outcome, targets[place] AS target,
+                 reasons[place] AS reason
           FROM given, width_bucket(d.id, ids) AS place) new)
 WHERE id = ANY((SELECT ids FROM given)::uuid[]) AND status = 'SENDING'
     AND attempts = (SELECT attempts FROM given)[width_bucket(id, (SELECT ids FROM given))]
     AND lease_until = (SELECT leases FROM given)[width_bucket(id, (SELECT ids FROM given))]
-RETURNING id, status, due, lane_target, lane_app, lane_group, bulk
+RETURNING id, status, due, lane_target, lane_app, lane_group, bulk, erased

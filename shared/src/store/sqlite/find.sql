@@ -2,6 +2,8 @@
 --
 -- The last two columns say what holds back a row that is due by $2: 3 is an outage, 2 a pause, and 1 a limit.
 SELECT n.*, d.*, a.code, a.message, a.outcome, (SELECT value FROM mark WHERE name = 'apps') AS apps_version,
+       CASE WHEN n.contact IS NOT NULL AND d.status = 'SENDING' THEN (
+           SELECT profile FROM contact c WHERE c.app = n.app AND c.id = n.contact) END AS contact_profile,
        CASE WHEN d.due <= $2 THEN (
            SELECT max(CASE WHEN s.down_since IS NOT NULL THEN 3 WHEN s.paused_until > $2 THEN 2 END)
            FROM destination_state s WHERE s.destination = d.destination AND s.app IN (0, d.lane_app)) END AS destination_hold,

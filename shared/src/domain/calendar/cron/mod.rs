@@ -66,12 +66,17 @@ impl Cron {
             .unwrap_or_else(|| self.patterns[0].cron.describe())
     }
 
+    /// Whether it names times of day, and has no wildcard among them.
+    pub fn is_fixed_time(&self) -> bool {
+        self.patterns[0].cron.determine_job_type() == JobType::FixedTime
+    }
+
     /// The first firing strictly after `after`.
     ///
     /// A fixed time fires once across a clock change. A wildcard fires whenever the clock shows a match.
     pub fn after(&self, after: Moment, zone: &Zone) -> Option<Moment> {
         let zone = zone.as_jiff();
-        let is_fixed = self.patterns[0].cron.determine_job_type() == JobType::FixedTime;
+        let is_fixed = self.is_fixed_time();
         let instant = |second: i64| Timestamp::from_second(second).ok();
         let offset_at = |second: i64| Some(i64::from(zone.to_offset(instant(second)?).seconds()));
         let mut from = after.0.div_euclid(1000) + 1;

@@ -1,0 +1,111 @@
+//! Erases a person: the contact, and whatever is for them or owned by them.
+//!
+//! It is safe to repeat, so it commits a chunk at a time and keeps no one else waiting. It ends with a round that finds
+//! nothing, which also catches the callback or the step that a send made meanwhile.
+
+use std::collections::HashSet;
+
+use punctual_shared::{
+    domain::{CancelReason, Edit, Mention, NotificationId, Status},
+    store::{CHUNK_ROWS, StoreError},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::requests::check_id;
+use crate::{
+    admission::RequestKind, caller::Caller, endings::callbacks_of, error::Result, service::Service,
+    unit_of_work::UnitOfWork,
+};
+
+#[derive(Clone, Copy, Default, Serialize, ToSchema)]
+pub struct Erased {
+    /// How many notifications were blanked, whatever their status. Callbacks count too.
+    notifications: usize,
+    /// Of those, how many were cancelled now.
+    cancelled: usize,
+    /// How many were being sent, and may still arrive.
+    uncertain: usize,
+}
+
+impl Service {
+    /// There need be no contact: the person may only be an owner, or only have been named.
+    pub async fn erase_person(&self, caller: &Caller, person: &str) -> Result<Erased> {
+        check_id(caller, person)?;
+        let permit = self.admit(&caller.app, RequestKind::Write).await?;
+        // An import that waits in the journal holds rows too.
+        let _turn = self.take_long_write_turn(&caller.app).await?;
+        let mut total = Erased::default();
+        loop {
+            let round = async |work: &mut UnitOfWork<'_>| {
+                Ok(work.erase_some(&caller.app, person, self.store.rows_per_write() / 4).await?)
+            };
+            let Erased { notifications, cancelled, uncertain } =
+                self.write_admitted(&permit, &caller.actor, round).await?;
+            if notifications == 0 {
+                tracing::info!(app = caller.app, notifications = total.notifications, "erased a person");
+                return Ok(total);
+            }
+            total.notifications += notifications;
+            total.cancelled += cancelled;
+            total.uncertain += uncertain;
+        }
+    }
+}
+
+impl UnitOfWork<'_> {
+    /// Erases all of `person` but their notifications, and about `count` of each kind of those.
+    async fn erase_some(&mut self, app: &str, person: &str, count: usize) -> Result<Erased, StoreError> {
+        let mention = Mention::person(app, person);
+        self.transaction.delete_contact(app, person).await?;
+        let mentioning = self.transaction.subjects_with(&[mention]).await?;
+        self.erase_from_schedules(app, person, &mentioning).await?;
+        self.erase_from_events(app, person, &mentioning).await?;
+        self.transaction.erase_answers(&mentioning).await?;
+        self.drop_steps_to(app, person).await?;
+        self.transaction.delete_mention(mention).await?;
+
+        let mut ids = self.transaction.notifications_of(app, person, count).await?;
+        ids.append(&mut self.transaction.notifications_of(&callbacks_of(app), person, count).await?);
+        ids.sort_unstable();
+        ids.dedup();
+        let mut erased = Erased::default();
+        // A later step has their text and data, even if it is for someone else.
+        while !ids.is_empty() {
+            let mut rows = self.transaction.lock(&ids).await?;
+            rows.retain(|stored| !stored.progress.is_erased);
+            let count_of =
+                |statuses: &[Status]| rows.iter().filter(|it| statuses.contains(&it.progress.status)).count();
+            erased.notifications += rows.len();
+            erased.cancelled += count_of(&[Status::Pending, Status::Failed]);
+            erased.uncertain += count_of(&[Status::Sending]);
+            self.cancel_only(&ids, CancelReason::Erased).await?;
+            self.transaction.erase(&ids).await?;
+            ids = self.transaction.next_steps(&ids).await?.into_iter().map(|(_, step)| step).collect();
+        }
+        self.transaction.delete_inbox(app, person).await?;
+        self.transaction.delete_cap_uses_of(mention).await?;
+        Ok(erased)
+    }
+
+    /// Takes the steps that are still to be made for `person` out of other people's chains.
+    async fn drop_steps_to(&mut self, app: &str, person: &str) -> Result<(), StoreError> {
+        let mut seen = HashSet::new();
+        loop {
+            let subjects = self.transaction.subjects_with(&[Mention::person(app, person)]).await?;
+            let ids: Vec<NotificationId> =
+                subjects.into_iter().filter(|id| seen.insert(*id)).map(NotificationId).collect();
+            if ids.is_empty() {
+                return Ok(());
+            }
+            for chunk in ids.chunks(CHUNK_ROWS) {
+                let rows = self.transaction.lock(chunk).await?.into_iter().filter(|it| it.notification.app == app);
+                let edits = rows.filter_map(|old| {
+                    let mut new = old.clone();
+                    new.notification.extras.drop_steps_to(person).then_some(Edit { old, new })
+                });
+                self.transaction.save_edits(&edits.collect::<Vec<_>>()).await?;
+            }
+        }
+    }
+}
