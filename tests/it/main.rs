@@ -10,5 +10,6 @@ mod delivery;
 mod example;
 mod faults;
 mod import;
+mod people;
 mod readme;
 mod store;

@@ -25,11 +25,11 @@ impl Service {
         let receipt = request.key.take().map(|key| json!([caller.app, caller.owner, "digest", key]).to_string());
         let receipt = receipt.as_deref().map(idempotency::id_of);
         let add = async |work: &mut UnitOfWork<'_>| {
-            let newest = work.transaction.lock_newest_digest(&request).await?;
+            let waiting = work.transaction.lock_digests(&request).await?;
             if let Some(first) = answered_earlier(work, caller, receipt, &request).await? {
                 return Ok(Written { view: first.into(), is_new: false });
             }
-            let open = newest.filter(|digest| has_room(digest, &request));
+            let open = waiting.into_iter().find(|digest| has_room(digest, &request));
             let is_new = open.is_none();
             let stored = match open {
                 Some(old) => {

@@ -7,19 +7,23 @@ use super::{error::Result, session::Transaction};
 use crate::domain::{Notification, NotificationId, StoredNotification, short_hash};
 
 impl Transaction {
-    /// Locks the newest notification with the label, contact, channel and owner of `request`. Other requests for that
-    /// digest wait until this transaction ends, even if there is none yet.
-    pub async fn lock_newest_digest(&self, request: &Notification) -> Result<Option<StoredNotification>> {
+    /// Locks the waiting notifications with the label, contact, channel and owner of `request`, the newest first. Other
+    /// requests for that label wait until this transaction ends, even if there is none yet.
+    pub async fn lock_digests(&self, request: &Notification) -> Result<Vec<StoredNotification>> {
         #[derive(FromQueryResult)]
         struct Row {
             id: Uuid,
         }
-        const SQL: &str = "SELECT id FROM notification
-            WHERE digest = $1 AND contact = $2 AND app = $3 AND channel = $4 AND owner || '' = $5 ORDER BY id DESC LIMIT 1";
+        // The inner limit keeps the digests that have gone out from being read again for each item.
+        const SQL: &str = "SELECT id FROM (
+                SELECT id FROM notification WHERE digest = $1 AND contact = $2 AND app = $3 AND channel = $4
+                    AND owner || '' = $5 ORDER BY id DESC LIMIT 16) newest
+            WHERE (SELECT status FROM delivery d WHERE d.id = newest.id) = 'PENDING'";
         let Notification { digest, contact, app, channel, owner, .. } = request;
         self.lock_name(short_hash(format!("digest/{app}/{contact:?}/{digest:?}").as_bytes())).await?;
         let values = vec![digest.clone().into(), contact.clone().into(), app.into(), channel.into(), owner.into()];
-        let Some(newest) = self.query::<Row>(SQL, values).await?.pop() else { return Ok(None) };
-        Ok(self.lock(&[NotificationId(newest.id)]).await?.pop())
+        let ids: Vec<NotificationId> =
+            self.query::<Row>(SQL, values).await?.iter().map(|it| NotificationId(it.id)).collect();
+        Ok(self.lock(&ids).await?.into_iter().rev().collect())
     }
 }

@@ -92,6 +92,20 @@ impl Database {
         connected!(self, sql, |connection| sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(&mut connection).await?)
     }
 
+    /// Every row of every table as one line of text, which begins with the table's name.
+    pub async fn dump(&self) -> Vec<String> {
+        const ON_SQLITE: &str = "SELECT 'SELECT ' || quote(t.name || ': ') || ' || '
+                || group_concat('quote(\"' || c.name || '\")', ' || '', '' || ') || ' FROM \"' || t.name || '\"'
+            FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name";
+        const ON_POSTGRES: &str = "SELECT format('SELECT %L || t::text FROM %I t', tablename || ': ', tablename)
+            FROM pg_tables WHERE schemaname = current_schema()";
+        let mut rows = Vec::new();
+        for select in self.texts(if self.is_sqlite() { ON_SQLITE } else { ON_POSTGRES }).await {
+            rows.append(&mut self.texts(&select).await);
+        }
+        rows
+    }
+
     /// The first column of every row, which must be `TEXT`.
     pub async fn texts(&self, sql: &str) -> Vec<String> {
         connected!(self, sql, |connection| sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut connection).await?)

@@ -17,7 +17,7 @@ pub use browser::Browser;
 pub use database::Database;
 pub use mailpit::Mailpit;
 pub use pgbouncer::PgBouncer;
-pub use product::{Api, Finished, Launch, Punctual, Reply, Request};
+pub use product::{Api, EventStream, Finished, Launch, Punctual, Reply, Request};
 pub use proxy::Proxy;
 pub use receiver::{Answer, Arrival, Gate, Receiver};
 pub use stack::{Stack, Timer};

@@ -57,6 +57,22 @@ const ROUTES: &[(&str, Level, u16)] = &[
     ("POST /api/schedules/{id}/pause", AppKey, 200),
     ("POST /api/schedules/{id}/resume", AppKey, 200),
     ("POST /api/schedules/{id}/run", AppKey, 201),
+    ("POST /api/notifications/{id}/ack", Token, 200),
+    ("POST /api/notifications/{id}/snooze", Token, 200),
+    ("POST /api/notifications/{id}/bounce", AppKey, 409),
+    ("GET /api/contacts", AppKey, 200),
+    ("POST /api/contacts/batch", AppKey, 200),
+    ("PUT /api/contacts/{id}", AppKey, 200),
+    ("GET /api/contacts/{id}", Token, 200),
+    ("PATCH /api/contacts/{id}", Token, 200),
+    ("DELETE /api/contacts/{id}", AppKey, 200),
+    ("GET /api/templates", AppKey, 200),
+    ("PUT /api/templates/{name}", AppKey, 200),
+    ("GET /api/templates/{name}", AppKey, 200),
+    ("DELETE /api/templates/{name}", AppKey, 200),
+    ("POST /api/templates/{name}/preview", AppKey, 200),
+    ("GET /api/inbox", Token, 200),
+    ("GET /api/inbox/stream", Token, 400),
     ("GET /api/channels", AppKey, 200),
     ("GET /api/failures", AppKey, 200),
     ("POST /api/failures/retry", AppKey, 200),
@@ -87,13 +103,18 @@ fn body_of(route: &str) -> String {
         "POST /api/notifications/import" => return "content,delay\nStand up,1d\n".into(),
         "POST /api/notifications/batch" => json!({"notifications": [request(json!({}))]}),
         "POST /api/groups/{group}/shift" => json!({"by": "1h"}),
+        "POST /api/notifications/{id}/snooze" => json!({"delay": "1h"}),
+        "POST /api/notifications/{id}/bounce" => json!({"error": "mailbox full"}),
+        "POST /api/contacts/batch" => json!({"contacts": [{"id": "ann"}]}),
+        "PUT /api/contacts/{id}" | "PATCH /api/contacts/{id}" => json!({"locale": "de"}),
+        "PUT /api/templates/{name}" => json!({"content": "Stand up"}),
         "PATCH /api/app" => json!({"callbackUrl": null}),
         "POST /api/tokens" => json!({"owner": "ann"}),
         "POST /api/keys" => json!({"app": "spare"}),
         "PUT /api/events/{key}" => event("Stand up"),
         "POST /api/schedules/preview" => json!({"every": "1d"}),
         "POST /api/schedules" | "PATCH /api/schedules/{id}" => schedule("Stand up"),
-        _ if ["/cancel", "/retry", "/pause", "/resume", "/run", "/rotate-secret"]
+        _ if ["/cancel", "/retry", "/pause", "/resume", "/run", "/rotate-secret", "/ack", "/preview"]
             .iter()
             .any(|end| route.ends_with(end)) =>
         {
@@ -107,13 +128,27 @@ fn body_of(route: &str) -> String {
 
 async fn call(api: &Api, route: &str, path: &str, query: &str) -> Reply {
     let method = route.split(' ').next().unwrap();
-    let request = api.request(method, &format!("{path}{query}"));
+    // A stream would never end, so it is asked for what it refuses once the caller has been let in.
+    let mut request = api.request(method, &format!("{path}{query}")).header("last-event-id", "none");
+    if path.starts_with("/api/inbox") && !query.is_empty() {
+        request = request.query("contact", "ann");
+    }
     if ["GET", "DELETE"].contains(&method) { request.await } else { request.body(body_of(route)).await }
 }
 
 /// Makes a thing of ann's for `route` to act on. Returns the route's path to it, and where it is read.
 async fn prepare(admin: &Api, shop: &Api, ann: &Api, refuser: &Receiver, route: &str, name: &str) -> (String, String) {
     let pattern = route.split(' ').nth(1).unwrap();
+    let put = async |home: String, body: Value| {
+        assert!(shop.put(&home, body).await.status < 300);
+        (pattern.replace("{id}", "ann").replace("{name}", name), home)
+    };
+    match pattern.split('/').nth(2) {
+        Some("contacts") => return put("/api/contacts/ann".into(), json!({"muted": [PRIVATE]})).await,
+        Some("templates") => return put(format!("/api/templates/{name}"), json!({"content": PRIVATE})).await,
+        Some("inbox") => _ = crate::people::ending(shop, json!({"channel": "inbox", "content": PRIVATE})).await,
+        _ => {}
+    }
     let must_fail = pattern.contains("retry") || pattern.contains("failures");
     let (making, home) = match pattern.split('/').nth(2) {
         Some("events") => (shop.put(&format!("/api/events/{name}"), event(PRIVATE)), "/api/events/{key}"),
@@ -148,10 +183,18 @@ async fn the_table_has_every_documented_route() {
 #[tokio::test]
 async fn each_route_serves_its_own_callers_and_gives_others_nothing() {
     let refuser = Receiver::answering(|_| Answer::status(410).body(PRIVATE)).await;
-    let admin = guarded(&Stack::sqlite().await).set("token_quota", 1000).start().await;
+    let admin = guarded(&Stack::sqlite().await)
+        .set("token_quota", 1000)
+        .config("[channels.inbox]\nkind = 'inbox'")
+        .start()
+        .await;
+    let scope = ["schedule", "inbox", "preferences"];
+    let browser = async |issuer: &Api, owner: &str| {
+        issuer.with_key(&token(issuer, json!({"owner": owner, "scope": scope})).await)
+    };
     let ((shop, shops_key), (rival, _)) = (key(&admin, "shop").await, key(&admin, "rival").await);
     let (revoked, revoked_key) = key(&admin, "shop").await;
-    let ann = shop.with_key(&token(&shop, json!({"owner": "ann", "to": refuser.url("/")})).await);
+    let ann = shop.with_key(&token(&shop, json!({"owner": "ann", "to": refuser.url("/"), "scope": scope})).await);
     let orphan = browser(&revoked, "ann").await;
     admin.delete(&format!("/api/keys/{}", id(&revoked_key))).await.expect(200);
     let expired = shop.with_key(&token(&shop, json!({"owner": "ann", "ttl": "1ms"})).await);
@@ -190,7 +233,8 @@ async fn each_route_serves_its_own_callers_and_gives_others_nothing() {
             if is_scoped && *held >= needed {
                 // In a scope of their own they are served, as if ann's things did not exist.
                 let reply = call(api, route, &path, if *held == AppKey { "?owner=ann" } else { "" }).await;
-                let allowed = if route.contains("{id}") { [404; 3] } else { [200, 201, 404] };
+                let names_id = route.contains("{id}") && !route.contains("contacts");
+                let allowed = if names_id { [404; 4] } else { [200, 201, 404, status] };
                 assert!(allowed.contains(&reply.status), "{route} with {who}: {}", reply.text);
                 let names_it = !path.contains(&name) && reply.text.contains(&format!("\"{name}\""));
                 assert!(!names_it && !reply.text.contains(PRIVATE), "{route} shows ann's to {who}");

@@ -10,7 +10,7 @@ use testbed::{Answer, Arrival, Punctual, Receiver};
 use super::{direct::Direct, documented, epoch_seconds, failed, launch, openssl::hmac_base64, refused, sent};
 
 const SECRET: &str = "SECsigning";
-const BOT_TOKEN: &str = "123456:S3CRET-token";
+pub const BOT_TOKEN: &str = "123456:S3CRET-token";
 
 /// The manual's table, and a copy named `wrong` with another secret or URL. Neither has a rate.
 async fn start(name: &str, url: &str) -> Punctual {
@@ -186,7 +186,7 @@ async fn a_robot_that_is_busy_throttling_or_unreadable_is_tried_again() {
     assert_eq!(error.failure.outcome, Outcome::Unknown);
 }
 
-fn telegram(request: &Arrival) -> Answer {
+pub fn telegram(request: &Arrival) -> Answer {
     let no = |status, text: &str, parameters| {
         Answer::status(status).json(json!({"ok": false, "description": text, "parameters": parameters}))
     };

@@ -4,7 +4,7 @@
 
 mod answers;
 mod apns;
-mod chat;
+pub mod chat;
 mod direct;
 mod email;
 mod fcm;

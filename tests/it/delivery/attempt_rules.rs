@@ -9,6 +9,7 @@ use crate::api::{self, refused};
 testbed::on_both_databases!(
     its_own_timeout_and_delays_go_before_its_channels_and_those_before_the_settings,
     the_lease_follows_a_long_timeout,
+    a_stop_cuts_a_long_timeout_short_and_the_send_is_tried_again,
 );
 
 async fn its_own_timeout_and_delays_go_before_its_channels_and_those_before_the_settings(stack: Stack) {
@@ -63,6 +64,17 @@ async fn a_webhook_to_a_channels_url_shares_its_limits_but_not_its_timeout_or_de
     assert_eq!(json!([direct["attempts"], direct["lastError"]["message"]]), json!([1, "no answer within 50ms"]));
     let by_channel = create(&punctual, json!({"channel": "shop"})).await;
     eventually("the rate is used up", async || read(&punctual, &by_channel).await["waitingFor"] == "rate").await;
+}
+
+async fn a_stop_cuts_a_long_timeout_short_and_the_send_is_tried_again(stack: Stack) {
+    let receiver = Receiver::answering(|arrival| if arrival.index == 0 { Answer::hang() } else { Answer::ok() }).await;
+    let mut punctual = launch(&stack).set("send_timeout", "100ms").set("retry_delays", "1ms").start().await;
+    let id = create(&punctual, json!({"to": receiver.url("/"), "timeout": "10m"})).await;
+    receiver.wait_for(1).await;
+    assert!(punctual.stop().await.success());
+    punctual.restart().await;
+    let error = punctual.wait_for_status(&id, "SENT").await["lastError"].take();
+    assert_eq!((&error["code"], &error["outcome"]), (&json!("interrupted"), &json!("unknown")));
 }
 
 async fn the_lease_follows_a_long_timeout(stack: Stack) {

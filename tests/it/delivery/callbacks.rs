@@ -41,6 +41,7 @@ async fn each_ending_but_a_cancel_is_told_once_and_signed(stack: Stack) {
     let expected = json!({
         "id": sent, "status": "SENT", "key": "sent", "group": "visits", "channel": "log", "attempts": 1,
         "triggerTime": row["triggerTime"], "finishTime": row["finishTime"], "lastError": null, "owner": null,
+        "contact": null, "reason": null,
     });
     assert_eq!(told["notification.sent"], expected);
     let gist = |data: &Value| json!([data["key"], data["status"], data["attempts"], data["lastError"]["code"]]);

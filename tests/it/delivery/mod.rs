@@ -17,7 +17,7 @@ mod rabbitmq_ui;
 mod reconciler;
 mod replays;
 mod retries;
-mod steps;
+pub mod steps;
 mod sweeps;
 mod unreadable;
 mod upgrades;

@@ -76,7 +76,7 @@ impl Api {
 /// Awaiting it sends it, and panics if no answer comes.
 #[derive(Debug)]
 #[must_use = "a request is sent when it is awaited"]
-pub struct Request(RequestBuilder);
+pub struct Request(pub(super) RequestBuilder);
 
 impl Request {
     pub fn header(self, name: &str, value: &str) -> Self {
