@@ -14,7 +14,8 @@
  * @typedef {object} Notification
  * @property {string} id
  * @property {Status} status
- * @property {string} content
+ * @property {string | null} content
+ * @property {string | null} template
  * @property {string | null} title
  * @property {string} triggerTime
  * @property {string} timeZone
@@ -83,7 +84,8 @@
  * @typedef {object} Schedule
  * @property {string} id
  * @property {string} status
- * @property {string} content
+ * @property {string | null} content
+ * @property {string | null} template
  * @property {string | null} title
  * @property {string} channel
  * @property {Recipient} to

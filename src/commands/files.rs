@@ -61,7 +61,8 @@ impl Import {
         ]);
         let dry_run = vec![("dryRun", if self.dry_run { "true" } else { "false" })];
         let zone = self.fields.default_zone(settings)?;
-        let query = [options, dry_run, self.fields.pairs(zone.as_ref()), self.scope.pairs()].concat();
+        let zone = zone.iter().map(|zone| ("defaultTimeZone", zone.name())).collect();
+        let query = [options, dry_run, self.fields.pairs(), zone, self.scope.pairs()].concat();
         let client = Client::new(settings)?;
         let mut request = client.transfer(Method::POST, &["notifications", "import"]).query(&query);
         let (file, length) = self.open().await.with_context(|| format!("cannot read {}", self.file.display()))?;

@@ -2,6 +2,7 @@
 
 mod channels;
 mod client;
+mod contacts;
 mod dead;
 mod doctor;
 mod files;
@@ -54,6 +55,9 @@ enum Tool {
     Import(files::Import),
     /// Write notifications to standard output as CSV
     Export(files::Export),
+    /// Show and erase contacts
+    #[command(subcommand)]
+    Contacts(contacts::Command),
     /// See and replay what has failed
     #[command(subcommand)]
     Dead(dead::Command),
@@ -100,6 +104,7 @@ async fn use_tool(tool: Tool, matches: &ArgMatches) -> anyhow::Result<()> {
         Tool::Retry(change) => change.retry(&settings?).await,
         Tool::Import(import) => import.run(&settings?).await,
         Tool::Export(export) => export.run(&settings?).await,
+        Tool::Contacts(command) => command.run(&settings?).await,
         Tool::Dead(command) => command.run(&settings?).await,
         Tool::Keys(command) => command.run(&settings?).await,
         Tool::Channels(command) => command.run(settings).await,

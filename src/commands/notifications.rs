@@ -27,7 +27,11 @@ const OVERDUE_AFTER: Duration = Duration::from_secs(5);
 #[command(after_help = "Without --at or --in, it is sent now.")]
 pub struct Send {
     /// What to say
-    content: String,
+    #[arg(required_unless_present_any = ["template", "data"])]
+    content: Option<String>,
+    /// Add --data to the contact's waiting digest with this label, or start one
+    #[arg(long, value_name = "LABEL")]
+    digest: Option<String>,
     #[command(flatten)]
     fields: Fields,
     /// Your own name for it. Sending the same again makes no second one
@@ -42,12 +46,13 @@ pub struct Send {
 impl Send {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let now = (!self.fields.has_time()).then_some(("triggerTime", "now"));
-        let zone = self.fields.default_zone(settings)?;
-        let fields = [self.fields.pairs(zone.as_ref()), given([("key", &self.key)]), vec![("content", &self.content)]];
+        let zone = self.fields.default_zone(settings)?.filter(|_| self.fields.contact.is_none());
+        let own = given([("key", &self.key), ("content", &self.content), ("digest", &self.digest)]);
+        let fields = [self.fields.pairs(), own, zone.iter().map(|zone| ("timeZone", zone.name())).collect()];
         let mut body = BTreeMap::new();
         for (name, value) in fields.into_iter().flatten().chain(now) {
             let json = match name {
-                "data" | "window" | "shared" => RawValue::from_string(value.into()),
+                "data" | "window" | "then" | "shared" => RawValue::from_string(value.into()),
                 _ => to_raw_value(value),
             };
             body.insert(name, json.with_context(|| format!("--{name} is not valid JSON"))?);
@@ -87,8 +92,12 @@ impl List {
             let row = |row: &Value| {
                 let when = time(&row["triggerTime"], &zone);
                 let [id, app, status, channel] = ["id", "app", "status", "channel"].map(|name| text(&row[name]));
-                let cause = text(&row["lastError"]["code"]);
-                [id, app, status, when, channel, recipient(&row["to"]), short(&row["content"]), waiting_for(row), cause]
+                let reason = row["reason"].as_str().filter(|reason| *reason != "cancelled");
+                let cause = reason.map_or_else(|| text(&row["lastError"]["code"]), String::from);
+                let first_of = |names: &[&str]| names.iter().map(|name| &row[name]).find(|value| !value.is_null());
+                let to = first_of(&["to", "contact"]).map(recipient).unwrap_or_default();
+                let content = first_of(&["content", "sentTitle", "template"]).map(short).unwrap_or_default();
+                [id, app, status, when, channel, to, content, waiting_for(row), cause]
             };
             match items(&reply.json["items"]) {
                 [] => output::aside("No notification matches."),
@@ -235,10 +244,25 @@ fn overdue(row: &Value) -> Option<String> {
 fn describe(row: &Value, zone: &Zone) -> anyhow::Result<()> {
     let plain = |name| (name, text(&row[name]));
     let error = row["lastError"].as_object().map(|_| ["code", "message"].map(|name| text(&row["lastError"][name])));
-    let times = [("time", "triggerTime"), ("next attempt", "nextAttemptTime"), ("finished", "finishTime")];
+    let times = [
+        ("time", "triggerTime"),
+        ("next attempt", "nextAttemptTime"),
+        ("finished", "finishTime"),
+        ("acknowledged", "ackTime"),
+    ];
     let pairs = ["id", "status"].map(plain).into_iter();
     let pairs = pairs.chain(times.map(|(label, name)| (label, time(&row[name], zone))));
     let pairs = pairs.chain(["channel", "to", "title", "content", "data", "key", "group", "window"].map(plain));
+    let pairs =
+        pairs.chain(["contact", "template", "category", "locale", "check", "then", "digest", "reason"].map(plain));
+    let trail = [
+        ("cancelled by", "cancelledBy"),
+        ("changed by", "changedBy"),
+        ("sent to", "sentTo"),
+        ("sent title", "sentTitle"),
+        ("step before", "parentId"),
+    ];
+    let pairs = pairs.chain(trail.map(|(label, name)| (label, text(&row[name]))));
     output::details(pairs.chain([
         ("waiting for", text(&row["waitingFor"])),
         plain("priority"),

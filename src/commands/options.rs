@@ -41,7 +41,7 @@ pub struct Fields {
     /// How long from now, such as 90s or "2 days"
     #[arg(long, visible_alias = "in", value_name = "DURATION")]
     delay: Option<String>,
-    /// The IANA zone of a time without an offset, and of the window [default: this machine's]
+    /// The IANA zone of a time without an offset, and of the window [default: its contact's, or this machine's]
     #[arg(long, value_name = "ZONE")]
     time_zone: Option<String>,
     /// The channel [default: webhook if --to is a URL, log without --to]
@@ -50,6 +50,24 @@ pub struct Fields {
     /// A URL, e-mail address, chat id, device token or push subscription
     #[arg(long, value_name = "RECIPIENT", allow_negative_numbers = true)]
     to: Option<String>,
+    /// The person that it is for, at their own address and in their own zone
+    #[arg(long, value_name = "ID")]
+    pub contact: Option<String>,
+    /// One of the app's templates, in place of the text
+    #[arg(long, value_name = "NAME")]
+    template: Option<String>,
+    /// What its contact can mute
+    #[arg(long, value_name = "NAME")]
+    category: Option<String>,
+    /// The language of its template [default: its contact's]
+    #[arg(long, value_name = "TAG")]
+    locale: Option<String>,
+    /// A URL that is asked before each attempt
+    #[arg(long, value_name = "URL")]
+    check: Option<String>,
+    /// The later steps of its chain, such as '[{"after": "30m", "channel": "sms"}]'
+    #[arg(long, value_name = "JSON")]
+    then: Option<String>,
     /// A subject or heading
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
@@ -95,13 +113,19 @@ impl Fields {
         Ok(own.map(|own| time.as_ref().map_or(&own, |time| time.zone_or(&own)).clone()))
     }
 
-    pub fn pairs<'a>(&'a self, default_zone: Option<&'a Zone>) -> Pairs<'a> {
+    pub fn pairs(&self) -> Pairs<'_> {
         let mut pairs = given([
             ("triggerTime", &self.trigger_time),
             ("delay", &self.delay),
             ("timeZone", &self.time_zone),
             ("channel", &self.channel),
             ("to", &self.to),
+            ("contact", &self.contact),
+            ("template", &self.template),
+            ("category", &self.category),
+            ("locale", &self.locale),
+            ("check", &self.check),
+            ("then", &self.then),
             ("title", &self.title),
             ("data", &self.data),
             ("group", &self.group),
@@ -112,7 +136,6 @@ impl Fields {
             ("priority", &self.priority),
             ("window", &self.window),
         ]);
-        pairs.extend(default_zone.map(|zone| ("timeZone", zone.name())));
         pairs.extend(self.shared.then_some(("shared", "true")));
         pairs
     }
@@ -132,6 +155,9 @@ pub struct Filters {
     /// Only this recipient's
     #[arg(long, value_name = "RECIPIENT", allow_negative_numbers = true)]
     to: Option<String>,
+    /// Only this contact's
+    #[arg(long, value_name = "ID")]
+    contact: Option<String>,
     /// Only those whose last error has this code, such as http_404
     #[arg(long, value_name = "CODE")]
     cause: Option<String>,
@@ -158,6 +184,7 @@ impl Filters {
             ("channel", &self.channel),
             ("group", &self.group),
             ("to", &self.to),
+            ("contact", &self.contact),
             ("cause", &self.cause),
             ("after", &self.after),
             ("before", &self.before),

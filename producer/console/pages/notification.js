@@ -82,12 +82,12 @@ function actions(row, after) {
 }
 
 /** @param {Notification} row @returns {HTMLElement} */
-function message({ title, content, data }) {
+function message({ title, content, template, data }) {
   const body = h(
     "div",
     { class: "message" },
     title && h("b", { dir: "auto" }, title),
-    h("p", { dir: "auto" }, content),
+    h("p", { dir: "auto" }, content ?? template ?? "—"),
     data && h("pre", {}, JSON.stringify(data, null, 2)),
   );
   return card(t("field.message"), body);

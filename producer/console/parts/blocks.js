@@ -76,9 +76,9 @@ export function addressee({ channel, to }) {
   return h("div", { class: "clip" }, to && h("bdi", {}, recipient(to)), h("small", {}, channel));
 }
 
-/** @param {{title?: string | null, content: string}} row @returns {string} */
-export function headline({ title, content }) {
-  return (title?.trim() || content.trim() || "—").slice(0, 200);
+/** @param {{title?: string | null, content: string | null, template?: string | null}} row @returns {string} */
+export function headline({ title, content, template }) {
+  return (title?.trim() || content?.trim() || template || "—").slice(0, 200);
 }
 
 /**

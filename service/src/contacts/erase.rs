@@ -18,8 +18,10 @@ use crate::{
     unit_of_work::UnitOfWork,
 };
 
-#[derive(Clone, Copy, Default, Serialize, ToSchema)]
+#[derive(Default, Serialize, ToSchema)]
 pub struct Erased {
+    /// Where the person was erased. Other apps may have people of the same name.
+    app: String,
     /// How many notifications were blanked, whatever their status. Callbacks count too.
     notifications: usize,
     /// Of those, how many were cancelled now.
@@ -35,12 +37,12 @@ impl Service {
         let permit = self.admit(&caller.app, RequestKind::Write).await?;
         // An import that waits in the journal holds rows too.
         let _turn = self.take_long_write_turn(&caller.app).await?;
-        let mut total = Erased::default();
+        let mut total = Erased { app: caller.app.clone(), ..Erased::default() };
         loop {
             let round = async |work: &mut UnitOfWork<'_>| {
                 Ok(work.erase_some(&caller.app, person, self.store.rows_per_write() / 4).await?)
             };
-            let Erased { notifications, cancelled, uncertain } =
+            let Erased { notifications, cancelled, uncertain, .. } =
                 self.write_admitted(&permit, &caller.actor, round).await?;
             if notifications == 0 {
                 tracing::info!(app = caller.app, notifications = total.notifications, "erased a person");

@@ -145,7 +145,9 @@ impl Service {
 
     /// Opens the file and checks every row, off this thread, which other requests share.
     async fn check_file(&self, caller: &Caller, file: File, options: Options) -> Result<(Sheet<File>, Checked)> {
-        let context = Context { priority: Priority::Bulk, ..self.context_with_templates(caller, &caller.app).await? };
+        let zone = options.default_zone.clone().unwrap_or_else(|| caller.zone.clone());
+        let context =
+            Context { priority: Priority::Bulk, zone, ..self.context_with_templates(caller, &caller.app).await? };
         let open = move || {
             let mut sheet = Sheet::open(file, options, context)?;
             sheet.survey().map(|ids| (sheet, ids))

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use encoding_rs::Encoding;
-use punctual_shared::domain::{DateOrder, Invalid, quoted};
+use punctual_shared::domain::{DateOrder, Invalid, Zone, quoted};
 use serde::Deserialize;
 use utoipa::{
     IntoParams, PartialSchema,
@@ -31,16 +31,21 @@ pub struct ImportOptions {
     #[serde(deserialize_with = "read::parsed")]
     #[param(value_type = Option<String>)]
     encoding: Option<NamedEncoding>,
+    /// In place of the server's zone: for rows that have no `timeZone`, and no contact who has one.
+    #[serde(deserialize_with = "read::parsed")]
+    #[param(value_type = Option<String>)]
+    default_time_zone: Option<Zone>,
     /// Columns not to read, with commas between them.
     ignore: Option<String>,
 }
 
-/// The parameters that fill in what a row leaves out: every field but `key`, which names one notification.
+/// The parameters that fill in what a row leaves out: every field but `key`, which names one notification,
+/// and `digest`.
 pub struct ImportDefaults;
 
 impl ImportDefaults {
     fn names() -> impl Iterator<Item = &'static str> {
-        message_fields().filter(|field| *field != "key")
+        message_fields().filter(|field| !matches!(*field, "key" | "digest"))
     }
 }
 
@@ -57,6 +62,7 @@ pub struct Options {
     pub is_dry_run: bool,
     pub defaults: NotificationFields,
     pub date_order: Option<DateOrder>,
+    pub default_zone: Option<Zone>,
     /// For a file with no byte order mark. The default is UTF-8.
     pub encoding: Option<&'static Encoding>,
     pub on_conflict: OnConflict,
@@ -67,7 +73,7 @@ pub struct Options {
 
 impl Options {
     pub fn read(parameters: &Object<'_>, idempotency_key: Option<String>) -> Result<Self, Invalid> {
-        let (ImportOptions { dry_run, date_order, encoding, ignore }, BatchOptions { on_conflict }) =
+        let (ImportOptions { dry_run, date_order, encoding, default_time_zone, ignore }, BatchOptions { on_conflict }) =
             (parameters.read()?, parameters.read()?);
         let date_order = date_order.map(|named| named.0);
         let defaults = ImportDefaults::names().filter_map(|name| Some(Ok((name, parameters.text(name)?))));
@@ -75,6 +81,7 @@ impl Options {
             is_dry_run: dry_run.unwrap_or(false),
             defaults: read_cells(defaults, date_order)?,
             date_order,
+            default_zone: default_time_zone,
             encoding: encoding.map(|named| named.0),
             on_conflict: on_conflict.unwrap_or_default().check(idempotency_key.as_deref())?,
             ignore: ignore.iter().flat_map(|names| names.split(',')).map(String::from).collect(),

@@ -1,6 +1,7 @@
 //! The command line and the settings.
 
 mod channels;
+mod contacts;
 mod doctor;
 mod notifications;
 mod on_call;
