@@ -103,6 +103,14 @@ impl<'a> Outgoing<'a> {
     }
 }
 
+/// How far a receiver has come when it answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reception {
+    Done,
+    /// It has answered 202.
+    Accepted,
+}
+
 #[async_trait]
 pub(crate) trait Channel: Send + Sync {
     /// Checks the address and the size at submission. `Some` names a destination other than the channel's own.
@@ -119,6 +127,11 @@ pub(crate) trait Channel: Send + Sync {
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError>;
+
+    /// Like [`Self::send`], for a receiver that may report later.
+    async fn start_job(&self, outgoing: &Outgoing<'_>) -> Result<Reception, SendError> {
+        self.send(outgoing).await.map(|()| Reception::Done)
+    }
 
     /// Goes as far towards a send as is possible without one.
     async fn check(&self) -> Result<(), SendError> {

@@ -21,7 +21,7 @@ mod signed_request;
 mod smtp;
 mod template;
 
-pub use channel::{Message, Outgoing};
+pub use channel::{Message, Outgoing, Reception};
 pub use check::CheckReply;
 pub use error::{Advice, SendError};
 pub use kinds::{VapidKeys, generate_vapid_keys};

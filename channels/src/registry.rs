@@ -6,7 +6,7 @@ use anyhow::{Context, bail, ensure};
 use punctual_shared::domain::{DestinationId, Invalid, Limits, Notification, RetryDelays, Timeout};
 
 use crate::{
-    Advice, Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Reception, SendError,
     channel::Channel,
     check::Checker,
     config::{Config, suggest},
@@ -187,6 +187,12 @@ impl Channels {
     pub async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
         let entry = self.entry(&outgoing.notification.channel)?;
         entry.channel.send(outgoing).await.map_err(|error| error.redacted(&entry.secrets))
+    }
+
+    /// Like [`Self::send`], for a notification that has a `completeWithin`.
+    pub async fn start_job(&self, outgoing: &Outgoing<'_>) -> Result<Reception, SendError> {
+        let entry = self.entry(&outgoing.notification.channel)?;
+        entry.channel.start_job(outgoing).await.map_err(|error| error.redacted(&entry.secrets))
     }
 
     /// Reaches the channel's provider, and logs in where that is possible without sending anything.

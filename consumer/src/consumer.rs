@@ -16,6 +16,8 @@ pub struct Consumer {
     pub(crate) apps: AppCache,
     /// Notified when a row has become FAILED.
     pub(crate) letters_waiting: Notify,
+    /// Notified when a receiver has less time to report than a lease lasts, which the rescuer would sleep through.
+    pub(crate) short_lease_taken: Notify,
     /// A job reads this while it holds claims, and a stop waits for it. Stopping in between would post dead letters
     /// twice, or leave expired rows to look like lost sends.
     pub(crate) holding_claims: RwLock<()>,
@@ -31,7 +33,18 @@ impl Consumer {
         if let Some(alerts) = &settings.alerts {
             alerts.route(&service.channels)?;
         }
-        let (apps, letters_waiting, holding_claims, rescues_put_off, check_circuits, cut_off) = Default::default();
-        Ok(Self { service, settings, apps, letters_waiting, holding_claims, rescues_put_off, check_circuits, cut_off })
+        let (apps, letters_waiting, short_lease_taken, holding_claims, rescues_put_off, check_circuits, cut_off) =
+            Default::default();
+        Ok(Self {
+            service,
+            settings,
+            apps,
+            letters_waiting,
+            short_lease_taken,
+            holding_claims,
+            rescues_put_off,
+            check_circuits,
+            cut_off,
+        })
     }
 }

@@ -9,7 +9,6 @@ pub struct Settings {
     pub lease: Duration,
     /// At most half of the lease, which leaves time to wait for a turn before a send and to record after it.
     pub send_timeout: Duration,
-    pub retry_delays: Vec<Duration>,
     /// The most sends that this process has in flight to one destination, for one app.
     pub concurrency: usize,
     pub outage_patience: Duration,

@@ -8,6 +8,7 @@ mod m001_schema;
 mod m002_safe_defaults;
 mod m003_lanes;
 mod m004_contacts;
+mod m005_jobs;
 mod runner;
 
 pub use runner::{apply, pending};
@@ -19,5 +20,6 @@ fn migrations() -> Vec<Box<dyn MigrationTrait>> {
         Box::new(m002_safe_defaults::Migration),
         Box::new(m003_lanes::Migration),
         Box::new(m004_contacts::Migration),
+        Box::new(m005_jobs::Migration),
     ]
 }

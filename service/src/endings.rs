@@ -13,6 +13,7 @@ use punctual_shared::{
     timer::BrokerState,
 };
 use serde_json::json;
+use uuid::Uuid;
 
 use crate::{service::Service, unit_of_work::UnitOfWork};
 
@@ -46,7 +47,26 @@ impl UnitOfWork<'_> {
         reason: CancelReason,
     ) -> Result<Vec<(NotificationId, Progress)>, StoreError> {
         let cancelled = self.cancel_only(ids, reason).await?;
-        self.cancel_later_steps(ids, reason).await.map(|()| cancelled)
+        self.cancel_later_steps(ids, reason).await?;
+        for chunk in ids.chunks(CHUNK_ROWS) {
+            self.continue_jobs(&self.transaction.jobs_of(chunk).await?).await?;
+        }
+        Ok(cancelled)
+    }
+
+    /// For a schedule that is being changed, and goes on by itself afterwards.
+    pub async fn cancel_firings(&mut self, ids: &[NotificationId]) -> Result<(), StoreError> {
+        self.cancel_only(ids, CancelReason::Cancelled).await?;
+        self.cancel_later_steps(ids, CancelReason::Cancelled).await
+    }
+
+    /// Records `results`, which are sorted by id and distinct, and whose rows are locked.
+    pub async fn record<'r>(&mut self, results: &[&'r AttemptResult]) -> Result<Vec<RecordedRow<'r>>, StoreError> {
+        let rows = self.transaction.record(results).await?;
+        self.arm(rows.iter().filter_map(|row| row.alarm));
+        self.follow_up(&rows).await?;
+        let jobs: Vec<Uuid> = rows.iter().filter_map(|row| row.result.claimed.notification.job()).collect();
+        self.continue_jobs(&jobs).await.map(|()| rows)
     }
 
     /// Each round locks one step of each chain, so that a step which is being made at this moment is found by the next.
@@ -119,7 +139,9 @@ impl Service {
         let for_inboxes = newest.iter().filter(|result| is_for_inbox(result, &self.channels));
         let for_inboxes: Vec<NotificationId> = for_inboxes.map(|result| result.id()).collect();
         // Successes from which nothing follows need no transaction.
-        let is_final = |it: &&AttemptResult| is_sent(it) && it.callback_url.is_none() && step_ending(it).is_none();
+        let is_final = |it: &&AttemptResult| {
+            is_sent(it) && it.callback_url.is_none() && step_ending(it).is_none() && job_of(it).is_none()
+        };
         if locks == Locks::Unlikely && for_inboxes.is_empty() && newest.iter().all(is_final) {
             match self.store.writer().record_sent(&newest).await {
                 Err(StoreError::Collided) => {}
@@ -132,10 +154,14 @@ impl Service {
         if !for_inboxes.is_empty() && !work.transaction.try_lock_inboxes().await? {
             locked.extend(for_inboxes);
         }
+        // A change of a schedule locks it before its firings, so to wait for it here could deadlock.
+        for jobs in newest.iter().filter_map(job_of).collect::<Vec<Uuid>>().chunks(CHUNK_ROWS) {
+            let held = work.transaction.lock_schedules_unless_held(jobs).await?;
+            locked
+                .extend(newest.iter().filter(|it| job_of(it).is_some_and(|job| held.contains(&job))).map(|it| it.id()));
+        }
         newest.retain(|result| !locked.contains(&result.id()));
-        let rows = work.transaction.record(&newest).await?;
-        work.arm(rows.iter().filter_map(|row| row.alarm));
-        work.follow_up(&rows).await?;
+        let rows = work.record(&newest).await?;
         work.commit().await?;
         let unsent = rows.iter().filter(|row| row.status == row.result.outcome.status() && !is_sent(&row.result));
         Ok(Recorded {
@@ -143,6 +169,10 @@ impl Service {
             locked,
         })
     }
+}
+
+fn job_of(result: &&AttemptResult) -> Option<Uuid> {
+    result.claimed.notification.job()
 }
 
 fn is_for_inbox(AttemptResult { claimed, outcome, .. }: &AttemptResult, channels: &Channels) -> bool {
@@ -153,7 +183,9 @@ fn is_for_inbox(AttemptResult { claimed, outcome, .. }: &AttemptResult, channels
 /// Whether the attempt may have been counted against a cap, and has surely not arrived.
 fn frees_cap(result: &AttemptResult) -> bool {
     let has_sent_nothing = result.outcome.failure().is_none_or(|failure| failure.outcome == Outcome::Refused);
-    result.is_counted_against_cap && result.outcome != AttemptOutcome::Sent && has_sent_nothing
+    result.is_counted_against_cap
+        && !matches!(result.outcome.status(), Status::Sent | Status::Sending)
+        && has_sent_nothing
 }
 
 /// Present if the notification has a chain, and that goes on.

@@ -41,6 +41,7 @@ pub struct Settings {
     pub public_url: Option<Url>,
     /// How long a finished notification is kept, unless its app chooses a shorter time.
     pub retention: Duration,
+    pub retry_delays: Vec<Duration>,
 }
 
 pub struct Service {

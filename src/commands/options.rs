@@ -89,6 +89,9 @@ pub struct Fields {
     /// The time limit of one send
     #[arg(long, value_name = "DURATION")]
     timeout: Option<String>,
+    /// How long a webhook that answers 202 has to report its end
+    #[arg(long, value_name = "DURATION")]
+    complete_within: Option<String>,
     /// high or low [default: high, and low for an import]
     #[arg(long, value_name = "PRIORITY")]
     priority: Option<String>,
@@ -133,6 +136,7 @@ impl Fields {
             ("maxAttempts", &self.max_attempts),
             ("retryDelays", &self.retry_delays),
             ("timeout", &self.timeout),
+            ("completeWithin", &self.complete_within),
             ("priority", &self.priority),
             ("window", &self.window),
         ]);

@@ -77,7 +77,11 @@ impl Settings {
     }
 
     pub fn for_service(&self) -> punctual_service::Settings {
-        punctual_service::Settings { public_url: self.public_url.clone(), retention: self.retention }
+        punctual_service::Settings {
+            public_url: self.public_url.clone(),
+            retention: self.retention,
+            retry_delays: self.retry_delays.clone(),
+        }
     }
 
     pub fn for_producer(&self) -> anyhow::Result<punctual_producer::Settings> {
@@ -97,7 +101,6 @@ impl Settings {
         punctual_consumer::Settings {
             lease: self.lease(),
             send_timeout: self.send_timeout(),
-            retry_delays: self.retry_delays.clone(),
             concurrency: self.concurrency.get().into(),
             outage_patience: self.outage_patience,
             reconcile_every: self.reconcile_every,

@@ -10,6 +10,7 @@ mod delivery;
 mod example;
 mod faults;
 mod import;
+mod jobs;
 mod people;
 mod readme;
 mod store;

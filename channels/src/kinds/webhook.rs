@@ -1,12 +1,13 @@
 //! A signed POST in the form of Standard Webhooks, to the caller's URL or to one in the settings.
 
 use async_trait::async_trait;
+use http::StatusCode;
 use punctual_shared::domain::{DestinationId, Invalid};
 use url::Url;
 
 use super::Kind;
 use crate::{
-    Message, Outgoing, SendError,
+    Message, Outgoing, Reception, SendError,
     channel::Channel,
     config::Config,
     net::{self, Client, Network},
@@ -28,6 +29,23 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
     Ok(Box::new(Webhook { url, client }))
 }
 
+impl Webhook {
+    async fn post(&self, outgoing: &Outgoing<'_>) -> Result<Reception, SendError> {
+        let url = match &self.url {
+            Some(url) => url,
+            None => &callers_url(&outgoing.message())?,
+        };
+        // A statement of its own, so that the request takes no room in this future while it waits.
+        let sending = self.client.tell(signed_request(url, &outgoing.notification.id.to_string(), outgoing)?);
+        let reply = sending.await?;
+        match reply.status {
+            StatusCode::ACCEPTED => Ok(Reception::Accepted),
+            status if status.is_success() => Ok(Reception::Done),
+            _ => Err(reply.error().hiding(&redact::secrets_in(url))),
+        }
+    }
+}
+
 #[async_trait]
 impl Channel for Webhook {
     fn accept(&self, message: &Message<'_>) -> Result<Option<DestinationId>, Invalid> {
@@ -44,14 +62,11 @@ impl Channel for Webhook {
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
-        let url = match &self.url {
-            Some(url) => url,
-            None => &callers_url(&outgoing.message())?,
-        };
-        // A statement of its own, so that the request takes no room in this future while it waits.
-        let sending = self.client.deliver(signed_request(url, &outgoing.notification.id.to_string(), outgoing)?);
-        let reply = sending.await?;
-        reply.map_or(Ok(()), |refusal| Err(refusal.error().hiding(&redact::secrets_in(url))))
+        self.post(outgoing).await.map(drop)
+    }
+
+    async fn start_job(&self, outgoing: &Outgoing<'_>) -> Result<Reception, SendError> {
+        self.post(outgoing).await
     }
 
     async fn check(&self) -> Result<(), SendError> {

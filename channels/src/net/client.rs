@@ -73,7 +73,12 @@ impl Client {
 
     /// For a receiver whose 2xx is all that matters: gives the reply only if it is a refusal.
     pub async fn deliver(&self, request: Request) -> Result<Option<Reply>, SendError> {
-        Ok(Some(self.send(request, WAIT_FOR_REUSE).await?).filter(|reply| !reply.status.is_success()))
+        Ok(Some(self.tell(request).await?).filter(|reply| !reply.status.is_success()))
+    }
+
+    /// For a receiver whose verdict is its status.
+    pub async fn tell(&self, request: Request) -> Result<Reply, SendError> {
+        self.send(request, WAIT_FOR_REUSE).await
     }
 
     /// For a provider whose verdict is in the body.

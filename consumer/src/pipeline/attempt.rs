@@ -1,14 +1,15 @@
 //! One attempt at one claimed row. Whatever goes wrong in it stays in it.
 
-use std::{borrow::Cow, time::Duration};
+use std::time::Duration;
 
-use punctual_channels::{Advice, SendError};
+use punctual_channels::{Advice, Reception, SendError};
+use punctual_service::result_of;
 use punctual_shared::{
-    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, Moment, SentAs, Timeout},
-    store::{App, StoreError},
+    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, Moment, Period, SentAs, Timeout},
+    store::StoreError,
 };
 
-use super::{prepare::Draft, retry};
+use super::prepare::Draft;
 use crate::Consumer;
 
 /// What an attempt showed of its destination.
@@ -43,17 +44,24 @@ impl Consumer {
             true => Ok(()),
             false => Box::pin(self.prepare(&mut row, &app, limit, &mut draft)).await,
         };
+        // A job's lease covers its whole run before it is started, so that a 202 which is never recorded causes no overlap.
+        let run_time = row.notification.extras.complete_within.and_then(Period::to_duration).unwrap_or_default();
         if ready.is_ok() && (own_timeout.is_some() || !row.notification.is_plain()) {
-            Box::pin(self.fit_lease(&mut row, limit)).await;
+            Box::pin(self.fit_lease(&mut row, limit + run_time)).await;
         }
         let started = self.service.now();
-        ready = ready.and_then(|()| self.may_begin(&row, limit, started));
+        ready = ready.and_then(|()| self.may_begin(&row, limit + run_time, started));
         let (outcome, signal) = match ready {
             Err(instead) => (instead, DestinationSignal::None),
             Ok(()) => {
                 let sent = self.send(&mut row, &app, &mut draft, limit, started).await;
                 let signal = DestinationSignal::of(&sent);
-                (sent.map_or_else(|error| self.after_error(&row, error), |()| AttemptOutcome::Sent), signal)
+                let outcome = match sent {
+                    Ok(Reception::Done) => AttemptOutcome::Sent,
+                    Ok(Reception::Accepted) => AttemptOutcome::Accepted { until: self.service.now() + run_time },
+                    Err(error) => self.service.after_error(&row, error),
+                };
+                (outcome, signal)
             }
         };
         let Draft { sent_as, is_counted_against_cap, .. } = draft;
@@ -92,18 +100,6 @@ impl Consumer {
         }
     }
 
-    pub(super) fn after_error(&self, row: &ClaimedNotification, error: SendError) -> AttemptOutcome {
-        // The clock rounds down, and a wait that a receiver asked for must not come out short.
-        let now = self.service.now() + Duration::from_millis(1);
-        retry::after_error(row, error, now, &self.retry_delays(row), rand::random())
-    }
-
-    /// The notification's own, or its channel's, or the setting.
-    pub(crate) fn retry_delays(&self, row: &ClaimedNotification) -> Cow<'_, [Duration]> {
-        let own = self.service.channels.retry_delays(&row.notification);
-        own.map_or(Cow::Borrowed(&self.settings.retry_delays), |delays| delays.durations().into())
-    }
-
     /// Gives `row` back unsent, to its old place in line.
     pub(crate) fn release(&self, row: ClaimedNotification) -> AttemptResult {
         let outcome = AttemptOutcome::Released { due: row.due };
@@ -123,11 +119,4 @@ impl Consumer {
         }
         Ok(results)
     }
-}
-
-fn result_of(claimed: ClaimedNotification, app: &App, outcome: AttemptOutcome, now: Moment) -> AttemptResult {
-    // A notification in one of the app's annexes causes no callback.
-    let has_callback = app.rules.hears_of(outcome.status()) && claimed.notification.app == app.name;
-    let callback_url = app.callback_url.as_ref().filter(|_| has_callback).cloned();
-    AttemptResult { callback_url, ..AttemptResult::new(claimed, outcome, now) }
 }

@@ -73,7 +73,7 @@ impl Consumer {
         }
         reply.map_err(|SendError { failure, retry_after, .. }| {
             let failure = Failure::new(format!("check_{}", failure.code), failure.message, Outcome::Refused);
-            self.after_error(row, SendError { failure, advice: Advice::Retry, retry_after })
+            self.service.after_error(row, SendError { failure, advice: Advice::Retry, retry_after })
         })
     }
 

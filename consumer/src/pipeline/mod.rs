@@ -1,13 +1,11 @@
 //! What happens to a notification after its claim. `attempt` takes it through the stages: `prepare` resolves its contact,
-//! has `check` ask its app, and renders its template, and `send` sends it. `retry` plans the next attempt after a failure,
-//! and `recorder` writes the result.
+//! has `check` ask its app, and renders its template, and `send` sends it. `recorder` writes the result.
 
 mod attempt;
 mod check;
 mod check_circuits;
 mod prepare;
 pub(crate) mod recorder;
-pub(crate) mod retry;
 mod send;
 
 pub(crate) use attempt::DestinationSignal;

@@ -1,4 +1,4 @@
-//! The stages before a send: resolve the contact, ask the app, render the template, and count against a cap.
+//! The stages before a send: resolve the contact, take a job's turn, ask the app, render the template, and count against a cap.
 //!
 //! Each may end the attempt. Its error is then the attempt's outcome.
 
@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use punctual_channels::{Advice, SendError};
 use punctual_shared::{
-    domain::{AttemptOutcome, CancelReason, ClaimedNotification, Contact, Failure, Mention, NameHash, Outcome, SentAs},
+    domain::{
+        AttemptOutcome, CancelReason, ClaimedNotification, Contact, Failure, Mention, NameHash, Outcome, SentAs,
+        calendar::Turn,
+    },
     store::{App, CapUse},
 };
 
@@ -14,6 +17,8 @@ use crate::Consumer;
 
 /// A row that cannot be prepared because the database does not answer waits this long.
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(250);
+/// A firing that waits for its turn is woken when the run before it ends. This only covers a wake that was missed.
+const ASK_FOR_TURN_EVERY: Duration = Duration::from_secs(60);
 
 /// What the stages have settled, beside the title, content and data, which they write into the claimed notification.
 #[derive(Default)]
@@ -36,6 +41,7 @@ impl Consumer {
         draft: &mut Draft,
     ) -> Result<(), AttemptOutcome> {
         let contact = self.resolve(row, draft)?;
+        self.take_turn(row).await?;
         self.check(row, app, limit, draft).await?;
         self.render(row, app, &contact, draft).await?;
         if row.notification.extras.category.is_some() && self.service.channels.is_mail(&row.notification.channel) {
@@ -68,6 +74,17 @@ impl Consumer {
             cancelled(CancelReason::NoAddress)
         } else {
             Ok(contact)
+        }
+    }
+
+    async fn take_turn(&self, row: &ClaimedNotification) -> Result<(), AttemptOutcome> {
+        match self.service.take_turn(&row.notification).await.map_err(|_| self.later())? {
+            Turn::Go => Ok(()),
+            Turn::Cancel => Err(AttemptOutcome::Cancelled { reason: CancelReason::Overlap }),
+            Turn::Wait => {
+                let now = self.service.now();
+                Err(AttemptOutcome::Released { due: row.notification.due_from(now + ASK_FOR_TURN_EVERY, now) })
+            }
         }
     }
 
@@ -121,7 +138,7 @@ impl Consumer {
     /// A failed attempt that has sent nothing, and is retried like any other.
     pub(super) fn fail(&self, row: &ClaimedNotification, code: &str, cause: String) -> AttemptOutcome {
         let failure = Failure::new(code, cause, Outcome::Refused);
-        self.after_error(row, SendError { failure, advice: Advice::Retry, retry_after: None })
+        self.service.after_error(row, SendError { failure, advice: Advice::Retry, retry_after: None })
     }
 
     pub(super) fn later(&self) -> AttemptOutcome {

@@ -120,6 +120,10 @@ impl Consumer {
         if results.iter().any(|result| matches!(result.outcome, AttemptOutcome::Failed { .. })) {
             self.letters_waiting.notify_one();
         }
+        let soon = self.service.now() + self.settings.lease;
+        if results.iter().any(|result| matches!(result.outcome, AttemptOutcome::Accepted { until } if until < soon)) {
+            self.short_lease_taken.notify_one();
+        }
         recorded.upheld.iter().copied().for_each(log);
         self.count(&recorded.upheld);
         Ok(recorded.locked)
@@ -151,7 +155,7 @@ fn label(outcome: &AttemptOutcome) -> Option<&'static str> {
         AttemptOutcome::Failed { .. } => Some(failed),
         AttemptOutcome::Expired => Some(expired),
         AttemptOutcome::Cancelled { .. } => Some(cancelled),
-        AttemptOutcome::Released { .. } | AttemptOutcome::Postponed { .. } => None,
+        AttemptOutcome::Accepted { .. } | AttemptOutcome::Released { .. } | AttemptOutcome::Postponed { .. } => None,
     }
 }
 
@@ -162,6 +166,7 @@ fn log(AttemptResult { claimed, outcome, .. }: &AttemptResult) {
     let host = || about.to.as_deref().and_then(recipient_host);
     match outcome {
         AttemptOutcome::Sent => debug!(%id, app, channel, attempt, "sent"),
+        AttemptOutcome::Accepted { until } => debug!(%id, app, channel, attempt, %until, "accepted"),
         AttemptOutcome::Retry { failure, due } => {
             info!(%id, app, channel, host = host(), attempt, code = failure.code, next = %due, "will be retried");
         }

@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, time::Duration};
 
 use futures_util::{FutureExt, future::join_all};
-use punctual_channels::{Advice, Outgoing, SendError};
+use punctual_channels::{Advice, Outgoing, Reception, SendError};
 use punctual_shared::{
     domain::{Addresses, ClaimedNotification, Failure, Moment, Notification, Outcome},
     store::App,
@@ -21,11 +21,14 @@ impl Consumer {
         draft: &mut Draft,
         limit: Duration,
         now: Moment,
-    ) -> Result<(), SendError> {
-        let sent = if draft.addresses.is_empty() {
-            self.send_one(draft.outgoing(&row.notification, row.attempt, app, now), limit).await
+    ) -> Result<Reception, SendError> {
+        let outgoing = draft.outgoing(&row.notification, row.attempt, app, now);
+        let sent = if !draft.addresses.is_empty() {
+            Box::pin(self.send_to_addresses(row, app, draft, limit, now)).await.map(|()| Reception::Done)
+        } else if row.notification.extras.complete_within.is_some() {
+            Box::pin(self.contain(self.service.channels.start_job(&outgoing), limit, true)).await
         } else {
-            Box::pin(self.send_to_addresses(row, app, draft, limit, now)).await
+            self.send_one(outgoing, limit).await.map(|()| Reception::Done)
         };
         sent.map_err(|error| match error.failure.code.as_str() {
             // As with any other error of a template, an edit can still mend one that is too long for its channel.

@@ -3,13 +3,15 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use parking_lot::Mutex;
-use punctual_service::Locks;
+use punctual_service::{Locks, next_attempt};
 use punctual_shared::{
     domain::{Moment, Position},
     store::{CHUNK_ROWS, StoreError},
 };
 
-use crate::{Consumer, pipeline::retry};
+use tokio::time::{sleep, timeout};
+
+use crate::Consumer;
 
 /// After an outage, the others need this long to notice that the database is back and record what they sent.
 const SETTLE: Duration = Duration::from_secs(7);
@@ -49,7 +51,9 @@ impl<'a> Rescuer<'a> {
             None => self.first_possible_lapse().await,
         };
         let wait = next_pass.map_or(SETTLE, |time| self.consumer.service.store.clock().until(time));
-        tokio::time::sleep(wait.min(self.longest_wait()).max(MIN_WAIT)).await;
+        sleep(MIN_WAIT).await;
+        let rest = wait.min(self.longest_wait()).saturating_sub(MIN_WAIT);
+        let _ = timeout(rest, self.consumer.short_lease_taken.notified()).await;
     }
 
     /// When the first lease ends. With none held, it is when one that is taken now would end.
@@ -58,7 +62,7 @@ impl<'a> Rescuer<'a> {
         Ok(session.first_lease_end().await?.unwrap_or_else(|| session.now() + self.consumer.settings.lease))
     }
 
-    /// A lease that is taken during a wait lasts longer than this.
+    /// A lease that is taken during a wait lasts longer than this, or ends the wait.
     fn longest_wait(&self) -> Duration {
         self.consumer.settings.lease.min(self.consumer.settings.reconcile_every)
     }
@@ -82,7 +86,9 @@ async fn rescue_lapsed(consumer: &Consumer) -> anyhow::Result<usize> {
         }
         from = last.position().next();
         let results = consumer
-            .results_without_send(rows, |row, now| retry::after_lapse(row, now, &consumer.retry_delays(row)))
+            .results_without_send(rows, |row, now| {
+                next_attempt::after_lapse(row, now, &consumer.service.retry_delays(row))
+            })
             .await?;
         // A row that is locked stays lapsed, for the next pass.
         rescued += results.len() - consumer.record(&results, Locks::Likely).await?.len();

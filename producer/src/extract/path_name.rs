@@ -16,7 +16,7 @@ pub struct PathName {
 }
 
 impl PathName {
-    /// The notification that the path names.
+    /// The notification or schedule that the path names.
     pub fn target(&self) -> Target<'_> {
         if self.is_key { Target::Key(&self.name) } else { Target::Id(&self.name) }
     }

@@ -1,4 +1,4 @@
-//! The routes with which a person, or their provider, responds to a notification.
+//! The routes with which a person, a provider or a job responds to a notification.
 
 use actix_web::{
     HttpResponse, post,
@@ -6,7 +6,7 @@ use actix_web::{
 };
 use punctual_service::{
     Service,
-    notifications::{Bounce, NotificationView, Snooze},
+    notifications::{Bounce, Completion, NotificationView, Snooze},
 };
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub fn register(config: &mut ServiceConfig) {
-    config.service(acknowledge).service(snooze).service(bounce);
+    config.service(acknowledge).service(snooze).service(bounce).service(complete);
 }
 
 /// Acknowledge one. That stops its chain, and marks it as read in an inbox.
@@ -43,4 +43,16 @@ async fn snooze(service: Data<Service>, caller: Caller, path: PathName, body: Bo
 #[post("/api/notifications/{id}/bounce")]
 async fn bounce(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<NotificationView>> {
     Ok(Json(service.bounce(&caller, path.target(), body.parse()?).await?))
+}
+
+/// Report the end of an attempt that was answered with 202. With `error`, the attempt has failed.
+#[utoipa::path(security(("bearer" = ["app"])), request_body = Completion, responses((status = 200, body = NotificationView)))]
+#[post("/api/notifications/{id}/complete")]
+async fn complete(
+    service: Data<Service>,
+    caller: Caller,
+    path: PathName,
+    body: Body,
+) -> Result<Json<NotificationView>> {
+    Ok(Json(service.complete(&caller, path.target(), body.parse()?).await?))
 }

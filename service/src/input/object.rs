@@ -174,6 +174,7 @@ fn missing(name: &str) -> Invalid {
         "owner" => r#""user-42""#,
         "by" => r#""-2h""#,
         "delay" => r#""1h""#,
+        "attempt" => "1",
         "error" => r#""mailbox full""#,
         "contacts" => r#"[{"id": "ann", "timeZone": "Europe/Berlin"}]"#,
         "before" => r#""1d""#,

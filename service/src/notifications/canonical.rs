@@ -23,5 +23,15 @@ pub(crate) fn with_given(options: Value, more: Value) -> Value {
 /// The fields of `notification` that go through the pipeline, as a list for [`with_given`].
 pub(crate) fn pipeline_fields(Notification { contact, template, digest, extras, .. }: &Notification) -> Value {
     let (then, if_past) = ((!extras.then.is_empty()).then_some(&extras.then), extras.is_sent_if_past.then_some("send"));
-    json!([contact, template, digest, extras.category, extras.locale, extras.check, then, if_past])
+    json!([
+        contact,
+        template,
+        digest,
+        extras.category,
+        extras.locale,
+        extras.check,
+        then,
+        if_past,
+        extras.complete_within
+    ])
 }

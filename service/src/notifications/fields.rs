@@ -102,6 +102,10 @@ pub struct NotificationFields {
     #[serde(deserialize_with = "read::parsed")]
     #[schema(value_type = Option<String>, examples("30s"))]
     timeout: Option<Timeout>,
+    /// For a webhook: an answer of 202 keeps the attempt open this long, for the app to report its end. Up to 7 days.
+    #[serde(deserialize_with = "read::lifetime")]
+    #[schema(value_type = Option<String>, examples("30m"))]
+    complete_within: Option<Period>,
     /// `high` goes before `low`. The default is `low` in a batch or an import.
     #[serde(deserialize_with = "read::parsed")]
     #[schema(inline)]
@@ -174,7 +178,7 @@ impl NotificationFields {
         }
         fill!(contact, category, locale, check, then, digest);
         fill!(channel, to, title, data, key, group, expires_after, max_attempts, window, shared, app, owner);
-        fill!(retry_delays, timeout, priority);
+        fill!(retry_delays, timeout, complete_within, priority);
         self
     }
 
@@ -237,6 +241,7 @@ impl NotificationFields {
     fn take_extras(&mut self) -> Result<Extras, Invalid> {
         let mut extras = std::mem::take(&mut self.carried);
         (extras.category, extras.locale, extras.check) = (self.category.take(), self.locale.take(), self.check.take());
+        extras.complete_within = self.complete_within;
         if let Some(steps) = &self.then {
             extras.then = read_steps(steps, Self::names(), |step, after| Ok(step.read::<Self>()?.into_step(after)))?;
         }

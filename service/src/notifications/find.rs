@@ -15,7 +15,7 @@ use crate::{
     unit_of_work::UnitOfWork,
 };
 
-/// How a request names a notification.
+/// How a request names a notification or a schedule.
 #[derive(Clone, Copy)]
 pub enum Target<'a> {
     Id(&'a str),

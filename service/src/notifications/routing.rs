@@ -4,7 +4,7 @@ use punctual_channels::{Message, Route};
 use punctual_shared::domain::{Invalid, Notification, StepEnding, check_range};
 
 use super::context::Context;
-use crate::templates::rendering::check_template;
+use crate::{limits, templates::rendering::check_template};
 
 /// Gives `notification` its destination, and its channel if that is still empty.
 pub(super) fn route(notification: &mut Notification, context: &Context) -> Result<(), Invalid> {
@@ -42,6 +42,17 @@ fn check(notification: &Notification, context: &Context) -> Result<Route, Invali
             "content",
             "is required, unless there is a template, or data is all that a webhook needs",
         ));
+    }
+    if let Some(within) = notification.extras.complete_within {
+        let is_to_contact = notification.to.is_none() && channels.needs_address(&route.channel);
+        if !channels.is_webhook(&route.channel) || is_to_contact {
+            return Err(Invalid::new(
+                "completeWithin",
+                "is only for a webhook, whose URL is in `to` or in its channel",
+            ));
+        } else if within.to_duration().is_none_or(|time| time > limits::COMPLETE_WITHIN) {
+            return Err(Invalid::new("completeWithin", format!("{within} is over the limit of 7 days")));
+        }
     }
     notification.extras.check.as_deref().map(|url| channels.checker.accept(url)).transpose()?;
     if let Some(templates) = &context.templates {

@@ -11,7 +11,8 @@ use crate::{
 };
 
 /// A step has its time, its place and its owner from the one before it.
-const NOT_IN_STEP: [&str; 8] = ["triggerTime", "delay", "key", "then", "digest", "shared", "app", "owner"];
+const NOT_IN_STEP: [&str; 9] =
+    ["triggerTime", "delay", "key", "then", "digest", "completeWithin", "shared", "app", "owner"];
 
 #[derive(Deserialize)]
 struct Wait {

@@ -1,7 +1,7 @@
 //! A notification as answers show it.
 
 use punctual_shared::domain::{
-    Addresses, CancelReason, Extras, Failure, JsonText, Locale, Moment, Notification, NotificationId, Priority,
+    Addresses, CancelReason, Extras, Failure, JsonText, Locale, Moment, Notification, NotificationId, Period, Priority,
     RetryDelays, SentAs, Status, Step, StoredNotification, Timeout, WaitingFor, Window,
 };
 use serde::Serialize;
@@ -27,7 +27,7 @@ pub struct NotificationView {
     create_time: Moment,
     /// While it is PENDING: when it will really be tried, after retries and its window. Null if it will expire first.
     next_attempt_time: Option<Moment>,
-    /// While it is PENDING: why it does not go at its time, if anything is known to hold it back.
+    /// While it is PENDING or its receiver is still to report: what it waits for, if that is known.
     waiting_for: Option<WaitingFor>,
     sent_time: Option<Moment>,
     /// When it became SENT, FAILED, CANCELLED or EXPIRED.
@@ -87,6 +87,8 @@ pub(crate) struct MessageView {
     retry_delays: Option<RetryDelays>,
     #[schema(value_type = Option<String>)]
     timeout: Option<Timeout>,
+    #[schema(value_type = Option<String>)]
+    complete_within: Option<Period>,
     window: Option<Window>,
     /// Whether its owner's browser tokens can reach it.
     shared: bool,
@@ -156,7 +158,7 @@ impl From<Notification> for MessageView {
     fn from(notification: Notification) -> Self {
         let object = |text: &str| text.starts_with('{').then(|| RawValue::from_string(text.to_owned()).ok())?;
         let owner = notification.named_owner().map(String::from);
-        let Extras { category, locale, check, then, .. } = notification.extras;
+        let Extras { category, locale, check, then, complete_within, .. } = notification.extras;
         Self {
             owner,
             content: Some(notification.content).filter(|content| !content.is_empty()),
@@ -165,6 +167,7 @@ impl From<Notification> for MessageView {
             category,
             locale,
             check,
+            complete_within,
             then: Some(then).filter(|steps| !steps.is_empty()),
             time_zone: notification.time_zone,
             channel: notification.channel,

@@ -23,14 +23,14 @@ use crate::{
     error::{Error, Result},
     idempotency::save_with_change,
     input::Object,
-    notifications::{NotificationView, context::Context},
+    notifications::{NotificationView, Target, context::Context},
     service::Service,
     unit_of_work::UnitOfWork,
 };
 
 impl Service {
-    pub async fn edit_schedule(&self, caller: &Caller, id: &str, patch: Object<'_>) -> Result<ScheduleView> {
-        let app = readable(self.find_schedule(caller, id).await?)?.app;
+    pub async fn edit_schedule(&self, caller: &Caller, target: Target<'_>, patch: Object<'_>) -> Result<ScheduleView> {
+        let app = readable(self.find_schedule(caller, target).await?)?.app;
         let context = Context { app: app.clone(), ..self.context_with_templates(caller, &app).await? };
         let edit = |schedule: &mut Schedule, now: Moment| {
             let context = Context { now, owner: schedule.owner.clone(), ..context.clone() };
@@ -45,10 +45,10 @@ impl Service {
             schedule.definition = definition;
             Ok(())
         };
-        self.change_schedule(caller, id, edit).await
+        self.change_schedule(caller, target, edit).await
     }
 
-    pub async fn set_schedule_paused(&self, caller: &Caller, id: &str, paused: bool) -> Result<ScheduleView> {
+    pub async fn set_schedule_paused(&self, caller: &Caller, target: Target<'_>, paused: bool) -> Result<ScheduleView> {
         let set = |schedule: &mut Schedule, now: Moment| {
             if schedule.status(now) == ScheduleStatus::Ended {
                 return Err(Error::conflict("ended", "the schedule has ended; to go on, PATCH its endTime or cron"));
@@ -56,12 +56,12 @@ impl Service {
             schedule.paused = paused;
             Ok(())
         };
-        self.change_schedule(caller, id, set).await
+        self.change_schedule(caller, target, set).await
     }
 
     /// Its firings remain as its record.
-    pub async fn delete_schedule(&self, caller: &Caller, id: &str) -> Result<ScheduleView> {
-        let stored = self.find_schedule(caller, id).await?;
+    pub async fn delete_schedule(&self, caller: &Caller, target: Target<'_>) -> Result<ScheduleView> {
+        let stored = self.find_schedule(caller, target).await?;
         let next_time = stored.as_ref().map_or(Some(Moment(0)), |schedule| schedule.next_time);
         let schedule = ScheduleView::of_stored(stored, self.now());
         let search = self.store.reader().search_firings(schedule.id, next_time).await?;
@@ -75,8 +75,8 @@ impl Service {
     }
 
     /// Fires a schedule now, beside its series.
-    pub async fn run_schedule(&self, caller: &Caller, id: &str) -> Result<NotificationView> {
-        let id = readable(self.find_schedule(caller, id).await?)?.id;
+    pub async fn run_schedule(&self, caller: &Caller, target: Target<'_>) -> Result<NotificationView> {
+        let id = readable(self.find_schedule(caller, target).await?)?.id;
         let run = async |work: &mut UnitOfWork<'_>| {
             let (schedule, now) = (lock_readable(work, id).await?, self.now());
             let mut firing = schedule.firing(now, now);
@@ -95,13 +95,13 @@ impl Service {
     }
 
     /// Lets `change` edit, pause or resume a schedule under its lock.
-    async fn change_schedule(
+    pub(super) async fn change_schedule(
         &self,
         caller: &Caller,
-        id: &str,
+        target: Target<'_>,
         change: impl Fn(&mut Schedule, Moment) -> Result<()>,
     ) -> Result<ScheduleView> {
-        let found = readable(self.find_schedule(caller, id).await?)?;
+        let found = readable(self.find_schedule(caller, target).await?)?;
         let search = self.store.reader().search_firings(found.id, found.next_time).await?;
         let write = async |work: &mut UnitOfWork<'_>| {
             let before = lock_readable(work, found.id).await?;

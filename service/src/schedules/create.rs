@@ -22,12 +22,7 @@ use crate::{
 
 impl Service {
     pub async fn create_schedule(&self, caller: &Caller, body: Object<'_>) -> Result<Written<ScheduleView>> {
-        let (mut context, mut contact) = (self.context_with_templates(caller, &caller.app).await?, Contact::default());
-        if let Some(id) = body.text("contact").filter(|id| value::name(id).is_ok()) {
-            let stored = self.store.reader().find_contact(&caller.app, &id, ContactLock::None).await?;
-            contact = stored.map(|stored| stored.contact).unwrap_or_default();
-            context.zone = contact.time_zone.clone().unwrap_or(context.zone);
-        }
+        let (context, contact) = self.context_of_schedule(caller, &body).await?;
         let asked = match read_new(caller, &body, &context, &contact) {
             Ok(asked) => asked,
             Err(refusal) => {
@@ -41,6 +36,7 @@ impl Service {
             if schedule.definition != asked.definition {
                 // The contact has changed since it was read.
                 schedule.restart(&asked.definition.timing, schedule.create_time);
+                schedule.plan_after_run(None, schedule.create_time);
             }
             let mut firings = schedule.advance(schedule.create_time);
             if !work.transaction.insert_schedule(&schedule).await? {
@@ -54,11 +50,23 @@ impl Service {
         let schedule = self.write(caller, insert).await?;
         if schedule.id != asked.id && !schedule.is_repeated_by(&asked) {
             let (key, id) = (quoted(asked.key.as_deref().unwrap_or_default()), schedule.id);
-            let detail =
-                format!("key: {key} belongs to a different schedule; use another key, or PATCH /api/schedules/{id}");
+            let detail = format!(
+                "key: {key} belongs to {id}, a different schedule; use another key, or replace it with PUT /api/schedules/by-key/{{key}}"
+            );
             return Err(Error::conflict("key_in_use", detail));
         }
         Ok(Written { view: ScheduleView::new(&schedule, context.now), is_new: schedule.id == asked.id })
+    }
+
+    /// The context in which a whole schedule is read, which is in its contact's zone, and that contact.
+    pub(super) async fn context_of_schedule(&self, caller: &Caller, body: &Object<'_>) -> Result<(Context, Contact)> {
+        let (mut context, mut contact) = (self.context_with_templates(caller, &caller.app).await?, Contact::default());
+        if let Some(id) = body.text("contact").filter(|id| value::name(id).is_ok()) {
+            let stored = self.store.reader().find_contact(&caller.app, &id, ContactLock::None).await?;
+            contact = stored.map(|stored| stored.contact).unwrap_or_default();
+            context.zone = contact.time_zone.clone().unwrap_or(context.zone);
+        }
+        Ok((context, contact))
     }
 
     /// The schedule that the same request made while it still had a firing ahead: the request is read as of that time.
@@ -78,7 +86,12 @@ impl Service {
     }
 }
 
-fn read_new(caller: &Caller, body: &Object<'_>, context: &Context, contact: &Contact) -> Result<Schedule, Invalid> {
+pub(super) fn read_new(
+    caller: &Caller,
+    body: &Object<'_>,
+    context: &Context,
+    contact: &Contact,
+) -> Result<Schedule, Invalid> {
     let ScheduleFields { mut definition, key } = ScheduleFields::read(body.clone(), None, context)?;
     definition.follow(contact);
     if key.is_some() && caller.idempotency_key.is_some() && key != caller.idempotency_key {
@@ -90,7 +103,7 @@ fn read_new(caller: &Caller, body: &Object<'_>, context: &Context, contact: &Con
         .ok_or_else(|| never_fires(field))
 }
 
-async fn key_holder(session: &Session, caller: &Caller, key: Option<&str>) -> Result<Option<Schedule>> {
+pub(super) async fn key_holder(session: &Session, caller: &Caller, key: Option<&str>) -> Result<Option<Schedule>> {
     if key.is_none() {
         return Ok(None);
     }

@@ -1,7 +1,7 @@
 //! Reads a schedule's fields: a notification's, with a timing in place of the time.
 
 use punctual_shared::domain::{
-    Invalid, TriggerTime,
+    Invalid, Overlap, TriggerTime,
     calendar::{Definition, Misfire, Schedule, ScheduleStatus, Template},
 };
 use serde::Deserialize;
@@ -18,6 +18,7 @@ use crate::{
 };
 
 const FROM_RHYTHM: &str = "it follows from cron or every";
+const RHYTHMS: [&str; 3] = ["cron", "every", "fixedDelay"];
 const OWN_TIME: [&str; 2] = ["triggerTime", "delay"];
 
 const READ_ONLY: ReadOnly = ReadOnly(&[
@@ -28,7 +29,7 @@ const READ_ONLY: ReadOnly = ReadOnly(&[
     ("nextTimes", FROM_RHYTHM),
 ]);
 
-/// A new schedule needs `content` or `template`, and one of `cron` and `every`.
+/// A new schedule needs `content` or `template`, and one of `cron`, `every` and `fixedDelay`.
 #[derive(Deserialize, ToSchema)]
 #[schema(examples(json!({"content": "Stand up", "cron": "30 9 * * MON-FRI", "timeZone": "Europe/Berlin"})))]
 struct Options {
@@ -36,6 +37,10 @@ struct Options {
     #[serde(default, deserialize_with = "read::parsed")]
     #[schema(inline)]
     misfire: Option<Misfire>,
+    /// What a firing does when it meets one that has not ended.
+    #[serde(default, deserialize_with = "read::parsed")]
+    #[schema(inline)]
+    overlap: Option<Overlap>,
 }
 
 /// The body of a schedule, checked.
@@ -57,15 +62,12 @@ impl ScheduleFields {
         if let Some(name) = OWN_TIME.into_iter().find(|name| body.has(name)) {
             return Err(Invalid::new(name, "has no place in a schedule; give cron or every, and perhaps startTime"));
         }
-        // Either of `cron` and `every` replaces the other.
-        if body.has("cron") {
-            current.remove("every");
-        } else if body.has("every") {
-            current.remove("cron");
-            current.remove("dialect");
+        // Any of these replaces the others.
+        if let Some(given) = RHYTHMS.into_iter().find(|name| body.has(name)) {
+            RHYTHMS.into_iter().chain((given != "cron").then_some("dialect")).for_each(|name| current.remove(name));
         }
         let merged = current.clone().with(&body);
-        let (timing, Options { misfire }): (TimingFields, Options) = (merged.read()?, merged.read()?);
+        let (timing, Options { misfire, overlap }): (TimingFields, Options) = (merged.read()?, merged.read()?);
         let mut message: NotificationFields = match base {
             Some(base) => apply_patch(&base.firing(context.now, context.now), &current, &body, is_copy)?,
             None => body.read()?,
@@ -78,13 +80,20 @@ impl ScheduleFields {
             base.map(|base| &base.definition.timing.rhythm),
             context.now,
         )?;
-        let earlier = base.map(|base| &base.definition.timing);
-        timing.resume_time =
-            earlier.filter(|it| (&it.rhythm, &it.zone) == (&timing.rhythm, &timing.zone)).and_then(|it| it.resume_time);
+        base.inspect(|base| timing.resume_after(&base.definition.timing));
         let key = message.key.take();
+        (message.carried.overlap, message.carried.has_fixed_delay) = Default::default();
         message.trigger_time = Some(TriggerTime::Now);
         let template = Template { priority: message.priority, ..message.validate(context)?.into() };
-        Ok(Self { definition: Definition { timing, misfire: misfire.unwrap_or_default(), template }, key })
+        Ok(Self {
+            definition: Definition {
+                timing,
+                misfire: misfire.unwrap_or_default(),
+                overlap: overlap.unwrap_or_default(),
+                template,
+            },
+            key,
+        })
     }
 }
 

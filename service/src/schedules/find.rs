@@ -13,7 +13,7 @@ use crate::{
     caller::{Caller, OwnerChoice},
     error::{Error, Result},
     input::read,
-    notifications::Paging,
+    notifications::{Paging, Target},
     service::Service,
 };
 
@@ -33,8 +33,8 @@ pub struct SchedulePage {
 }
 
 impl Service {
-    pub async fn get_schedule(&self, caller: &Caller, id: &str) -> Result<ScheduleView> {
-        Ok(ScheduleView::of_stored(self.find_schedule(caller, id).await?, self.now()))
+    pub async fn get_schedule(&self, caller: &Caller, target: Target<'_>) -> Result<ScheduleView> {
+        Ok(ScheduleView::of_stored(self.find_schedule(caller, target).await?, self.now()))
     }
 
     pub async fn list_schedules(
@@ -60,7 +60,17 @@ impl Service {
     }
 
     /// A schedule that is not the caller's does not exist.
-    pub(super) async fn find_schedule(&self, caller: &Caller, id: &str) -> Result<StoredSchedule> {
+    pub(super) async fn find_schedule(&self, caller: &Caller, target: Target<'_>) -> Result<StoredSchedule> {
+        let id = match target {
+            Target::Id(id) => id,
+            Target::Key(key) => {
+                let filter =
+                    ScheduleFilter { app: Some(&caller.app), owner: Some(&caller.owner), key: Some(key), after: None };
+                let found = self.store.reader().schedules(filter, 1).await?.pop();
+                return found
+                    .ok_or_else(|| Error::not_found(format!("there is no schedule with the key {}", quoted(key))));
+            }
+        };
         let missing = || Error::not_found(format!("there is no schedule with the id {}", quoted(id)));
         let found = self.store.reader().find_schedule(id.parse().map_err(|_| missing())?).await?;
         let is_seen = |stored: &StoredSchedule| match stored {

@@ -19,7 +19,7 @@ pub(super) async fn restart(
 ) -> Result<()> {
     update_unsent_firings(work, search, before, schedule, now).await?;
     schedule.restart(&before.definition.timing, now);
-    work.create(&mut schedule.advance(now)).await?;
+    work.continue_job(schedule, now).await?;
     work.transaction.update_schedule(schedule).await
 }
 
@@ -38,7 +38,7 @@ pub(super) async fn take_back_coming_firings(
         let (untouched, times): (Vec<NotificationId>, Vec<Moment>) =
             locked.map(|stored| (stored.notification.id, stored.notification.trigger_time)).unzip();
         first = times.into_iter().chain(first).min();
-        work.cancel(&untouched).await?;
+        work.cancel_firings(&untouched).await?;
         work.transaction.release_firing_times(&untouched).await?;
     }
     Ok(first)
@@ -65,7 +65,7 @@ async fn update_unsent_firings(
                 edits.push(firing.reword(fields, now));
             }
         }
-        work.cancel(&dropped).await?;
+        work.cancel_firings(&dropped).await?;
         work.edit(edits).await?;
     }
     Ok(())

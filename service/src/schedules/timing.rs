@@ -25,6 +25,10 @@ pub(super) struct TimingFields {
     #[serde(deserialize_with = "read::period")]
     #[schema(value_type = Option<String>, examples("15m"))]
     every: Option<Period>,
+    /// A second or more, counted from the end of each firing. The first is at `startTime`, or now.
+    #[serde(deserialize_with = "read::period")]
+    #[schema(value_type = Option<String>, examples("5m"))]
+    fixed_delay: Option<Period>,
     /// In any form of `triggerTime`. No firing is earlier.
     #[serde(deserialize_with = "read::time")]
     #[schema(value_type = Option<Value>, examples("2037-03-01T09:00"))]
@@ -59,11 +63,19 @@ impl TimingFields {
         if let Some((start, end)) = start_time.zip(end_time).filter(|(start, end)| end < start) {
             return Err(Invalid::new("endTime", format!("{end} is before startTime, {start}")));
         }
+        let skip_dates = self.skip_dates.unwrap_or_default();
         let anchor = match before {
             Some(Rhythm::Every { period, anchor }) if Some(*period) == self.every => *anchor,
             _ => now,
         };
         let rhythm = match (self.cron, self.every) {
+            (None, None) if self.fixed_delay.is_some() && (self.dialect.is_some() || !skip_dates.is_empty()) => {
+                return Err(Invalid::new("fixedDelay", "takes neither dialect nor skipDates"));
+            }
+            (None, None) if let Some(period) = self.fixed_delay => Rhythm::FixedDelay(period),
+            _ if self.fixed_delay.is_some() => {
+                return Err(Invalid::new("fixedDelay", "cannot be given together with cron or every; keep one"));
+            }
             (Some(expression), None) => Rhythm::Cron(Cron::new(&expression, self.dialect)?),
             (None, Some(_)) if self.dialect.is_some() => {
                 return Err(Invalid::new("dialect", "is about cron; leave it out with every"));
@@ -71,18 +83,11 @@ impl TimingFields {
             (None, Some(period)) => Rhythm::Every { period, anchor: start_time.unwrap_or(anchor) },
             (Some(_), Some(_)) => return Err(Invalid::new("cron", "cannot be given together with every; keep one")),
             (None, None) => {
-                let reason = r#"is required unless every is given; write "cron": "0 9 * * MON" or "every": "15m""#;
+                let reason =
+                    r#"is required unless every or fixedDelay is given; write "cron": "0 9 * * MON" or "every": "15m""#;
                 return Err(Invalid::new("cron", reason));
             }
         };
-        Ok(Timing {
-            rhythm,
-            zone,
-            start_time,
-            end_time,
-            skip_dates: self.skip_dates.unwrap_or_default(),
-            window,
-            resume_time: None,
-        })
+        Ok(Timing { rhythm, zone, start_time, end_time, skip_dates, window, resume_time: None })
     }
 }

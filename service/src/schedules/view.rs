@@ -2,7 +2,7 @@
 
 use punctual_shared::{
     domain::{
-        Moment, Notification, Priority,
+        Moment, Notification, Overlap, Priority,
         calendar::{Dialect, LocalDate, Misfire, Rhythm, Schedule, ScheduleStatus},
     },
     store::{StoredSchedule, UnreadableSchedule},
@@ -24,11 +24,14 @@ pub struct ScheduleView {
     status: ScheduleStatus,
     /// `cron` or `every` in words.
     description: String,
-    /// Up to five. Empty unless it is ACTIVE.
+    /// Up to five, and one at most with a fixed delay. Empty unless it is ACTIVE.
     next_times: Vec<Moment>,
     cron: Option<String>,
     dialect: Option<Dialect>,
     every: Option<String>,
+    fixed_delay: Option<String>,
+    #[schema(inline)]
+    overlap: Overlap,
     start_time: Option<Moment>,
     end_time: Option<Moment>,
     skip_dates: Vec<LocalDate>,
@@ -60,6 +63,8 @@ impl ScheduleView {
             cron: None,
             dialect: None,
             every: None,
+            fixed_delay: None,
+            overlap: Overlap::default(),
             start_time: None,
             end_time: None,
             skip_dates: Vec::new(),
@@ -75,18 +80,18 @@ impl ScheduleView {
         let (cron, every) = match &timing.rhythm {
             Rhythm::Cron(cron) => (Some(cron), None),
             Rhythm::Every { period, .. } => (None, Some(period.to_string())),
+            Rhythm::FixedDelay(_) => (None, None),
         };
         Self {
             id: schedule.id,
             status,
             description: timing.describe(),
-            next_times: timing
-                .times_after(now)
-                .take(if status == ScheduleStatus::Active { NEXT_TIMES } else { 0 })
-                .collect(),
+            next_times: schedule.times_after(now, if status == ScheduleStatus::Active { NEXT_TIMES } else { 0 }),
             cron: cron.map(|cron| cron.expression().into()),
             dialect: cron.and_then(|cron| cron.dialect()),
             every,
+            fixed_delay: timing.fixed_delay().map(|period| period.to_string()),
+            overlap: schedule.definition.overlap,
             start_time: timing.start_time,
             end_time: timing.end_time,
             skip_dates: timing.skip_dates.iter().copied().collect(),

@@ -58,6 +58,10 @@ impl ClaimedNotification {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AttemptOutcome {
     Sent,
+    /// The receiver has answered 202, and has until then to report.
+    Accepted {
+        until: Moment,
+    },
     /// It may succeed later.
     Retry {
         failure: Failure,
@@ -86,6 +90,7 @@ impl AttemptOutcome {
     pub fn status(&self) -> Status {
         match self {
             Self::Sent => Status::Sent,
+            Self::Accepted { .. } => Status::Sending,
             Self::Retry { .. } | Self::Released { .. } | Self::Postponed { .. } => Status::Pending,
             Self::Cancelled { .. } => Status::Cancelled,
             Self::Failed { .. } => Status::Failed,

@@ -19,13 +19,23 @@ pub enum CancelReason {
     Check,
     /// It, or an earlier step of its chain, was acknowledged.
     Acked,
+    /// It is a firing that met one which had not ended.
+    Overlap,
     /// Its person was erased.
     Erased,
 }
 
 impl CancelReason {
-    const ALL: [Self; 7] =
-        [Self::Cancelled, Self::Muted, Self::Capped, Self::NoAddress, Self::Check, Self::Acked, Self::Erased];
+    const ALL: [Self; 8] = [
+        Self::Cancelled,
+        Self::Muted,
+        Self::Capped,
+        Self::NoAddress,
+        Self::Check,
+        Self::Acked,
+        Self::Overlap,
+        Self::Erased,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -35,6 +45,7 @@ impl CancelReason {
             Self::NoAddress => "no_address",
             Self::Check => "check",
             Self::Acked => "acked",
+            Self::Overlap => "overlap",
             Self::Erased => "erased",
         }
     }
@@ -45,6 +56,6 @@ impl CancelReason {
 
     /// Whether punctual finds this reason itself, when the notification's time has come.
     pub fn is_found_at_sending(self) -> bool {
-        matches!(self, Self::Muted | Self::Capped | Self::NoAddress | Self::Check)
+        matches!(self, Self::Muted | Self::Capped | Self::NoAddress | Self::Check | Self::Overlap)
     }
 }

@@ -113,6 +113,7 @@ impl Notification {
                 locale: step.locale.or(before.extras.locale),
                 check: step.check.or(before.extras.check),
                 then: rest.to_vec(),
+                complete_within: before.extras.complete_within.filter(|_| !is_elsewhere),
                 items: before.extras.items,
                 event: before.extras.event,
                 ..Extras::default()

@@ -3,7 +3,7 @@
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{JsonText, Locale, Moment, Step};
+use super::{JsonText, Locale, Moment, Overlap, Period, Step};
 
 /// Its JSON is stored, so a field must keep its name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +39,14 @@ pub struct Extras {
     /// For a reminder: whether it is sent even if its time has passed when it is booked.
     #[serde(skip_serializing_if = "is_default")]
     pub is_sent_if_past: bool,
+    /// For a webhook: how long an attempt that is answered with 202 stays open.
+    #[serde(skip_serializing_if = "is_default")]
+    pub complete_within: Option<Period>,
+    /// For a firing: its schedule's rule, and whether that has a fixed delay.
+    #[serde(skip_serializing_if = "is_default")]
+    pub overlap: Overlap,
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_fixed_delay: bool,
     /// The stored text, if this version cannot read it. Such a notification fails instead of being sent.
     #[serde(skip)]
     pub unreadable: Option<String>,

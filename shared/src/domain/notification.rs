@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{
-    Alarm, DestinationId, Extras, Invalid, Lane, Moment, NameHash, NotificationId, Position, Priority, RetryDelays,
-    Timeout, TokenAccess, ZonedWindow, check_recent,
+    Alarm, DestinationId, Extras, Invalid, Lane, Moment, NameHash, NotificationId, Overlap, Position, Priority,
+    RetryDelays, Timeout, TokenAccess, ZonedWindow, check_recent,
 };
 
 /// The app of the admin key, and of an installation with no keys.
@@ -133,7 +133,16 @@ impl Notification {
 
     /// Whether it is sent just as it is stored, with nothing to resolve, ask or render first.
     pub fn is_plain(&self) -> bool {
-        self.contact.is_none() && self.template.is_none() && self.extras.check.is_none()
+        self.contact.is_none()
+            && self.template.is_none()
+            && self.extras.check.is_none()
+            && self.job().is_none()
+            && self.extras.complete_within.is_none()
+    }
+
+    /// Its schedule, if that must know when it begins or ends.
+    pub fn job(&self) -> Option<Uuid> {
+        self.schedule_id.filter(|_| self.extras.overlap != Overlap::Allow || self.extras.has_fixed_delay)
     }
 
     /// Refuses a time that was long past when it was asked for, unless `expiresAfter` says what to do about that.

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Alarm, CancelReason, DestinationId, Failure, Moment, Notification, Period, SentAs, Status, WaitingFor, Zone,
-    ZonedWindow, check_range, check_recent,
+    Alarm, CancelReason, ClaimedNotification, DestinationId, Failure, Moment, Notification, Overlap, Period, SentAs,
+    Status, WaitingFor, Zone, ZonedWindow, check_range, check_recent,
 };
 
 /// A PUT without an `Idempotency-Key` that comes this soon after the same one is taken for a client's retry.
@@ -36,6 +36,8 @@ pub struct Progress {
     pub sent_as: Option<SentAs>,
     pub ack_time: Option<Moment>,
     pub is_erased: bool,
+    /// When its latest attempt began, if that was answered with 202 and left open.
+    pub accepted_start: Option<Moment>,
 }
 
 #[derive(Clone, Debug)]
@@ -88,6 +90,20 @@ impl StoredNotification {
         status == Status::Cancelled || status == Status::Sending && cancel_requested
     }
 
+    /// The claim of its latest attempt, for a result that comes from outside the consumer.
+    pub fn into_claim(self) -> ClaimedNotification {
+        let Self { notification, progress } = self;
+        ClaimedNotification {
+            lane: notification.lane(progress.lane_target),
+            notification: notification.into(),
+            due: progress.due.unwrap_or_default(),
+            attempt: progress.attempts,
+            attempt_base: progress.attempt_base,
+            lease_until: progress.lease_until.unwrap_or_default(),
+            ..ClaimedNotification::default()
+        }
+    }
+
     /// Whether an acknowledgement, a cancel or an erasure has ended its chain here.
     pub fn is_chain_stopped(&self) -> bool {
         self.progress.ack_time.is_some() || self.progress.cancel_requested || self.progress.is_erased
@@ -99,9 +115,12 @@ impl StoredNotification {
         self.progress.due.filter(|due| self.progress.status == Status::Pending && is_in_time(due))
     }
 
-    /// Why it does not go at its time. `None` unless it is PENDING.
+    /// Why it does not go at its time. `None` unless it is PENDING, or its receiver is still to report.
     pub fn waiting_for(&self) -> Option<WaitingFor> {
         let Self { notification, progress } = self;
+        if progress.status == Status::Sending && progress.accepted_start.is_some() {
+            return Some(WaitingFor::Completion);
+        }
         let due = progress.due.filter(|_| progress.status == Status::Pending)?;
         let is_put_off = due > notification.trigger_time;
         let is_window_closed = |window: &ZonedWindow| {
@@ -112,8 +131,11 @@ impl StoredNotification {
             progress.held_by
         } else if is_put_off && progress.attempts > progress.attempt_base {
             Some(WaitingFor::Retry)
+        } else if is_put_off && notification.window.as_ref().is_some_and(is_window_closed) {
+            Some(WaitingFor::Window)
         } else {
-            (is_put_off && notification.window.as_ref().is_some_and(is_window_closed)).then_some(WaitingFor::Window)
+            let has_met_a_run = due > notification.first_due() && notification.extras.postponements == 0;
+            (has_met_a_run && notification.extras.overlap == Overlap::Wait).then_some(WaitingFor::Completion)
         }
     }
 

@@ -16,4 +16,6 @@ pub enum WaitingFor {
     Throttled,
     /// Its destination or host is down.
     Outage,
+    /// Its receiver has answered 202 and is still to report, or an earlier firing of its schedule has not ended.
+    Completion,
 }

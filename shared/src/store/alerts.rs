@@ -75,7 +75,8 @@ impl Session {
         const LATE: &str = "SELECT
             (SELECT count(*) FROM delivery
              WHERE finish_time > $1 AND finish_time <= $2 AND app || '' <> $3 AND lateness > $4) AS late,
-            (SELECT count(*) FROM delivery WHERE stage = 'OPEN' AND due < $2 - $4 AND app || '' <> $3) AS overdue";
+            (SELECT count(*) FROM delivery WHERE stage = 'OPEN' AND due < $2 - $4 AND app || '' <> $3
+                AND NOT (status = 'SENDING' AND coalesce(accepted_attempt = attempts, FALSE))) AS overdue";
         let mut values: Vec<Value> = vec![from.0.into(), until.0.into(), except.into()];
         let failed = self.slow_query(FAILED, values.clone()).await?;
         values.push((late.as_millis() as i64).into());

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use sea_orm::{
-    DbErr, EntityTrait, FromQueryResult, QueryFilter, QueryResult, QuerySelect,
+    ActiveValue::Set,
+    ColumnTrait, DbErr, EntityTrait, FromQueryResult, QueryFilter, QueryResult, QuerySelect,
     sea_query::{LockBehavior, LockType},
 };
 use uuid::Uuid;
@@ -13,7 +14,7 @@ use super::{
     error::Result,
     session::{CHUNK_ROWS, Session, Transaction, is_among},
 };
-use crate::domain::{Alarm, AttemptOutcome, AttemptResult, NotificationId, Status};
+use crate::domain::{Alarm, AttemptOutcome, AttemptResult, Moment, NotificationId, Status};
 
 /// A row that a result has changed.
 #[derive(Clone, Copy, Debug)]
@@ -94,9 +95,14 @@ impl Transaction {
     /// Records results of any kind with their failed attempts, and returns the rows that they changed. The results are
     /// sorted by id and distinct, and their rows are locked. It is as safe to repeat as [`Session::record_sent`].
     pub async fn record<'a>(&self, results: &[&'a AttemptResult]) -> Result<Vec<RecordedRow<'a>>> {
-        let (sent, unsent): (Vec<&AttemptResult>, Vec<&AttemptResult>) =
-            results.iter().partition(|result| result.outcome == AttemptOutcome::Sent);
-        let mut recorded = Vec::new();
+        let (mut sent, mut unsent, mut recorded) = (Vec::new(), Vec::new(), Vec::new());
+        for result in results.iter().copied() {
+            match result.outcome {
+                AttemptOutcome::Sent => sent.push(result),
+                AttemptOutcome::Accepted { until } => self.leave_open(result, until).await?,
+                _ => unsent.push(result),
+            }
+        }
         for row in self.update_sent(&sent).await?.into_iter().chain(self.update_unsent(&unsent).await?) {
             let id = NotificationId(row.try_get("", "id")?);
             let Ok(index) = results.binary_search_by_key(&id, |result| result.id()) else { continue };
@@ -107,6 +113,21 @@ impl Transaction {
         }
         self.insert_models(recorded.iter().filter_map(failed_attempt).collect(), |_| {}).await?;
         Ok(recorded)
+    }
+
+    /// Keeps an attempt SENDING until `until`, unless its app's report has overtaken this.
+    async fn leave_open(&self, AttemptResult { claimed, started, .. }: &AttemptResult, until: Moment) -> Result<()> {
+        use delivery::Column::{Attempts, Id, LeaseUntil};
+        let open = delivery::ActiveModel {
+            lease_until: Set(Some(until.0)),
+            accepted_attempt: Set(Some(claimed.attempt)),
+            accepted_start_time: Set(Some(started.0)),
+            ..Default::default()
+        };
+        let guards =
+            [Id.eq(claimed.notification.id.0), Attempts.eq(claimed.attempt), LeaseUntil.eq(claimed.lease_until.0)];
+        guards.into_iter().fold(delivery::Entity::update_many().set(open), QueryFilter::filter).exec(&self.db).await?;
+        Ok(())
     }
 }
 

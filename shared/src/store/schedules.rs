@@ -8,14 +8,18 @@ use uuid::Uuid;
 
 use super::{
     entities::{
+        notification,
         schedule::{Column, Entity, Model},
         to_json,
     },
     error::Result,
     groups::Group,
-    session::{CHUNK_ROWS, Session, Transaction, is_any_of},
+    session::{CHUNK_ROWS, Session, Transaction, is_among, is_any_of},
 };
-use crate::domain::{Moment, calendar::Schedule};
+use crate::domain::{
+    Moment, NotificationId,
+    calendar::{Runs, Schedule},
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ScheduleFilter<'a> {
@@ -92,6 +96,24 @@ impl Transaction {
         Ok(schedules)
     }
 
+    /// Locks those of a chunk of schedules that no other transaction holds, and returns the ones that another does hold.
+    pub async fn lock_schedules_unless_held(&self, ids: &[Uuid]) -> Result<Vec<Uuid>> {
+        let select =
+            || Entity::find().select_only().column(Column::Id).filter(is_any_of(Column::Id, ids.iter().copied()));
+        let lock = select().lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
+        let locked: Vec<Uuid> = lock.into_tuple().all(&self.db).await?;
+        let existing: Vec<Uuid> = select().into_tuple().all(&self.db).await?;
+        Ok(existing.into_iter().filter(|id| !locked.contains(id)).collect())
+    }
+
+    /// The schedules that have a fixed delay or an overlap rule, and have made one of a chunk of `ids`.
+    pub async fn jobs_of(&self, ids: &[NotificationId]) -> Result<Vec<Uuid>> {
+        use notification::Column::{Id, ScheduleId};
+        let is_job = Expr::cust("(SELECT runs FROM schedule s WHERE s.id = notification.schedule_id) IS NOT NULL");
+        let jobs = notification::Entity::find().select_only().column(ScheduleId).distinct();
+        Ok(jobs.filter(is_among(Id, ids)).filter(is_job).into_tuple().all(&self.db).await?)
+    }
+
     /// Locks up to `count` schedules whose next firing is by `until`, apart from those in `except` and those that
     /// another consumer holds.
     pub async fn lock_due_schedules(
@@ -116,7 +138,11 @@ impl Transaction {
 
     /// Saves how far locked schedules have been advanced.
     pub async fn save_advances(&self, schedules: &[Schedule]) -> Result<()> {
-        self.update_models(schedules.iter().map(write).collect(), vec![Column::NextTime, Column::FinishTime]).await
+        self.update_models(
+            schedules.iter().map(write).collect(),
+            vec![Column::NextTime, Column::FinishTime, Column::Runs],
+        )
+        .await
     }
 
     pub async fn delete_schedule(&self, id: Uuid) -> Result<()> {
@@ -129,8 +155,11 @@ fn read(row: Model) -> StoredSchedule {
     let Model { id, app, owner, caller_key: key, paused, .. } = row;
     let (create_time, next_time, finish_time) =
         (Moment(row.create_time), row.next_time.map(Moment), row.finish_time.map(Moment));
+    let runs = row.runs.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
     match serde_json::from_str(&row.definition) {
-        Ok(definition) => Ok(Schedule { id, app, owner, key, create_time, definition, paused, next_time, finish_time }),
+        Ok(definition) => {
+            Ok(Schedule { id, app, owner, key, create_time, definition, paused, next_time, finish_time, runs })
+        }
         Err(error) => {
             let cause =
                 format!("this version of punctual cannot read its stored definition, at column {}", error.column());
@@ -150,6 +179,7 @@ fn write(schedule: &Schedule) -> Model {
         owner: schedule.owner.clone(),
         caller_key: schedule.key.clone(),
         definition: to_json(&schedule.definition),
+        runs: (schedule.runs != Runs::default()).then(|| to_json(&schedule.runs)),
         group_name: schedule.definition.template.group.clone(),
     }
 }

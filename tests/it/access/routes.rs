@@ -60,6 +60,11 @@ const ROUTES: &[(&str, Level, u16)] = &[
     ("POST /api/notifications/{id}/ack", Token, 200),
     ("POST /api/notifications/{id}/snooze", Token, 200),
     ("POST /api/notifications/{id}/bounce", AppKey, 409),
+    ("POST /api/notifications/{id}/complete", AppKey, 409),
+    ("PUT /api/schedules/by-key/{key}", AppKey, 200),
+    ("GET /api/schedules/by-key/{key}", AppKey, 200),
+    ("PATCH /api/schedules/by-key/{key}", AppKey, 200),
+    ("DELETE /api/schedules/by-key/{key}", AppKey, 200),
     ("GET /api/contacts", AppKey, 200),
     ("POST /api/contacts/batch", AppKey, 200),
     ("PUT /api/contacts/{id}", AppKey, 200),
@@ -105,6 +110,8 @@ fn body_of(route: &str) -> String {
         "POST /api/groups/{group}/shift" => json!({"by": "1h"}),
         "POST /api/notifications/{id}/snooze" => json!({"delay": "1h"}),
         "POST /api/notifications/{id}/bounce" => json!({"error": "mailbox full"}),
+        "POST /api/notifications/{id}/complete" => json!({"attempt": 1}),
+        "PUT /api/schedules/by-key/{key}" | "PATCH /api/schedules/by-key/{key}" => schedule("Stand up"),
         "POST /api/contacts/batch" => json!({"contacts": [{"id": "ann"}]}),
         "PUT /api/contacts/{id}" | "PATCH /api/contacts/{id}" => json!({"locale": "de"}),
         "PUT /api/templates/{name}" => json!({"content": "Stand up"}),
@@ -152,7 +159,9 @@ async fn prepare(admin: &Api, shop: &Api, ann: &Api, refuser: &Receiver, route: 
     let must_fail = pattern.contains("retry") || pattern.contains("failures");
     let (making, home) = match pattern.split('/').nth(2) {
         Some("events") => (shop.put(&format!("/api/events/{name}"), event(PRIVATE)), "/api/events/{key}"),
-        Some("schedules") => (shop.post("/api/schedules", schedule(PRIVATE)), "/api/schedules/{id}"),
+        Some("schedules") => {
+            (shop.put(&format!("/api/schedules/by-key/{name}"), schedule(PRIVATE)), "/api/schedules/{id}")
+        }
         _ => {
             let (to, delay) = (refuser.url("/"), if must_fail { "0s" } else { "1d" });
             let fields = json!({"content": PRIVATE, "key": name, "group": name, "to": to, "delay": delay});

@@ -99,6 +99,9 @@ pub(super) fn carry_edit(old: &Notification, new: &Notification, mut firing: Not
     carry!(extras.locale);
     carry!(extras.check);
     carry!(extras.then);
+    carry!(extras.complete_within);
+    carry!(extras.overlap);
+    carry!(extras.has_fixed_delay);
     carry!(data);
     carry!(group);
     carry!(expires_after, expire_time);

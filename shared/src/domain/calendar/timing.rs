@@ -22,6 +22,8 @@ pub enum Rhythm {
         period: Period,
         anchor: Moment,
     },
+    /// Each firing is this long after the one before it has ended. Times that are worked out ahead assume no run time.
+    FixedDelay(Period),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +46,12 @@ impl Timing {
         match &self.rhythm {
             Rhythm::Cron(cron) => cron.describe(),
             Rhythm::Every { period, .. } => format!("Every {}.", in_words(*period)),
+            Rhythm::FixedDelay(period) => format!("{period} after each run has ended."),
         }
+    }
+
+    pub fn fixed_delay(&self) -> Option<Period> {
+        if let Rhythm::FixedDelay(period) = self.rhythm { Some(period) } else { None }
     }
 
     pub fn zoned_window(&self) -> Option<ZonedWindow> {
@@ -83,6 +90,11 @@ impl Timing {
         self.resume_time
     }
 
+    /// Keeps what the timing `before` an edit knew of a move to this zone, unless the rhythm is another.
+    pub fn resume_after(&mut self, before: &Self) {
+        self.resume_time = before.resume_time.filter(|_| (&before.rhythm, &before.zone) == (&self.rhythm, &self.zone));
+    }
+
     /// When a firing at `time` goes out.
     pub fn opening(&self, time: Moment) -> Moment {
         self.zoned_window().map_or(time, |window| window.next_open(time))
@@ -109,6 +121,9 @@ impl Timing {
             let time = match &self.rhythm {
                 Rhythm::Cron(cron) => cron.after(after, &self.zone),
                 Rhythm::Every { period, anchor } => multiple_after(*period, *anchor, after, &self.zone),
+                Rhythm::FixedDelay(period) => {
+                    self.start_time.filter(|start| after < *start).or_else(|| period.after(after, &self.zone))
+                }
             };
             let time = time.filter(|time| self.end_time.is_none_or(|end| *time <= end))?;
             let date = self.zone.local(time)?.date();

@@ -40,6 +40,8 @@ pub struct Model {
     pub sent_as: Option<String>,
     pub ack_time: Option<i64>,
     pub erased: bool,
+    pub accepted_attempt: Option<i32>,
+    pub accepted_start_time: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -82,6 +84,8 @@ impl Model {
             sent_as: None,
             ack_time: millis(progress.ack_time),
             erased: progress.is_erased,
+            accepted_attempt: None,
+            accepted_start_time: None,
         }
     }
 
@@ -104,6 +108,10 @@ impl Model {
             sent_as: self.sent_as.as_deref().and_then(|text| serde_json::from_str(text).ok()),
             ack_time: self.ack_time.map(Moment),
             is_erased: self.erased,
+            accepted_start: self
+                .accepted_start_time
+                .filter(|_| self.accepted_attempt == Some(self.attempts))
+                .map(Moment),
         })
     }
 }

@@ -113,6 +113,7 @@ entity!(schedule, "schedule", {
     caller_key: Option<String>,
     definition: String,
     group_name: Option<String>,
+    runs: Option<String>,
 });
 
 entity!(shared_secret, "shared_secret", { name: String; value: String });

@@ -11,7 +11,7 @@ const JITTER: f64 = 0.2;
 const FALLBACK_DELAY: Duration = Duration::from_secs(5);
 
 /// `chance` is a random number from 0 to 1.
-pub(crate) fn after_error(
+pub fn after_error(
     row: &ClaimedNotification,
     error: SendError,
     now: Moment,
@@ -27,9 +27,12 @@ pub(crate) fn after_error(
 }
 
 /// The lease was the wait, so the next attempt follows at once.
-pub(crate) fn after_lapse(row: &ClaimedNotification, now: Moment, delays: &[Duration]) -> AttemptOutcome {
-    let message = "the consumer stopped or lost the database before it recorded a result";
-    try_again(row, Failure::new("lease_expired", message, Outcome::Unknown), now, Duration::ZERO, delays)
+pub fn after_lapse(row: &ClaimedNotification, now: Moment, delays: &[Duration]) -> AttemptOutcome {
+    let (code, message) = match row.notification.extras.complete_within {
+        Some(within) => ("not_completed", format!("its completion was not reported within {within}")),
+        None => ("lease_expired", "the consumer stopped or lost the database before it recorded a result".into()),
+    };
+    try_again(row, Failure::new(code, message, Outcome::Unknown), now, Duration::ZERO, delays)
 }
 
 fn try_again(

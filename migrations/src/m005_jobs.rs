@@ -1,0 +1,18 @@
+//! Adds what jobs need: runs that report back, a fixed delay, and no overlap.
+
+use sea_orm_migration::{
+    MigrationTrait, SchemaManager, async_trait,
+    sea_orm::{DbErr, DeriveMigrationName},
+};
+
+use crate::dialect;
+
+#[derive(DeriveMigrationName)]
+pub(crate) struct Migration;
+
+#[async_trait::async_trait]
+impl MigrationTrait for Migration {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        dialect::execute(manager, include_str!("m005_jobs.sql")).await
+    }
+}
