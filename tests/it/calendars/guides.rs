@@ -6,22 +6,34 @@ use testbed::Stack;
 use super::launch;
 
 /// Whether `actual` has all that `shown` has. A page leaves out fields, and the later items of a list.
-fn has(actual: &Value, shown: &Value) -> bool {
+///
+/// Where it shows `"$ID"`, the actual value becomes `id`, which later commands use.
+fn has(actual: &Value, shown: &Value, id: &mut String) -> bool {
     match shown {
-        Value::Object(members) => members.iter().all(|(name, value)| has(&actual[name], value)),
-        Value::Array(items) => items.iter().enumerate().all(|(index, item)| has(&actual[index], item)),
+        Value::Object(members) => members.iter().all(|(name, value)| has(&actual[name], value, id)),
+        Value::Array(items) => items.iter().enumerate().all(|(index, item)| has(&actual[index], item, id)),
+        Value::String(text) if text == "$ID" => {
+            *id = actual.as_str().unwrap_or_default().to_owned();
+            !id.is_empty()
+        }
         _ => actual == shown,
     }
 }
 
-/// Each `sh` block is one curl command, and a `json` block is part of the answer to the last.
+/// Each `sh` block is one curl command, and a `json` block is part of the answer to the last. A `toml` block is the
+/// config file.
 async fn follow(page: &str) {
     let stack = Stack::sqlite().await;
-    let punctual = launch(&stack).start().await;
+    let blocks = || page.split("```").skip(1).step_by(2);
+    let config: String = blocks().filter_map(|block| block.strip_prefix("toml\n")).collect();
+    let punctual = launch(&stack).config(config).start().await;
     let (mut answer, mut id, mut checked) = (Value::Null, String::new(), 0);
-    for block in page.split("```").skip(1).step_by(2) {
+    for block in blocks().filter(|block| !block.starts_with("toml\n")) {
         if let Some(shown) = block.strip_prefix("json\n") {
-            assert!(has(&answer, &shown.parse().unwrap()), "the page shows {shown}, and the answer is {answer}");
+            assert!(
+                has(&answer, &shown.parse().unwrap(), &mut id),
+                "the page shows {shown}, and the answer is {answer}"
+            );
             checked += 1;
             continue;
         }
@@ -40,9 +52,6 @@ async fn follow(page: &str) {
         let reply = request.await;
         assert!(reply.status < 300, "{command} gave {}", reply.text);
         answer = reply.json;
-        if id.is_empty() {
-            id = answer["id"].as_str().unwrap_or_default().to_owned();
-        }
     }
     assert!(checked >= 2);
 }
