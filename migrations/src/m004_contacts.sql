@@ -26,12 +26,15 @@ ALTER TABLE notification ADD COLUMN template {name};
 ALTER TABLE notification ADD COLUMN digest {name};
 -- The step before this one in a chain.
 ALTER TABLE notification ADD COLUMN parent_id {id};
+-- The notification that was snoozed to make this one.
+ALTER TABLE notification ADD COLUMN copy_of {id};
 -- JSON: the fields that few notifications have, and that no statement looks into.
 ALTER TABLE notification ADD COLUMN extras TEXT;
 CREATE INDEX notification_by_contact ON notification (contact, app, trigger_time, id) WHERE contact IS NOT NULL;
 CREATE INDEX notification_by_template ON notification (template, app, trigger_time) WHERE template IS NOT NULL;
 CREATE INDEX notification_by_digest ON notification (digest, contact, app, id) WHERE digest IS NOT NULL;
 CREATE INDEX notification_by_parent ON notification (parent_id) WHERE parent_id IS NOT NULL;
+CREATE INDEX notification_by_original ON notification (copy_of) WHERE copy_of IS NOT NULL;
 
 -- Why a cancel was asked for, and by whom. They are set with `cancel_requested`, and so also on a row that got through.
 ALTER TABLE delivery ADD COLUMN reason TEXT;

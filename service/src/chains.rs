@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use punctual_shared::{
-    domain::{CancelReason, NotificationId, StepEnding},
-    store::StoreError,
+    domain::{CancelReason, Notification, NotificationId, StepEnding},
+    store::{Kin, StoreError},
 };
 
 use crate::unit_of_work::UnitOfWork;
@@ -16,9 +16,9 @@ impl UnitOfWork<'_> {
     pub async fn continue_chains(&mut self, endings: HashMap<NotificationId, StepEnding>) -> Result<(), StoreError> {
         let ids: Vec<NotificationId> = endings.keys().copied().collect();
         let continued: HashSet<NotificationId> =
-            self.transaction.next_steps(&ids).await?.into_iter().map(|(parent, _)| parent).collect();
+            self.transaction.made_from(&ids, Kin::Steps).await?.into_iter().map(|step| step.origin).collect();
         let made_good: Vec<_> = continued.iter().copied().filter(|id| endings[id] == StepEnding::Sent).collect();
-        self.cancel_later_steps(&made_good, CancelReason::Cancelled).await?;
+        self.cancel_offspring(&made_good, Kin::Steps, CancelReason::Cancelled).await?;
 
         // They are read again, since an acknowledgement or an edit may have come during the attempt.
         let (mut steps, now) = (Vec::new(), self.transaction.now());
@@ -28,6 +28,10 @@ impl UnitOfWork<'_> {
                 steps.extend(parent.notification.next_step(endings[&id], now));
             }
         }
+        self.create_steps(steps).await
+    }
+
+    pub async fn create_steps(&mut self, mut steps: Vec<Notification>) -> Result<(), StoreError> {
         steps
             .iter_mut()
             .for_each(|step| step.destination = self.channels.destination(&step.channel, step.to.as_deref()));

@@ -9,7 +9,7 @@ use punctual_shared::{
         AttemptOutcome, AttemptResult, CancelReason, ClaimedNotification, Notification, NotificationId, Outcome,
         Progress, Status, StepEnding,
     },
-    store::{CHUNK_ROWS, RecordedRow, StoreError},
+    store::{CHUNK_ROWS, Kin, RecordedRow, StoreError},
     timer::BrokerState,
 };
 use serde_json::json;
@@ -36,7 +36,8 @@ pub struct Recorded<'a> {
 }
 
 impl UnitOfWork<'_> {
-    /// Cancels those of `ids` that could still be sent, and returns how each of those now stands. The chains of all stop.
+    /// Cancels those of `ids` that could still be sent, and returns how each of those now stands. The chains and the snoozed
+    /// copies of all stop.
     pub async fn cancel(&mut self, ids: &[NotificationId]) -> Result<Vec<(NotificationId, Progress)>, StoreError> {
         self.cancel_for(ids, CancelReason::Cancelled).await
     }
@@ -47,7 +48,9 @@ impl UnitOfWork<'_> {
         reason: CancelReason,
     ) -> Result<Vec<(NotificationId, Progress)>, StoreError> {
         let cancelled = self.cancel_only(ids, reason).await?;
-        self.cancel_later_steps(ids, reason).await?;
+        // To acknowledge what has been snoozed does not take the snooze back.
+        let kin = if reason == CancelReason::Acked { Kin::Steps } else { Kin::StepsAndCopies };
+        self.cancel_offspring(ids, kin, reason).await?;
         for chunk in ids.chunks(CHUNK_ROWS) {
             self.continue_jobs(&self.transaction.jobs_of(chunk).await?).await?;
         }
@@ -57,7 +60,31 @@ impl UnitOfWork<'_> {
     /// For a schedule that is being changed, and goes on by itself afterwards.
     pub async fn cancel_firings(&mut self, ids: &[NotificationId]) -> Result<(), StoreError> {
         self.cancel_only(ids, CancelReason::Cancelled).await?;
-        self.cancel_later_steps(ids, CancelReason::Cancelled).await
+        self.cancel_offspring(ids, Kin::StepsAndCopies, CancelReason::Cancelled).await
+    }
+
+    /// Takes every lock that recording `results` needs, and waits for none. Returns the notifications for which another
+    /// transaction holds one: their row, the inboxes, their schedule, or a step that their success is to cancel.
+    async fn lock_for_record(&self, results: &[&AttemptResult]) -> Result<HashSet<NotificationId>, StoreError> {
+        let ids_of = |test: &dyn Fn(&&AttemptResult) -> bool| -> Vec<NotificationId> {
+            results.iter().filter(|result| test(result)).map(|result| result.id()).collect()
+        };
+        let (all, for_inboxes) = (ids_of(&|_| true), ids_of(&|result| is_for_inbox(result, self.channels)));
+        let made_good = ids_of(&|it| it.claimed.attempt_base > 0 && step_ending(it) == Some(StepEnding::Sent));
+        let mut held = self.transaction.lock_unless_held(&all).await?;
+        if !for_inboxes.is_empty() && !self.transaction.try_lock_inboxes().await? {
+            held.extend(for_inboxes);
+        }
+        for jobs in results.iter().filter_map(job_of).collect::<Vec<Uuid>>().chunks(CHUNK_ROWS) {
+            let jobs = self.transaction.lock_schedules_unless_held(jobs).await?;
+            held.extend(ids_of(&|result| job_of(result).is_some_and(|job| jobs.contains(&job))));
+        }
+        for id in made_good {
+            if !self.transaction.lock_unless_held(&self.transaction.later_steps(id).await?).await?.is_empty() {
+                held.insert(id);
+            }
+        }
+        Ok(held)
     }
 
     /// Records `results`, which are sorted by id and distinct, and whose rows are locked.
@@ -70,10 +97,15 @@ impl UnitOfWork<'_> {
     }
 
     /// Each round locks one step of each chain, so that a step which is being made at this moment is found by the next.
-    pub async fn cancel_later_steps(&mut self, ids: &[NotificationId], reason: CancelReason) -> Result<(), StoreError> {
+    pub async fn cancel_offspring(
+        &mut self,
+        ids: &[NotificationId],
+        kin: Kin,
+        reason: CancelReason,
+    ) -> Result<(), StoreError> {
         let mut steps = ids.to_vec();
         while !steps.is_empty() {
-            steps = self.transaction.next_steps(&steps).await?.into_iter().map(|(_, step)| step).collect();
+            steps = self.transaction.ids_made_from(&steps, kin).await?;
             self.cancel_only(&steps, reason).await?;
         }
         Ok(())
@@ -136,30 +168,22 @@ impl Service {
         newest.sort_by_key(|result| (result.id(), Reverse((result.claimed.attempt, result.claimed.lease_until))));
         newest.dedup_by_key(|result| result.id());
         let is_sent = |result: &&AttemptResult| result.outcome == AttemptOutcome::Sent;
-        let for_inboxes = newest.iter().filter(|result| is_for_inbox(result, &self.channels));
-        let for_inboxes: Vec<NotificationId> = for_inboxes.map(|result| result.id()).collect();
         // Successes from which nothing follows need no transaction.
         let is_final = |it: &&AttemptResult| {
-            is_sent(it) && it.callback_url.is_none() && step_ending(it).is_none() && job_of(it).is_none()
+            is_sent(it)
+                && it.callback_url.is_none()
+                && step_ending(it).is_none()
+                && job_of(it).is_none()
+                && !is_for_inbox(it, &self.channels)
         };
-        if locks == Locks::Unlikely && for_inboxes.is_empty() && newest.iter().all(is_final) {
+        if locks == Locks::Unlikely && newest.iter().all(is_final) {
             match self.store.writer().record_sent(&newest).await {
                 Err(StoreError::Collided) => {}
                 recorded => return recorded.map(|()| Recorded { upheld: newest, ..Recorded::default() }),
             }
         }
         let mut work = self.begin().await?;
-        let ids: Vec<NotificationId> = newest.iter().map(|result| result.id()).collect();
-        let mut locked = work.transaction.lock_unless_held(&ids).await?;
-        if !for_inboxes.is_empty() && !work.transaction.try_lock_inboxes().await? {
-            locked.extend(for_inboxes);
-        }
-        // A change of a schedule locks it before its firings, so to wait for it here could deadlock.
-        for jobs in newest.iter().filter_map(job_of).collect::<Vec<Uuid>>().chunks(CHUNK_ROWS) {
-            let held = work.transaction.lock_schedules_unless_held(jobs).await?;
-            locked
-                .extend(newest.iter().filter(|it| job_of(it).is_some_and(|job| held.contains(&job))).map(|it| it.id()));
-        }
+        let locked = work.lock_for_record(&newest).await?;
         newest.retain(|result| !locked.contains(&result.id()));
         let rows = work.record(&newest).await?;
         work.commit().await?;

@@ -14,6 +14,7 @@ use uuid::Uuid;
 
 use crate::{
     caller::Caller,
+    contacts::fields::ContactRequest,
     error::{Error, ErrorKind, Result},
     notifications::bulk::{BulkWriter, OnConflict, Tally},
     service::Service,
@@ -30,6 +31,8 @@ pub(crate) enum Step {
     Create { rows: Vec<Notification>, replace: bool },
     /// `now` is the time of the request.
     Shift { ids: Vec<NotificationId>, by: Period, now: Moment },
+    /// Each with its contact's id.
+    PutContacts { app: String, requests: Vec<(String, ContactRequest)> },
 }
 
 /// What is stored with the commit of a write.
@@ -37,7 +40,7 @@ pub(crate) enum Step {
 struct Summary {
     app: String,
     actor: String,
-    has_shift: bool,
+    moves_rows: bool,
 }
 
 /// An app has one long write at a time, and changes no group during one, so that each sees all of the one before. On a
@@ -64,7 +67,7 @@ impl Service {
     /// A journal for a write of this many `rows`, unless one transaction will do.
     pub(crate) fn journal_for(&self, turn: &LongWriteTurn, caller: &Caller, rows: usize) -> Option<Journal<'_>> {
         (turn.0.is_some() && rows > MAX_STEPS_AT_ONCE * self.store.rows_per_write()).then(|| {
-            let summary = Summary { app: caller.app.clone(), actor: caller.actor.clone(), has_shift: false };
+            let summary = Summary { app: caller.app.clone(), actor: caller.actor.clone(), moves_rows: false };
             Journal { service: self, write: self.store.begin_long_write(), summary, steps: 0 }
         })
     }
@@ -74,9 +77,9 @@ impl Service {
         self.finish_abandoned(|_| true).await
     }
 
-    /// For the start of a process, which must not send at its old time what a committed shift is still to move.
+    /// For the start of a process, which must not send at its old time what a committed write is still to move.
     pub async fn finish_shifts(&self) -> Result<usize, StoreError> {
-        self.finish_abandoned(|summary| summary.is_some_and(|summary| summary.has_shift)).await
+        self.finish_abandoned(|summary| summary.is_some_and(|summary| summary.moves_rows)).await
     }
 
     /// A write that cannot be finished holds up no other.
@@ -116,7 +119,7 @@ impl Service {
 impl Journal<'_> {
     pub async fn add(&mut self, step: Step) -> Result<(), StoreError> {
         self.steps += 1;
-        self.summary.has_shift |= matches!(step, Step::Shift { .. });
+        self.summary.moves_rows |= !matches!(step, Step::Create { .. });
         let step = serde_json::to_string(&step).expect("plain data serializes");
         self.service.store.writer().add_step(self.write.id, self.steps, step).await
     }
@@ -141,6 +144,10 @@ async fn carry_out(work: &mut UnitOfWork<'_>, step: Step, tally: &mut Tally) -> 
         Step::Create { mut rows, replace } => {
             let mut writer = BulkWriter::new(if replace { OnConflict::Replace } else { OnConflict::Skip });
             writer.write(work, &mut rows).await?.iter().for_each(|result| tally.count(result));
+        }
+        Step::PutContacts { app, requests } => {
+            let Tally { created, replaced, .. } = work.put_contacts(&app, &requests).await?;
+            (tally.created, tally.replaced) = (tally.created + created, tally.replaced + replaced);
         }
         Step::Shift { ids, by, now } => {
             let rows = work.transaction.lock(&ids).await?.into_iter();

@@ -58,11 +58,11 @@ impl Service {
         self.acknowledge(&Caller::of_link(&app), Target::Id(&id.to_string())).await.map(drop)
     }
 
-    /// Makes the contact if the app has only ever named it. One that has been erased is not brought back.
+    /// Makes the contact if the app has only ever named it. One that is known to be erased is not brought back.
     pub async fn unsubscribe(&self, UnsubscribeLink(id, app, contact, category): UnsubscribeLink) -> Result<()> {
         let mute = async |work: &mut UnitOfWork<'_>| {
             let old = work.transaction.find_contact(&app, &contact, ContactLock::Exclusive).await?;
-            if old.is_none() && work.transaction.lock(&[id]).await?.iter().all(|it| it.progress.is_erased) {
+            if old.is_none() && work.transaction.lock(&[id]).await?.iter().any(|it| it.progress.is_erased) {
                 return Ok(());
             }
             let mut new = old.as_ref().map(|old| old.contact.clone()).unwrap_or_default();

@@ -203,5 +203,5 @@ impl Dispatcher {
 fn default_attempts(consumer: &Consumer, channel: &str) -> usize {
     let plain = Notification { channel: channel.into(), ..Notification::new(consumer.service.now()) };
     let of_channel = consumer.service.channels.retry_delays(&plain);
-    of_channel.map_or(consumer.settings.retry_delays.len(), |delays| delays.durations().len()) + 1
+    of_channel.map_or(consumer.service.settings.retry_delays.len(), |delays| delays.durations().len()) + 1
 }

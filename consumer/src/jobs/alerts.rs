@@ -81,7 +81,7 @@ async fn backlog_lines(consumer: &Consumer, due: Moment) -> anyhow::Result<Vec<S
             Some(WaitingFor::Throttled) => "throttled",
             Some(WaitingFor::Rate) => "rate",
             // An overdue row has already waited out its window and its retry delay.
-            Some(WaitingFor::Window | WaitingFor::Retry) | None => "no free slot",
+            Some(WaitingFor::Window | WaitingFor::Retry | WaitingFor::Completion) | None => "no free slot",
         };
         format!("{count} wait on {channel}: {cause}, {}", place(app, host.as_deref()))
     });

@@ -34,7 +34,7 @@ pub fn register(config: &mut ServiceConfig) {
 async fn offer_ack(service: Data<Service>, code: Path<String>) -> HttpResponse {
     show(service.read_link::<AckLink>(&code).await.map(|_| Page {
         heading: "Have you seen it?",
-        text: "Confirm, and no further message about it will be sent.".into(),
+        text: "Confirm that this message has reached you.".into(),
         button: Some("Confirm"),
     }))
 }

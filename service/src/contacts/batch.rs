@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use punctual_channels::Channels;
-use punctual_shared::{domain::Invalid, store::ContactLock};
+use punctual_shared::{
+    domain::Invalid,
+    store::{ContactLock, StoreError},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
@@ -17,10 +20,15 @@ use crate::{
     caller::Caller,
     error::{Error, ItemError, Result},
     input::{Object, value},
+    journal::Step,
     limits,
+    notifications::bulk::Tally,
     service::Service,
     unit_of_work::UnitOfWork,
 };
+
+/// In a long write a contact counts as this many rows, since what waits for it moves with it.
+const ROWS_PER_CONTACT: usize = 8;
 
 #[derive(Deserialize, ToSchema)]
 #[schema(examples(json!({"contacts": [{"id": "ann", "timeZone": "Europe/Berlin"}]})))]
@@ -51,19 +59,44 @@ impl Service {
         // Off this thread, which other requests share.
         let reading = tokio::task::spawn_blocking(move || read_batch(&load()?, &channels));
         let requests = reading.await.map_err(Error::internal)??;
-        let save = async |work: &mut UnitOfWork<'_>| {
-            let ids = requests.keys().map(String::as_str).collect();
-            let mut stored = work.transaction.find_contacts(&caller.app, ids, ContactLock::Exclusive).await?;
-            let (replaced, mut changes) = (stored.len(), Vec::with_capacity(requests.len()));
-            for (id, request) in &requests {
-                let old = stored.remove(id);
-                let new = request.replace(old.as_ref().map(|old| &old.contact))?;
-                changes.push(ContactChange { id: id.clone(), old, new });
+        let (requests, turn) = (Vec::from_iter(requests), self.take_long_write_turn(&caller.app).await?);
+        let tally = match self.journal_for(&turn, caller, requests.len() * ROWS_PER_CONTACT) {
+            None => {
+                let save = async |work: &mut UnitOfWork<'_>| Ok(work.put_contacts(&caller.app, &requests).await?);
+                self.write_admitted(&permit, &caller.actor, save).await?
             }
-            work.save_contacts(&caller.app, changes).await?;
-            Ok(ContactsSaved { created: requests.len() - replaced, replaced })
+            Some(mut journal) => {
+                for chunk in requests.chunks(self.store.rows_per_write() / ROWS_PER_CONTACT) {
+                    journal.add(Step::PutContacts { app: caller.app.clone(), requests: chunk.to_vec() }).await?;
+                }
+                journal.commit(async |_| Ok(())).await?
+            }
         };
-        self.write_admitted(&permit, &caller.actor, save).await
+        Ok(ContactsSaved { created: tally.created, replaced: tally.replaced })
+    }
+}
+
+impl UnitOfWork<'_> {
+    pub async fn put_contacts(
+        &mut self,
+        app: &str,
+        requests: &[(String, ContactRequest)],
+    ) -> Result<Tally, StoreError> {
+        let ids = requests.iter().map(|(id, _)| id.as_str()).collect();
+        let mut stored = self.transaction.find_contacts(app, ids, ContactLock::Exclusive).await?;
+        let (replaced, mut changes) = (stored.len(), Vec::with_capacity(requests.len()));
+        for (id, request) in requests {
+            let old = stored.remove(id);
+            // Its size was checked when it was read, and does not depend on the old contact.
+            let new = request.replace(old.as_ref().map(|old| &old.contact));
+            changes.push(ContactChange {
+                id: id.clone(),
+                old,
+                new: new.map_err(|it| StoreError::Refused(it.to_string()))?,
+            });
+        }
+        self.save_contacts(app, changes).await?;
+        Ok(Tally { created: requests.len() - replaced, replaced, skipped: 0 })
     }
 }
 
@@ -78,6 +111,9 @@ fn read_batch(body: &str, channels: &Channels) -> Result<BTreeMap<String, Contac
             let item = Object::nested(item).map_err(|reason| Invalid::new("item", reason))?;
             let request = ContactRequest::read(item, channels)?;
             request.replace(None)?;
+            if request.id.as_deref() == Some("batch") {
+                return Err(Invalid::new("id", "cannot be batch, since the contact's URL would be this route"));
+            }
             match requests.insert(request.id.clone().ok_or_else(|| Invalid::new("id", "is required"))?, request) {
                 Some(_) => Err(Invalid::new("id", "is also that of an earlier item; keep one")),
                 None => Ok(()),

@@ -6,8 +6,8 @@
 use std::collections::HashSet;
 
 use punctual_shared::{
-    domain::{CancelReason, Edit, Mention, NotificationId, Status},
-    store::{CHUNK_ROWS, StoreError},
+    domain::{CancelReason, Edit, Mention, Notification, NotificationId, Status, StepEnding, StoredNotification},
+    store::{CHUNK_ROWS, Kin, StoreError},
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -71,8 +71,8 @@ impl UnitOfWork<'_> {
         ids.append(&mut self.transaction.notifications_of(&callbacks_of(app), person, count).await?);
         ids.sort_unstable();
         ids.dedup();
-        let mut erased = Erased::default();
-        // A later step has their text and data, even if it is for someone else.
+        let (mut erased, mut passed_over) = (Erased::default(), Vec::new());
+        // A later step or a snoozed copy has their text and data, even if it is for someone else.
         while !ids.is_empty() {
             let mut rows = self.transaction.lock(&ids).await?;
             rows.retain(|stored| !stored.progress.is_erased);
@@ -83,11 +83,26 @@ impl UnitOfWork<'_> {
             erased.uncertain += count_of(&[Status::Sending]);
             self.cancel_only(&ids, CancelReason::Erased).await?;
             self.transaction.erase(&ids).await?;
-            ids = self.transaction.next_steps(&ids).await?.into_iter().map(|(_, step)| step).collect();
+            ids = self.transaction.ids_made_from(&ids, Kin::StepsAndCopies).await?;
+            passed_over
+                .extend(rows.into_iter().filter(|it| !it.progress.status.is_finished() && !it.is_chain_stopped()));
         }
+        self.continue_chains_past(passed_over).await?;
         self.transaction.delete_inbox(app, person).await?;
         self.transaction.delete_cap_uses_of(mention).await?;
         Ok(erased)
+    }
+
+    /// A chain that began with someone else goes on at the time of the erased step, as it would if that had no address.
+    async fn continue_chains_past(&mut self, erased: Vec<StoredNotification>) -> Result<(), StoreError> {
+        let (mut steps, now) = (Vec::new(), self.transaction.now());
+        for Notification { id, parent_id, trigger_time, .. } in erased.into_iter().map(|stored| stored.notification) {
+            let parent = self.transaction.find_many(parent_id.as_slice()).await?.pop();
+            // The parent's steps no longer have the person, so its next one is the one after theirs.
+            let next = parent.and_then(|it| it.notification.next_step(StepEnding::Undelivered, trigger_time.max(now)));
+            steps.extend(next.map(|step| Notification { parent_id: Some(id), create_time: now, ..step }));
+        }
+        self.create_steps(steps).await
     }
 
     /// Takes the steps that are still to be made for `person` out of other people's chains.

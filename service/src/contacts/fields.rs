@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use punctual_channels::Channels;
 use punctual_shared::domain::{Addresses, Contact, Invalid, JsonText, Locale, Window, Zone};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
@@ -46,9 +46,9 @@ pub struct ContactFields {
     data: Option<String>,
 }
 
-/// The checked fields of a request for one contact.
-#[derive(Clone)]
-pub(super) struct ContactRequest {
+/// The checked fields of a request for one contact. Its JSON is stored in the journal of an unfinished batch.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ContactRequest {
     pub id: Option<String>,
     /// A channel with no addresses is one that was null.
     to: BTreeMap<String, Option<Addresses>>,

@@ -2,7 +2,7 @@
 
 mod batch;
 mod erase;
-mod fields;
+pub(crate) mod fields;
 pub(crate) mod following;
 mod requests;
 pub(crate) mod save;

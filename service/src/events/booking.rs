@@ -161,6 +161,7 @@ pub(super) fn read_booking(mut body: Object<'_>, key: &str, mut context: Context
     let read_defaults = |object: Object<'_>| Ok((read_message(&object, &[])?, object.read()?));
     let defaults = fields.defaults.map(|raw| Object::read_at(raw, "defaults", read_defaults)).transpose()?;
     let (defaults, options): (NotificationFields, ReminderOptions) = defaults.unwrap_or_default();
+    let has_own_zone = fields.time_zone.is_some();
     context.zone = fields.time_zone.unwrap_or_else(|| defaults.zone(Some(&fields.time), &context.zone));
     let time = fields.time.resolve(&context.zone, context.now).map_err(|reason| Invalid::new("time", reason))?;
 
@@ -170,7 +171,9 @@ pub(super) fn read_booking(mut body: Object<'_>, key: &str, mut context: Context
     let event = EventFacts { key: key.into(), time };
     let read = |item: Object<'_>| read_reminder(&item, (&defaults, options), &event, &context);
     let all = items.into_iter().enumerate().map(|(index, item)| Object::read_at(item, &place(index), read));
-    let all: Vec<Notification> = all.collect::<Result<_, _>>()?;
+    let mut all: Vec<Notification> = all.collect::<Result<_, _>>()?;
+    // `at` is on the clock of the event's own zone, wherever its contact is.
+    all.iter_mut().filter(|_| has_own_zone).for_each(|reminder| reminder.extras.local_time = None);
     if let Some((index, invalid)) = forgotten_recipients(&all).next() {
         return Err(invalid.inside(&place(index)));
     }

@@ -33,9 +33,9 @@ fn without(booking: Booking, person: &str) -> Option<Booking> {
     let is_default = names(defaults.get("contact"), person).unwrap_or(false);
     defaults.retain(|name, _| !(is_default && PERSONAL_FIELDS.contains(&name.as_str())));
     reminders.retain(|reminder| !names(reminder.get("contact"), person).unwrap_or(is_default));
-    for steps in reminders.iter_mut().chain([&mut defaults]).filter_map(|it| it.get_mut("then")?.as_array_mut()) {
+    for (fields, mut is_theirs) in reminders.iter_mut().map(|it| (it, false)).chain([(&mut defaults, is_default)]) {
+        let Some(steps) = fields.get_mut("then").and_then(Value::as_array_mut) else { continue };
         // A step that names no contact has that of the one before it.
-        let mut is_theirs = false;
         steps.retain(|step| {
             is_theirs = names(step.get("contact"), person).unwrap_or(is_theirs);
             !is_theirs

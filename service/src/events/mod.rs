@@ -54,9 +54,6 @@ impl Service {
             if event.admits(&wanted.booking).map_err(refused)? {
                 let (mut standing, now) = (work.transaction.lock(&event.reminders).await?, self.now());
                 standing.sort_by_key(|stored| stored.notification.trigger_time);
-                if event.booking.as_ref().is_some_and(|last| last.time != wanted.booking.time) {
-                    work.cancel(&work.transaction.snoozed_copies(event.id).await?).await?;
-                }
                 let mut changes = event.book(wanted.booking.clone(), &wanted.reminders, standing, now);
                 work.cancel(&changes.dropped).await?;
                 work.create(&mut changes.new).await?;
@@ -111,7 +108,6 @@ impl Service {
                 let Some(mut event) = found else { continue };
                 event.cancel(version).map_err(refused)?;
                 work.cancel(&event.reminders).await?;
-                work.cancel(&work.transaction.snoozed_copies(event.id).await?).await?;
                 work.transaction.update_event(&event).await?;
                 let reminders = reminders_of(&work.transaction, &event).await?;
                 views.push(EventView::new(event, reminders));

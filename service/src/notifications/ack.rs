@@ -2,7 +2,7 @@
 
 use punctual_shared::{
     domain::{CancelReason, StoredNotification},
-    store::StoreError,
+    store::{Kin, StoreError},
 };
 
 use super::{find::Target, view::NotificationView};
@@ -15,7 +15,7 @@ impl Service {
             let id = stored.notification.id;
             work.transaction.acknowledge(id).await?;
             if stored.progress.status.is_finished() {
-                work.cancel_later_steps(&[id], CancelReason::Acked).await?;
+                work.cancel_offspring(&[id], Kin::Steps, CancelReason::Acked).await?;
             } else {
                 work.cancel_for(&[id], CancelReason::Acked).await?;
             }

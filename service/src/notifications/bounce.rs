@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use punctual_shared::{
     domain::{Failure, Outcome, Status, StepEnding, StoredNotification},
-    store::StoreError,
+    store::{Kin, StoreError},
 };
 use serde::Deserialize;
 use tokio::time::{Instant, sleep};
@@ -51,9 +51,9 @@ impl Service {
             let (id, now) = (notification.id, self.now());
             let failure = Failure::new("bounced", if progress.is_erased { "" } else { &error }, Outcome::Refused);
             work.transaction.note_bounce(id, progress.attempts, &failure).await?;
-            match work.transaction.next_steps(&[id]).await?.pop() {
+            match work.transaction.ids_made_from(&[id], Kin::Steps).await?.pop() {
                 None => work.continue_chains([(id, StepEnding::Undelivered)].into()).await?,
-                Some((_, step)) => {
+                Some(step) => {
                     let mut waiting = work.transaction.lock(&[step]).await?;
                     waiting.retain(|it| it.progress.status == Status::Pending && it.notification.trigger_time > now);
                     work.edit(waiting.into_iter().map(|step| step.snooze(now, now)).collect()).await?;

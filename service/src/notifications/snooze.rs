@@ -4,11 +4,10 @@ use std::slice;
 
 use punctual_shared::{
     domain::{Invalid, Moment, NotificationId, Period, Status, StoredNotification, check_range},
-    store::SavedAnswer,
+    store::Kin,
 };
 use serde::Deserialize;
 use utoipa::ToSchema;
-use uuid::Uuid;
 
 use super::{
     create::{Written, check_quota, lock_quota},
@@ -18,7 +17,6 @@ use super::{
 use crate::{
     caller::Caller,
     error::{Error, Result},
-    idempotency,
     input::read,
     service::Service,
     unit_of_work::UnitOfWork,
@@ -44,15 +42,14 @@ impl Service {
             let now = self.now();
             let until = delay.after(now, &stored.notification.zone()).unwrap_or(Moment::MAX);
             let until = check_range(until, now).map_err(|reason| Invalid::new("delay", reason))?;
-            let receipt = idempotency::id_of(&format!("snoozed copy of {}", stored.notification.id));
             let waiting = match stored.progress.status {
                 Status::Pending if caller.reaches(&stored.notification) => Some(stored.clone()),
-                _ => self.check_copy(caller, &stored).and(waiting_copy(work, receipt).await)?,
+                _ => self.check_copy(caller, &stored).and(waiting_copy(work, stored.notification.id).await)?,
             };
             let is_new = waiting.is_none();
             let snoozed = match waiting {
                 Some(waiting) => work.edit(vec![waiting.snooze(until, now)]).await?.remove(0),
-                None => make_copy(work, caller, &stored, until, receipt).await?,
+                None => make_copy(work, caller, &stored, until).await?,
             };
             match snoozed.notification.expire_time.filter(|_| snoozed.next_attempt_time().is_none()) {
                 Some(expiry) => Err(Error::conflict("expired", format!("it would expire first, at {expiry}"))),
@@ -89,10 +86,10 @@ impl Service {
     }
 }
 
-async fn waiting_copy(work: &UnitOfWork<'_>, receipt: Uuid) -> Result<Option<StoredNotification>> {
-    let saved = work.transaction.saved_answer(receipt).await?;
-    let Some(id) = saved.and_then(|saved| Uuid::from_slice(&saved.answer).ok()) else { return Ok(None) };
-    Ok(work.transaction.lock(&[NotificationId(id)]).await?.pop().filter(|copy| copy.progress.status == Status::Pending))
+async fn waiting_copy(work: &UnitOfWork<'_>, original: NotificationId) -> Result<Option<StoredNotification>> {
+    let newest = work.transaction.ids_made_from(&[original], Kin::Copies).await?.into_iter().max();
+    let copy = work.transaction.lock(newest.as_slice()).await?.pop();
+    Ok(copy.filter(|copy| copy.progress.status == Status::Pending))
 }
 
 /// An app's copy takes over from the original, with its chain. A token's has no chain, which could reach other people.
@@ -101,7 +98,6 @@ async fn make_copy(
     caller: &Caller,
     original: &StoredNotification,
     until: Moment,
-    receipt: Uuid,
 ) -> Result<StoredNotification> {
     let mut copy = original.notification.copy_at(until, work.transaction.now());
     if let Some(event) = copy.event_id
@@ -117,8 +113,5 @@ async fn make_copy(
     lock_quota(work, caller).await?;
     work.create(slice::from_mut(&mut copy)).await?;
     check_quota(work, caller).await?;
-    // It is kept from the copy's time on, and so outlasts the wait.
-    let answer = SavedAnswer { id: receipt, create_time: until.0, request_hash: 0, answer: copy.id.0.into() };
-    work.transaction.replace_answer(answer).await?;
     Ok(StoredNotification::new(copy))
 }

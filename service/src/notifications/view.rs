@@ -106,7 +106,8 @@ impl NotificationView {
         let StoredNotification { notification, progress } = &mut stored;
         if !caller.reaches(notification) {
             let Notification { id, app, contact, channel, trigger_time, create_time, .. } = notification.clone();
-            *notification = Notification { id, app, contact, channel, trigger_time, ..Notification::new(create_time) };
+            let blank = Notification { time_zone: notification.time_zone.clone(), ..Notification::new(create_time) };
+            *notification = Notification { id, app, contact, channel, trigger_time, ..blank };
         }
         (notification.to, notification.extras.check, notification.extras.then) = (None, None, Vec::new());
         progress.last_error.iter_mut().for_each(hide_message);

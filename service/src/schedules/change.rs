@@ -68,7 +68,8 @@ impl Service {
         let delete = async |work: &mut UnitOfWork<'_>| {
             work.transaction.delete_schedule(schedule.id).await?;
             let unsent = work.transaction.unsent_firings(&search).await?;
-            Ok(work.cancel(&unsent).await?)
+            work.cancel_firings(&unsent).await?;
+            Ok(work.cancel_firings(&work.transaction.unsent_offspring(schedule.id).await?).await?)
         };
         self.write(caller, delete).await?;
         Ok(schedule.deleted())

@@ -68,6 +68,9 @@ async fn update_unsent_firings(
         work.cancel_firings(&dropped).await?;
         work.edit(edits).await?;
     }
+    if is_paused_now {
+        work.cancel_firings(&work.transaction.unsent_offspring(schedule.id).await?).await?;
+    }
     Ok(())
 }
 

@@ -67,11 +67,8 @@ impl Service {
             (fields.time_zone.as_ref().or(contact.time_zone.as_ref()).unwrap_or(&caller.zone), self.now());
         let time = fields.trigger_time.map_or(Ok(now), |time| time.resolve(zone, now));
         let time = time.map_err(|reason| Invalid::new("triggerTime", reason))?;
-        let items = match &fields.items {
-            Some(raw) => read_items(raw).map_err(|reason| Invalid::new("items", reason))?,
-            None => fields.data.clone().into_iter().collect(),
-        };
-        let items = items.into_iter().filter_map(JsonText::new).collect();
+        let items = fields.items.as_deref().map(read_items).transpose().map_err(|it| Invalid::new("items", it))?;
+        let items = items.into_iter().flatten().filter_map(JsonText::new).collect();
         let event = Some(EventFacts { key: "example".into(), time });
         let notification = Notification {
             template: Some(name.into()),

@@ -101,7 +101,11 @@ fn values<'a>(about: &'a Notification, contact: &'a Contact, links: &'a Links, z
     let data = contact.data.as_ref().map(JsonText::as_str);
     TemplateValues {
         data: about.data.as_deref(),
-        items: about.extras.items.iter().map(JsonText::as_str).collect(),
+        // A notification that is no digest is like one with a single item.
+        items: match about.extras.items.as_slice() {
+            [] => about.data.as_deref().into_iter().collect(),
+            items => items.iter().map(JsonText::as_str).collect(),
+        },
         contact: about.contact.as_deref().map(|id| ContactValues { id, data }),
         event: about.extras.event.as_ref().map(|event| (event.key.as_str(), event.time)),
         trigger_time: about.trigger_time,

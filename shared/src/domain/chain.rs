@@ -105,7 +105,10 @@ impl Notification {
             timeout: step.timeout.or(before.timeout),
             retry_delays: step.retry_delays.or(before.retry_delays),
             priority: step.priority.unwrap_or(before.priority),
-            token_access: if before.token_access.is_private() { TokenAccess::Private } else { TokenAccess::Shared },
+            // It may be for someone else, and tokens are not shown the steps of a chain.
+            token_access: TokenAccess::Private,
+            schedule_id: before.schedule_id,
+            event_id: before.event_id,
             defaulted: Defaulted { channel: false, zone: before.defaulted.zone && step.time_zone.is_none() },
             traceparent: before.traceparent,
             extras: Extras {

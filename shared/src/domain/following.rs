@@ -9,7 +9,10 @@ impl Notification {
         if let Some(zone) = contact.time_zone.as_ref().filter(|it| self.defaulted.zone && it.name() != self.time_zone) {
             self.time_zone = zone.name().into();
             self.window.iter_mut().for_each(|window| window.zone = zone.clone());
-            if let Some(time) = self.extras.local_time.and_then(|local| zone.moment(local)) {
+            // A reminder stays where it is rather than move past its event, which alone gives an expiry without a lifetime.
+            let event_time = self.expire_time.filter(|_| self.expires_after.is_none()).unwrap_or(Moment::MAX);
+            if let Some(time) = self.extras.local_time.and_then(|it| zone.moment(it)).filter(|time| *time < event_time)
+            {
                 self.move_to(time);
             }
         }

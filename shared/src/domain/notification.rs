@@ -40,6 +40,8 @@ pub struct Notification {
     pub digest: Option<String>,
     /// The step before it in a chain.
     pub parent_id: Option<NotificationId>,
+    /// The notification that was snoozed to make it.
+    pub copy_of: Option<NotificationId>,
     pub extras: Extras,
     /// The text of a JSON object.
     pub data: Option<String>,
@@ -90,7 +92,7 @@ impl Notification {
         Self { id, create_time: now, trigger_time: now, time_zone: "UTC".into(), ..Self::default() }
     }
 
-    /// A new notification that says the same at `time`, and is no step of a chain and no firing.
+    /// A new notification that says the same at `time`. It is no step of a chain, and has no place in a series.
     pub fn copy_at(&self, time: Moment, now: Moment) -> Self {
         let mut copy = Self {
             id: NotificationId::generate(),
@@ -101,7 +103,7 @@ impl Notification {
             replace_time: None,
             digest: None,
             parent_id: None,
-            schedule_id: None,
+            copy_of: Some(self.id),
             firing_time: None,
             misfire_time: None,
             expire_time: None,

@@ -241,6 +241,7 @@ impl StoredNotification {
             schedule_id: old.schedule_id,
             event_id: old.event_id,
             parent_id: old.parent_id,
+            copy_of: old.copy_of,
             firing_time: old.firing_time,
             traceparent: fields.traceparent.or_else(|| old.traceparent.clone()),
             ..fields

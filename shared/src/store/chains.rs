@@ -9,20 +9,69 @@ use uuid::Uuid;
 use super::{
     entities::{attempt, delivery, notification},
     error::Result,
+    firings::IS_UNSENT,
     session::{CHUNK_ROWS, Session, Transaction, is_among},
 };
 use crate::domain::{Failure, NotificationId};
 
+/// How one notification comes from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kin {
+    Steps,
+    /// By snoozing.
+    Copies,
+    StepsAndCopies,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Offspring {
+    pub origin: NotificationId,
+    pub id: NotificationId,
+}
+
 impl Session {
-    /// Each of `parents` whose next step has been made, with that step.
-    pub async fn next_steps(&self, parents: &[NotificationId]) -> Result<Vec<(NotificationId, NotificationId)>> {
-        use notification::Column::{Id, ParentId};
-        let mut steps: Vec<(Uuid, Uuid)> = Vec::new();
-        for chunk in parents.chunks(CHUNK_ROWS) {
-            let rows = notification::Entity::find().select_only().columns([ParentId, Id]);
-            steps.append(&mut rows.filter(is_among(ParentId, chunk)).into_tuple().all(&self.db).await?);
+    /// The notifications that were made from any of `ids`, in one of the ways that `kin` names.
+    pub async fn made_from(&self, ids: &[NotificationId], kin: Kin) -> Result<Vec<Offspring>> {
+        use notification::Column::{CopyOf, Id, ParentId};
+        let columns: &[notification::Column] = match kin {
+            Kin::Steps => &[ParentId],
+            Kin::Copies => &[CopyOf],
+            Kin::StepsAndCopies => &[ParentId, CopyOf],
+        };
+        let mut pairs: Vec<(Uuid, Uuid)> = Vec::new();
+        for chunk in ids.chunks(CHUNK_ROWS) {
+            for origin in columns.iter().copied() {
+                let rows = notification::Entity::find().select_only().columns([origin, Id]);
+                pairs.append(&mut rows.filter(is_among(origin, chunk)).into_tuple().all(&self.db).await?);
+            }
         }
-        Ok(steps.into_iter().map(|(parent, step)| (NotificationId(parent), NotificationId(step))).collect())
+        Ok(pairs
+            .into_iter()
+            .map(|(origin, id)| Offspring { origin: NotificationId(origin), id: NotificationId(id) })
+            .collect())
+    }
+
+    /// The ids of [`Self::made_from`].
+    pub async fn ids_made_from(&self, ids: &[NotificationId], kin: Kin) -> Result<Vec<NotificationId>> {
+        Ok(self.made_from(ids, kin).await?.into_iter().map(|offspring| offspring.id).collect())
+    }
+
+    /// All the steps that have been made after `id`, in order.
+    pub async fn later_steps(&self, id: NotificationId) -> Result<Vec<NotificationId>> {
+        let mut chain = vec![id];
+        while let Some(step) = self.ids_made_from(&chain[chain.len() - 1..], Kin::Steps).await?.pop() {
+            chain.push(step);
+        }
+        Ok(chain.split_off(1))
+    }
+
+    /// The steps and the snoozed copies of a schedule's firings that could still be sent.
+    pub async fn unsent_offspring(&self, schedule: Uuid) -> Result<Vec<NotificationId>> {
+        use notification::Column::{FiringTime, Id, ScheduleId};
+        let rows = notification::Entity::find().select_only().column(Id).filter(ScheduleId.eq(schedule));
+        let rows = rows.filter(FiringTime.is_null()).filter(Expr::cust(IS_UNSENT));
+        let ids: Vec<Uuid> = rows.into_tuple().all(&self.db.with_long_time_limit()).await?;
+        Ok(ids.into_iter().map(NotificationId).collect())
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use sea_orm::{
     ColumnTrait, DbErr, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
-    sea_query::{Expr, ExprTrait, LockType, OnConflict, Query},
+    sea_query::{Expr, LockType, OnConflict, Query},
 };
 use uuid::Uuid;
 
@@ -73,9 +73,9 @@ impl Session {
 
     /// The PENDING and SENDING notifications of a chunk of contacts.
     pub async fn open_notifications_of(&self, app: &str, contacts: &[&str]) -> Result<Vec<NotificationId>> {
-        use notification::Column::{Contact, Id};
+        use notification::Column::{App, Contact, Id};
         let rows = notification::Entity::find().select_only().column(Id);
-        let rows = rows.filter(is_any_of(Contact, contacts.iter().copied())).filter(Expr::cust("app || ''").eq(app));
+        let rows = rows.filter(is_any_of(Contact, contacts.iter().copied())).filter(App.eq(app));
         let rows = rows.filter(Expr::cust("(SELECT stage FROM delivery WHERE id = notification.id) = 'OPEN'"));
         let ids: Vec<Uuid> = rows.into_tuple().all(&self.db.with_long_time_limit()).await?;
         Ok(ids.into_iter().map(NotificationId).collect())

@@ -9,13 +9,13 @@ use uuid::Uuid;
 use super::{
     entities::{
         event::{Column, Entity, Model},
-        notification, to_json,
+        to_json,
     },
     error::{Result, StoreError},
     find::ScopedKey,
     session::{CHUNK_ROWS, Session, Transaction, is_any_of},
 };
-use crate::domain::{Moment, NotificationId, calendar::Event};
+use crate::domain::{Moment, calendar::Event};
 
 impl Session {
     pub async fn find_event(&self, key: ScopedKey<'_>) -> Result<Option<Event>> {
@@ -53,14 +53,6 @@ impl Transaction {
 
     pub async fn is_event_cancelled(&self, id: Uuid) -> Result<bool> {
         Ok(Entity::find_by_id(id).one(&self.db).await?.is_some_and(|event| event.cancelled))
-    }
-
-    /// The copies that snoozing has made of an event's reminders.
-    pub async fn snoozed_copies(&self, event: Uuid) -> Result<Vec<NotificationId>> {
-        use notification::Column::{EventId, FiringTime, Id};
-        let copies = notification::Entity::find().select_only().column(Id).filter(EventId.eq(event));
-        let ids: Vec<Uuid> = copies.filter(FiringTime.is_null()).into_tuple().all(&self.db).await?;
-        Ok(ids.into_iter().map(NotificationId).collect())
     }
 
     pub async fn lock_event(&self, key: ScopedKey<'_>) -> Result<Option<Event>> {

@@ -16,6 +16,10 @@ use crate::domain::{
     calendar::{CONFIRM_AFTER, LOOK_AHEAD},
 };
 
+/// A condition on a row of `notification`.
+pub(super) const IS_UNSENT: &str =
+    "(SELECT status FROM delivery WHERE id = notification.id) IN ('PENDING', 'SENDING', 'FAILED')";
+
 /// Which of the duties on firings have something to do.
 #[derive(Clone, Copy, Debug, Default, FromQueryResult)]
 pub struct FiringWork {
@@ -53,10 +57,9 @@ impl Session {
     /// The unsent firings that were planned for later than `after`, and no later than `until`, in the order of their ids.
     pub async fn firings_between(&self, schedule: Uuid, after: Moment, until: Moment) -> Result<Vec<NotificationId>> {
         use notification::Column::{FiringTime, Id, ScheduleId};
-        const UNSENT: &str =
-            "(SELECT status FROM delivery WHERE id = notification.id) IN ('PENDING', 'SENDING', 'FAILED')";
         let firings = notification::Entity::find().select_only().column(Id).filter(ScheduleId.eq(schedule));
-        let firings = firings.filter(FiringTime.gt(after.0)).filter(FiringTime.lte(until.0)).filter(Expr::cust(UNSENT));
+        let firings =
+            firings.filter(FiringTime.gt(after.0)).filter(FiringTime.lte(until.0)).filter(Expr::cust(IS_UNSENT));
         let mut ids: Vec<Uuid> = firings.into_tuple().all(&self.db.with_long_time_limit()).await?;
         ids.sort_unstable();
         Ok(ids.into_iter().map(NotificationId).collect())

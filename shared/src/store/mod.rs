@@ -58,6 +58,7 @@ pub use api_keys::ApiKey;
 pub use apps::App;
 pub use backend::ClaimRequest;
 pub use caps::CapUse;
+pub use chains::{Kin, Offspring};
 pub use claim::NextPending;
 pub use clock::Clock;
 pub use consumers::ConsumerReport;

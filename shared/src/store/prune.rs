@@ -9,6 +9,7 @@ use sea_orm::{
 use uuid::Uuid;
 
 use super::{
+    chains::Kin,
     entities::{attempt, cap_use, delivery, event, inbox_item, notification, saved_answer, schedule},
     error::Result,
     handle::Store,
@@ -31,9 +32,6 @@ pub struct PruneCursor {
 
 impl Transaction {
     /// Deletes the next chunk of notifications that finished before `before`, and returns how many.
-    ///
-    /// A reminder that ended ahead of its time is kept until then. Otherwise its event would forget that it was
-    /// cancelled or sent, and book it again.
     pub async fn prune_notifications(&self, before: Moment, cursor: &mut PruneCursor) -> Result<usize> {
         use delivery::Column::{FinishTime, Id};
         let count = self.backend.rows_per_write();
@@ -48,7 +46,7 @@ impl Transaction {
         let Some(&(_, last)) = finished.last() else { return Ok(0) };
 
         let mut ids: Vec<NotificationId> = finished.iter().map(|(id, _)| NotificationId(*id)).collect();
-        let kept = self.reminders_ahead(&ids).await?;
+        let kept = self.still_needed(&ids).await?;
         ids.retain(|id| !kept.contains(id));
         if std::mem::replace(&mut cursor.from, last) != last {
             cursor.kept.clear();
@@ -66,6 +64,32 @@ impl Transaction {
         attempt::Entity::delete_many().filter(is_among(attempt::Column::NotificationId, ids)).exec(&self.db).await?;
         inbox_item::Entity::delete_many().filter(is_among(inbox_item::Column::Id, ids)).exec(&self.db).await?;
         self.delete_mentions_in(&ids.iter().map(|id| id.0).collect::<Vec<_>>()).await
+    }
+
+    /// Those of a chunk of finished notifications that must be kept for now.
+    ///
+    /// A reminder that ended ahead of its time is kept until then, or its event would forget that it was cancelled or sent,
+    /// and book it again. One that a step or a copy was made from outlasts that, since acknowledgements, cancels and
+    /// erasures reach it only this way.
+    async fn still_needed(&self, ids: &[NotificationId]) -> Result<HashSet<NotificationId>> {
+        let mut kept = self.reminders_ahead(ids).await?;
+        kept.extend(self.made_from(ids, Kin::StepsAndCopies).await?.into_iter().map(|offspring| offspring.origin));
+        Ok(kept)
+    }
+
+    /// Deletes those of a chunk of `ids` that finished by `before` and are not needed, and then what was kept only for
+    /// them. Returns how many.
+    async fn prune_with_origins(&self, mut ids: Vec<NotificationId>, before: Moment) -> Result<usize> {
+        let mut pruned = 0;
+        while !ids.is_empty() {
+            let (mut rows, kept) = (self.lock(&ids).await?, self.still_needed(&ids).await?);
+            rows.retain(|row| !kept.contains(&row.notification.id));
+            rows.retain(|row| row.progress.finish_time.is_some_and(|time| time <= before));
+            self.delete_notifications(&rows.iter().map(|row| row.notification.id).collect::<Vec<_>>()).await?;
+            pruned += rows.len();
+            ids = rows.iter().filter_map(|row| row.notification.parent_id.or(row.notification.copy_of)).collect();
+        }
+        Ok(pruned)
     }
 
     /// Those of `ids` that stand for an event which is not cancelled, and whose planned time is still to come.
@@ -101,13 +125,8 @@ impl Store {
             let own: Vec<NotificationId> = own.map(|(id, _)| NotificationId(id)).collect();
             for chunk in own.chunks(self.rows_per_write()) {
                 let transaction = self.begin().await?;
-                let (rows, kept) = (transaction.lock(chunk).await?, transaction.reminders_ahead(chunk).await?);
-                // One that FAILED may have been retried since it was found.
-                let old = rows.iter().filter(|row| row.progress.finish_time.is_some_and(|time| time <= before));
-                let ids: Vec<_> = old.map(|row| row.notification.id).filter(|id| !kept.contains(id)).collect();
-                transaction.delete_notifications(&ids).await?;
+                pruned += transaction.prune_with_origins(chunk.to_vec(), before).await?;
                 transaction.commit().await?;
-                pruned += ids.len();
             }
             self.writer().set_watermark(&mark, until).await?;
             from = until;

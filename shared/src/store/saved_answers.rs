@@ -25,8 +25,8 @@ impl Session {
 
     /// Saves `answer`, in place of any that its request has.
     pub async fn replace_answer(&self, answer: SavedAnswer) -> Result<()> {
-        use saved_answer::Column::{Answer, CreateTime, Id};
-        let replace = OnConflict::column(Id).update_columns([Answer, CreateTime]).to_owned();
+        let replace =
+            OnConflict::column(saved_answer::Column::Id).update_column(saved_answer::Column::Answer).to_owned();
         saved_answer::Entity::insert(answer.into_active_model())
             .on_conflict(replace)
             .exec_without_returning(&self.db)

@@ -1,7 +1,7 @@
 //! Fallback, and escalation until someone acknowledges.
 
 use serde_json::json;
-use testbed::{Answer, Gate, Punctual, Receiver, Stack};
+use testbed::{Answer, Gate, Punctual, Receiver, Stack, eventually};
 
 use super::*;
 
@@ -11,6 +11,10 @@ testbed::on_both_databases!(
     a_late_success_cancels_the_step_that_stood_in_for_it,
     a_bounce_starts_the_next_step_once,
     cancelling_what_was_sent_or_its_event_stops_the_chain,
+    pausing_or_deleting_a_schedule_stops_the_chains_of_its_firings,
+    a_cancel_is_no_success_once_a_fallback_has_gone_out,
+    a_notification_is_kept_for_as_long_as_its_step,
+    a_chain_goes_on_past_a_person_who_is_erased,
 );
 
 /// It answers with the status in the path.
@@ -144,4 +148,51 @@ async fn cancelling_what_was_sent_or_its_event_stops_the_chain(stack: Stack) {
     ended(&api, &id).await;
     api.delete("/api/events/visit").await.expect(200);
     assert_eq!(step_after(&api, &id).await.unwrap()["status"], "CANCELLED");
+}
+
+async fn pausing_or_deleting_a_schedule_stops_the_chains_of_its_firings(stack: Stack) {
+    let api = launch(&stack).start().await;
+    for (method, action) in [("POST", "/pause"), ("DELETE", "")] {
+        let schedule = json!({"content": "Check in", "every": "1d", "then": [{"after": "1h"}]});
+        let schedule =
+            format!("/api/schedules/{}", text(&api.post("/api/schedules", schedule).await.expect(201)["id"]));
+        let id = text(&api.post(&format!("{schedule}/run"), json!({})).await.expect(201)["id"]);
+        ended(&api, &id).await;
+        api.request(method, &format!("{schedule}{action}")).await.expect(200);
+        assert_eq!(step_after(&api, &id).await.unwrap()["status"], "CANCELLED", "{method}");
+    }
+}
+
+async fn a_cancel_is_no_success_once_a_fallback_has_gone_out(stack: Stack) {
+    let (api, phone) = start(&stack).await;
+    for to in [json!(phone.url("/400")), json!(null)] {
+        let id = notify(&api, json!({"to": to, "then": [{"channel": "inbox"}]})).await;
+        ended(&api, &id).await;
+        ended(&api, &text(&step_after(&api, &id).await.unwrap()["id"])).await;
+        problem(api.delete(&path(&id)).await, 409, "may_have_been_sent");
+    }
+}
+
+async fn a_notification_is_kept_for_as_long_as_its_step(stack: Stack) {
+    let api = launch(&stack).set("reconcile_every", "100ms").start().await;
+    api.patch("/api/app", json!({"retention": "1s"})).await.expect(200);
+    let id = notify(&api, json!({"channel": "inbox", "then": [{"after": "1h"}]})).await;
+    ended(&api, &id).await;
+    let without_a_step = notify(&api, json!({"channel": "inbox"})).await;
+    eventually("a later one is pruned", async || api.get(&path(&without_a_step)).await.status == 404).await;
+    act(&api, &id, "ack", json!({})).await.expect(200);
+    eventually("both are pruned", async || list(&api, "").await.is_empty()).await;
+}
+
+async fn a_chain_goes_on_past_a_person_who_is_erased(stack: Stack) {
+    let api = launch(&stack).start().await;
+    let steps = json!([{"after": "1h", "contact": "bob", "title": "For Bob"}, {"after": "1h", "contact": "cy"}]);
+    let id = notify(&api, json!({"channel": "inbox", "then": steps})).await;
+    ended(&api, &id).await;
+    let bobs = step_after(&api, &id).await.unwrap();
+    api.delete("/api/contacts/bob").await.expect(200);
+    let cys = step_after(&api, &text(&bobs["id"])).await.unwrap();
+    assert_eq!(pick(&cys, &["contact", "title", "triggerTime"]), json!(["cy", null, bobs["triggerTime"]]));
+    act(&api, &id, "ack", json!({})).await.expect(200);
+    assert_eq!(read(&api, &text(&cys["id"])).await["reason"], "acked");
 }

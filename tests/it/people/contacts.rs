@@ -13,6 +13,7 @@ testbed::on_both_databases!(
     a_mute_is_read_before_every_attempt_and_told_to_an_app_that_asks,
     batches_files_schedules_and_events_take_a_contact,
     answers_say_who_changed_and_who_cancelled,
+    a_large_batch_of_contacts_moves_all_that_waits_for_them,
 );
 
 async fn a_contact_is_put_merged_listed_and_sent_back_as_it_is(stack: Stack) {
@@ -56,10 +57,10 @@ async fn a_wrong_contact_is_refused_by_field_and_nothing_is_saved() {
     ] {
         refused(api.put(ANN, body).await, field, cause);
     }
-    let batch = json!({"contacts": [{"id": "ann"}, {}, {"id": "ann"}]});
+    let batch = json!({"contacts": [{"id": "ann"}, {}, {"id": "ann"}, {"id": "batch"}]});
     assert_eq!(
         bad_items(api.post("/api/contacts/batch", batch).await, 400, "invalid_items"),
-        json!([[1, "id"], [2, "id"]])
+        json!([[1, "id"], [2, "id"], [3, "id"]])
     );
     problem(api.patch(ANN, json!({})).await, 404, "not_found");
     refused(api.post(NOTIFICATIONS, for_ann(json!({"channel": null}))).await, "channel", "required with a contact");
@@ -184,4 +185,17 @@ async fn answers_say_who_changed_and_who_cancelled(stack: Stack) {
     shop.delete(&path(&id)).await.expect(200);
     let changer = format!("key {} for Zoe in support", text(&key["id"]));
     assert_eq!(pick(&read(&shop, &id).await, &["changedBy", "cancelledBy"]), json!([changer, "token of ann"]));
+}
+
+async fn a_large_batch_of_contacts_moves_all_that_waits_for_them(stack: Stack) {
+    let api = launch(&stack).start().await;
+    let defaults = json!({"channel": "inbox", "triggerTime": "2037-03-01T09:00"});
+    crate::api::create_all(&api, defaults, (0..300).map(|id| json!({"contact": id}))).await;
+    api.put("/api/contacts/7", json!({"muted": ["news"]})).await.expect(201);
+    let contacts: Vec<Value> =
+        (0..300).map(|id| json!({"id": id, "timeZone": "Asia/Tokyo", "data": {"n": id}})).collect();
+    let saved = api.post("/api/contacts/batch", json!({"contacts": contacts})).await.expect(200);
+    assert_eq!(saved, json!({"created": 299, "replaced": 1}));
+    assert_eq!(list(&api, "before=2037-03-01T01:00Z").await.len(), 300);
+    assert_eq!(pick(&api.get("/api/contacts/7").await.json, &["muted", "data"]), json!([["news"], {"n": 7}]));
 }

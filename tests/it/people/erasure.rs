@@ -75,7 +75,10 @@ async fn nothing_of_an_erased_person_remains_and_counts_stay_right(stack: Stack)
     let reminder = |contact: &str| json!({"before": "1d", "contact": contact, "channel": "webhook", "content": format!("Come, {contact}")});
     let event = |reminders: Value| json!({"time": "2037-03-02T09:00", "reminders": reminders});
     api.put("/api/events/annikas-visit", event(json!([reminder("annika")]))).await.expect(201);
-    api.put("/api/events/meeting", event(json!([reminder("annika"), reminder("bob")]))).await.expect(201);
+    let mut meeting = event(json!([reminder("annika"), reminder("bob")]));
+    meeting["defaults"] = json!({"contact": "annika", "then": [{"to": url}]});
+    meeting["reminders"][1]["then"] = json!([]);
+    api.put("/api/events/meeting", meeting.clone()).await.expect(201);
     let escalation = json!([{"contact": "annika", "title": "Annika, wake up"}, {"contact": "cy"}]);
     let bobs = notify(api, json!({"contact": "bob", "delay": "1d", "then": escalation})).await;
     post("/api/schedules", for_ann(json!({"contact": "bob", "triggerTime": null, "every": "1d", "then": escalation})))
@@ -97,7 +100,7 @@ async fn nothing_of_an_erased_person_remains_and_counts_stay_right(stack: Stack)
             .all(|row| pick(row, &["reason", "cancelledBy"]) == json!(["erased", "admin for privacy desk"]))
     );
     assert_eq!(pick(&read(api, &bobs).await, &["status", "then"]), json!(["PENDING", [{"contact": "cy"}]]));
-    assert_eq!(api.get("/api/events/meeting").await.json["reminders"], json!([reminder("bob")]));
+    assert_eq!(api.get("/api/events/meeting").await.json["reminders"], json!([meeting["reminders"][1]]));
     assert_eq!(api.get("/api/schedules").await.json["items"].as_array().unwrap().len(), 1);
     assert!(problem(snooze().await, 409, "key_in_use").contains("erased"));
     assert_eq!(api.delete(ANNIKA).await.expect(200)["notifications"], 0);

@@ -112,3 +112,23 @@ async fn an_events_time_stays_and_its_time_of_day_follows(stack: Stack) {
         assert_eq!(times(api.put("/api/events/visit", again).await.expect(200)), moved);
     }
 }
+
+#[tokio::test]
+async fn a_reminder_keeps_to_its_events_own_zone_and_never_moves_past_the_event() {
+    let api = launch(&Stack::sqlite().await).start().await;
+    api.put(ANN, json!({"timeZone": "Europe/Berlin"})).await.expect(201);
+    let cases = [
+        ("own", json!("Europe/Berlin"), "1d", "2037-03-01T07:00:00.000Z"),
+        ("near", json!(null), "0d", "2037-03-02T07:00:00.000Z"),
+    ];
+    for (key, zone, before, _) in &cases {
+        let reminder =
+            json!({"before": before, "at": "08:00", "contact": "ann", "channel": "inbox", "content": "Soon"});
+        let event = json!({"time": "2037-03-02T10:00", "timeZone": zone, "reminders": [reminder]});
+        api.put(&format!("/api/events/{key}"), event).await.expect(201);
+    }
+    move_to(&api, "America/New_York").await;
+    for (key, _, _, time) in cases {
+        assert_eq!(api.get(&format!("/api/events/{key}")).await.json["notifications"][0]["nextAttemptTime"], time);
+    }
+}

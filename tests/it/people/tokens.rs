@@ -84,3 +84,13 @@ async fn a_schedule_token_can_neither_set_nor_see_what_reaches_others() {
     ann.patch(&path(&id), copy.json).await.expect(200);
     assert_eq!(pick(&read(&api, &id).await, &["check", "then"]), json!([url, [{"to": url}]]));
 }
+
+#[tokio::test]
+async fn the_steps_of_a_shared_notification_are_not_shared() {
+    let api = launch(&Stack::sqlite().await).start().await;
+    let shared = for_ann(json!({"channel": "inbox", "shared": true, "then": [{"after": "1h", "contact": "boss"}]}));
+    let id = text(&api.post(NOTIFICATIONS, shared).query("owner", "ann").await.expect(201)["id"]);
+    ended(&api, &id).await;
+    assert_eq!(list(&api, "owner=ann").await.len(), 2);
+    assert_eq!(crate::api::list_ids(&token(&api, json!({"owner": "ann"})).await, "").await, [id]);
+}

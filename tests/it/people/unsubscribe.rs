@@ -37,4 +37,6 @@ async fn a_mails_link_mutes_its_category_by_a_post_and_never_by_a_get() {
     admin.delete(ANN).await.expect(200);
     assert_eq!(click(link).await, 200);
     problem(admin.get(ANN).await, 404, "not_found");
+    stack.database().execute("DELETE FROM delivery; DELETE FROM notification").await;
+    assert_eq!((click(link).await, admin.get(ANN).await.json["muted"].take()), (200, json!(["<i>news</i>"])));
 }

@@ -44,6 +44,7 @@ pub struct Model {
     pub template: Option<String>,
     pub digest: Option<String>,
     pub parent_id: Option<Uuid>,
+    pub copy_of: Option<Uuid>,
     pub extras: Option<String>,
 }
 
@@ -71,6 +72,7 @@ impl From<Notification> for Model {
             template: notification.template,
             digest: notification.digest,
             parent_id: notification.parent_id.map(|id| id.0),
+            copy_of: notification.copy_of.map(|id| id.0),
             extras: notification.extras.into_column(),
             title: notification.title,
             content: notification.content,
@@ -122,6 +124,7 @@ pub fn read(row: &QueryResult) -> Result<Notification, DbErr> {
         template: model.template,
         digest: model.digest,
         parent_id: model.parent_id.map(NotificationId),
+        copy_of: model.copy_of.map(NotificationId),
         extras: Extras::of_column(model.extras),
         title: model.title,
         content: model.content,
