@@ -5,20 +5,26 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname } from "node:path";
 import { json } from "node:stream/consumers";
+import { enrol, sendTip } from "./inbox.mjs";
+import { API, punctual } from "./punctual.mjs";
 
 /** @import { IncomingMessage, ServerResponse } from "node:http" */
 /** @typedef {{channel: string, to: unknown}} Recipient */
 
-const { PORT = "3000", API_URL = "http://127.0.0.1:8080", API_KEY, VAPID_PUBLIC_KEY } = process.env;
-const API = new URL(API_URL).origin;
+const { PORT = "3000", VAPID_PUBLIC_KEY } = process.env;
 const LARGEST_BODY = 8192;
 
 const FILES = new Map([
   ["/", "page/index.html"],
   ["/icon.svg", "page/icon.svg"],
   ["/style.css", "page/style.css"],
+  ["/bell.css", "page/bell.css"],
   ["/app.js", "page/app.js"],
+  ["/bell.js", "page/bell.js"],
+  ["/dom.js", "page/dom.js"],
+  ["/events.js", "page/events.js"],
   ["/local-time.js", "page/local-time.js"],
+  ["/preferences.js", "page/preferences.js"],
   ["/punctual.js", "page/punctual.js"],
   ["/push.js", "page/push.js"],
   ["/service-worker.js", "worker/service-worker.js"],
@@ -44,35 +50,17 @@ function userOf(request, response) {
 }
 
 /**
- * Calls punctual with the app's key. A refusal is thrown, in punctual's own words.
- * @param {string} method
- * @param {string} path
- * @param {object} [body]
- * @returns {Promise<any>}
- */
-async function punctual(method, path, body) {
-  const answer = await fetch(`${API}/api${path}`, {
-    method,
-    headers: { "content-type": "application/json", ...(API_KEY && { authorization: `Bearer ${API_KEY}` }) },
-    body: JSON.stringify(body),
-    signal: AbortSignal.timeout(10_000),
-  }).catch(() => {
-    throw new Error(`punctual does not answer at ${API}; start it, or set API_URL`);
-  });
-  const result = /** @type {{detail?: string}} */ (await answer.json());
-  if (!answer.ok) throw new Error(`punctual refused: ${result.detail}`);
-  return result;
-}
-
-/**
  * The backend chooses the owner and the channel. With the token, the page can reach no one and nothing else.
+ * The owner is also the contact whose inbox and preferences the token opens.
  * @param {string} owner
  * @param {Recipient} recipient
  * @returns {Promise<object>}
  */
 async function issueToken(owner, recipient) {
-  const { token } = await punctual("POST", "/tokens", { owner, ttl: "1h", ...recipient });
-  return { api: API, token, vapidPublicKey: VAPID_PUBLIC_KEY ?? null };
+  await enrol(owner);
+  const scope = ["schedule", "inbox", "preferences"];
+  const { token } = await punctual("POST", "/tokens", { owner, scope, ttl: "1h", ...recipient });
+  return { api: API, token, contact: owner, vapidPublicKey: VAPID_PUBLIC_KEY ?? null };
 }
 
 /**
@@ -92,6 +80,7 @@ async function readdress(owner, recipient) {
 const ACTIONS = new Map([
   ["/session", issueToken],
   ["/readdress", readdress],
+  ["/tip", sendTip],
 ]);
 
 /**

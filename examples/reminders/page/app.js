@@ -1,6 +1,9 @@
-// The page: a form, two lists, and a button for push.
+// The page: a form, two lists, a button for push, and the bell.
 
+import * as bell from "./bell.js";
+import { find, reporting } from "./dom.js";
 import { forInput, forPeople } from "./local-time.js";
+import * as preferences from "./preferences.js";
 import * as punctual from "./punctual.js";
 import * as push from "./push.js";
 
@@ -20,34 +23,6 @@ const offline = find("#offline", HTMLElement);
 /** The lists as last drawn. Drawing them only when they change keeps the keyboard's focus. */
 let drawn = "";
 let refreshes = 0;
-
-/**
- * @template {Element} T
- * @param {string} selector
- * @param {new () => T} kind
- * @param {ParentNode} [within]
- * @returns {T}
- */
-function find(selector, kind, within = document) {
-  const element = within.querySelector(selector);
-  if (!(element instanceof kind)) throw new Error(`the page has no ${selector}`);
-  return element;
-}
-
-/**
- * Shows whatever goes wrong in `work`, in the API's own words.
- * @param {HTMLElement} notice
- * @param {() => Promise<unknown>} work
- * @returns {Promise<void>}
- */
-async function reporting(notice, work) {
-  try {
-    await work();
-    notice.textContent = "";
-  } catch (error) {
-    notice.textContent = error instanceof Error ? error.message : String(error);
-  }
-}
 
 /**
  * Does what a button stands for, once however often it is clicked meanwhile.
@@ -127,6 +102,8 @@ time.value = forInput(new Date(Date.now() + 2 * MINUTE));
 
 // A first visit gets its cookie with its first token, so nothing else may ask for one until that has come.
 await reporting(problem, async () => signIn(await push.current()));
+preferences.start();
+bell.start();
 
 const scheduleButton = find("#schedule", HTMLButtonElement);
 scheduleButton.disabled = false;
