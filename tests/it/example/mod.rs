@@ -1,10 +1,11 @@
 //! The example frontend, in a browser whose zone is not the server's.
 
+mod bell;
 mod site;
 
 use punctual_channels::generate_vapid_keys;
 use serde_json::json;
-use site::{BROWSER_ZONE, Site};
+use site::{BROWSER_ZONE, CONFIG, Site};
 use testbed::{Launch, Receiver, eventually};
 
 const MARKUP: &str = "<img src=x onerror=alert(1)> 站起来";
@@ -93,7 +94,7 @@ async fn a_page_whose_token_has_run_out_gets_another() {
 async fn subscribing_sends_reminders_to_the_push_service_and_the_worker_shows_a_push() {
     let (keys, push_service) = (generate_vapid_keys(), Receiver::start().await);
     let readme = include_str!("../../../examples/reminders/README.md");
-    let config = readme.split_once("```toml").unwrap().1.split_once("```").unwrap().0;
+    let config = CONFIG.to_owned() + readme.split_once("```toml").unwrap().1.split_once("```").unwrap().0;
     let with_push = |launch: Launch| launch.config(config).env("VAPID_PRIVATE_KEY", &keys.private_key);
     let site = Site::open(with_push, Some(&keys.public_key)).await;
     let origin = site.backend.url("");

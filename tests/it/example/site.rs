@@ -11,9 +11,12 @@ use url::{ParseError, Url};
 
 pub const SERVER_ZONE: &str = "America/New_York";
 pub const BROWSER_ZONE: &str = "Asia/Tokyo";
+pub const CONFIG: &str = include_str!("../../../examples/reminders/punctual.toml");
 
 pub struct Site {
     pub punctual: Punctual,
+    /// Calls punctual with the key of the example's backend.
+    pub app: Api,
     pub backend: Api,
     pub browser: Browser,
     _node: Child,
@@ -26,7 +29,7 @@ impl Site {
         let origin = format!("http://{}", port.address());
         let launch = Stack::sqlite().await.punctual(env!("CARGO_BIN_EXE_punctual")).env("TZ", SERVER_ZONE);
         let launch = launch.set("admin_key", "the-admin-key-of-the-example-test").set("cors_origins", &origin);
-        let punctual = adjust(launch).start().await;
+        let punctual = adjust(launch.config(CONFIG)).start().await;
         let key = punctual.post("/api/keys", json!({"app": "reminders"})).await.expect(201);
 
         let mut node = Command::new("node")
@@ -47,7 +50,8 @@ impl Site {
         .await;
 
         let browser = Browser::start_with(BROWSER_ZONE, &["--lang=en-US"]).await.unwrap();
-        let site = Self { punctual, backend: Api::new(origin), browser, _node: node, _port: port };
+        let app = punctual.with_key(key["secret"].as_str().unwrap());
+        let site = Self { punctual, app, backend: Api::new(origin), browser, _node: node, _port: port };
         site.visit().await;
         site
     }
@@ -93,9 +97,10 @@ impl Site {
         eventually(&format!("{selector} says {words:?}"), async || self.texts(selector).await[0].contains(words)).await;
     }
 
-    /// Every notification, as the admin sees them.
+    /// Every reminder, as the admin sees them.
     pub async fn stored(&self) -> Vec<Value> {
-        self.punctual.get("/api/notifications").await.expect(200)["items"].as_array().unwrap().clone()
+        let all = self.punctual.get("/api/notifications").await.expect(200);
+        all["items"].as_array().unwrap().iter().filter(|row| row["channel"] != "inbox").cloned().collect()
     }
 
     pub async fn devtools(&self, command: &str, parameters: Value) {
