@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 use testbed::Punctual;
 use tokio::task::JoinSet;
 
@@ -26,6 +27,7 @@ pub const CONNECTIONS: usize = 64;
 pub const NOTICE: Millis = SECOND;
 /// The rows of a trial, which tells how long scheduling will take.
 const TRIAL: usize = 4000;
+const CONTACTS_PER_BATCH: usize = 1000;
 
 /// How notifications come in.
 #[derive(Clone, Copy)]
@@ -109,6 +111,24 @@ impl Load {
     pub async fn estimate(self, like: &Stream, way: Way, count: usize) -> Result<f64> {
         let trial = Plan::together(count.min(TRIAL), clock::much_later());
         Ok(count as f64 * 1000.0 / self.ahead(&like.sibling(), way, trial).await?.per_second)
+    }
+
+    /// Puts `count` contacts in batches, each with its number as its id, and returns how many it put in a second.
+    pub async fn put_contacts(self, count: usize, fields: impl Fn(usize) -> Value) -> Result<f64> {
+        let request = format!("POST /api/contacts/batch?app={}", self.app);
+        let contact = |number: usize| {
+            let mut contact = fields(number);
+            contact["id"] = number.to_string().into();
+            contact
+        };
+        let (mut wire, started) = (Wire::connect(self.address).await?, Instant::now());
+        for from in (0..count).step_by(CONTACTS_PER_BATCH) {
+            let contacts: Value = (from..count.min(from + CONTACTS_PER_BATCH)).map(contact).collect();
+            let body = json!({"contacts": contacts}).to_string();
+            let (status, answer) = wire.call(&request, JSON, &body).await.with_context(|| request.clone())?;
+            ensure!(status == 200, "{request} answered {status}: {}", String::from_utf8_lossy(answer));
+        }
+        Ok(count as f64 / started.elapsed().as_secs_f64())
     }
 
     async fn post(

@@ -2,7 +2,9 @@
 
 mod big_table;
 mod burst;
+mod contacts;
 mod idle;
+mod inbox;
 mod intake;
 mod isolation;
 mod limited;
@@ -56,6 +58,10 @@ pub enum Case {
     Schedules,
     /// A CSV file of 1,000,000 rows
     Import,
+    /// A campaign to 100,000 contacts with a template, against a plain burst
+    Contacts,
+    /// 5,000 inbox streams on one producer, and 333 items a second
+    Inbox,
 }
 
 impl Case {
@@ -79,6 +85,8 @@ impl Case {
             Self::Mail => burst::mails(rig).await,
             Self::Schedules => schedules::run(rig).await,
             Self::Import => intake::import(rig).await,
+            Self::Contacts => contacts::run(rig).await,
+            Self::Inbox => inbox::run(rig).await,
         }
     }
 }

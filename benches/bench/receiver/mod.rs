@@ -12,8 +12,8 @@ use tokio::{
     runtime::{Builder, Runtime},
 };
 
-pub use tally::Stream;
 use tally::Tally;
+pub use tally::{Mark, Stream};
 
 /// It has a thread of its own, so that making load never delays the reading of the clock.
 pub struct Receiver {
@@ -63,7 +63,16 @@ impl Receiver {
 
     /// Notifications on `channel`, to recipients that are a number between two texts.
     pub fn stream(&self, channel: &str, before: &str, after: &str) -> Stream {
-        self.tally.stream(channel, before, after)
+        let [channel, before, after] = [channel, before, after].map(String::from);
+        self.stream_of(move |mark| {
+            let (to, content) = (format!("{before}{}{after}", mark.number), "Your appointment starts in one hour.");
+            format!(r#""channel":"{channel}","to":"{to}","content":"{content} {mark}""#)
+        })
+    }
+
+    /// Notifications of any shape. `members` gives all of one but its time, as the members of a JSON object.
+    pub fn stream_of(&self, members: impl Fn(Mark) -> String + Send + Sync + 'static) -> Stream {
+        self.tally.stream(Arc::new(members))
     }
 }
 

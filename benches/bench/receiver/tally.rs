@@ -3,7 +3,7 @@
 //! A notification's content ends in `#stream:number#`, which every channel carries unchanged. Its due time stays here,
 //! so lateness rests on nothing that punctual says.
 
-use std::{ops::RangeBounds, sync::Arc};
+use std::{fmt, ops::RangeBounds, sync::Arc};
 
 use parking_lot::Mutex;
 
@@ -16,6 +16,21 @@ use crate::{
 const SILENCE: Millis = 45 * SECOND;
 /// How long to listen for repeats after the last arrival.
 const ECHO: Millis = 500;
+
+/// It names one notification, and is displayed as the text that the notification must arrive with.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    pub stream: usize,
+    pub number: usize,
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "#{}:{}#", self.stream, self.number)
+    }
+}
+
+type Members = Arc<dyn Fn(Mark) -> String + Send + Sync>;
 
 #[derive(Default)]
 pub struct Tally {
@@ -39,16 +54,16 @@ struct Entry {
 }
 
 impl Tally {
-    pub fn stream(self: &Arc<Self>, channel: &str, before: &str, after: &str) -> Stream {
+    pub fn stream(self: &Arc<Self>, members: Members) -> Stream {
         let mut streams = self.streams.lock();
         streams.push(Ledger::default());
-        Stream { tally: self.clone(), index: streams.len() - 1, address: [channel, before, after].map(Arc::from) }
+        Stream { tally: self.clone(), index: streams.len() - 1, members }
     }
 
     /// Counts a message that has just arrived.
     pub fn note(&self, message: &[u8]) {
         let now = clock::micros();
-        let Some((stream, number)) = mark_in(message) else { return };
+        let Some(Mark { stream, number }) = mark_in(message) else { return };
         let mut streams = self.streams.lock();
         let Some(ledger) = streams.get_mut(stream) else { return };
         let Some(entry) = ledger.entries.get_mut(number) else { return };
@@ -64,9 +79,9 @@ impl Tally {
     }
 }
 
-fn mark_in(message: &[u8]) -> Option<(usize, usize)> {
+fn mark_in(message: &[u8]) -> Option<Mark> {
     let (stream, number) = str::from_utf8(message).ok()?.split('#').nth(1)?.split_once(':')?;
-    Some((stream.parse().ok()?, number.parse().ok()?))
+    Some(Mark { stream: stream.parse().ok()?, number: number.parse().ok()? })
 }
 
 /// Notifications that are counted together.
@@ -74,26 +89,28 @@ fn mark_in(message: &[u8]) -> Option<(usize, usize)> {
 pub struct Stream {
     tally: Arc<Tally>,
     index: usize,
-    address: [Arc<str>; 3],
+    members: Members,
 }
 
 impl Stream {
-    /// Expects one more at `due`, and returns its `channel`, `to` and `content` as members of a JSON object.
+    /// Expects one more at `due`, and returns all of it but its time as the members of a JSON object.
     pub fn expect(&self, due: Millis) -> String {
         let number = self.ledger(|ledger| {
             ledger.last_due = ledger.last_due.max(due);
             ledger.entries.push(Entry { due, late_micros: None });
             ledger.entries.len() - 1
         });
-        let ([channel, before, after], stream) = (&self.address, self.index);
-        let content = format!("Your appointment starts in one hour. #{stream}:{number}#");
-        format!(r#""channel":"{channel}","to":"{before}{number}{after}","content":"{content}""#)
+        (self.members)(Mark { stream: self.index, number })
+    }
+
+    /// Counts one that has just arrived by another way than the receiver's servers.
+    pub fn note(&self, content: &str) {
+        self.tally.note(content.as_bytes());
     }
 
     /// Another stream to the same recipients.
     pub fn sibling(&self) -> Self {
-        let [channel, before, after] = &self.address;
-        self.tally.stream(channel, before, after)
+        self.tally.stream(self.members.clone())
     }
 
     pub fn arrived(&self) -> usize {
