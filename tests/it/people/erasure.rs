@@ -12,7 +12,7 @@ testbed::on_both_databases!(a_send_that_is_under_way_writes_nothing_back);
 const ANNIKA: &str = "/api/contacts/annika";
 
 /// Searches every column of every table, every message in the broker and every log.
-async fn traces(stack: &Stack, pool: &Pool) -> Vec<String> {
+pub async fn traces(stack: &Stack, pool: &Pool) -> Vec<String> {
     let mut texts = stack.database().dump().await;
     if stack.has_broker() {
         // A probe's queue is exclusive to its process, and holds no notification.

@@ -8,10 +8,12 @@ mod digests;
 mod erasure;
 mod inbox;
 mod local_times;
+mod races;
 mod snooze;
 mod templates;
 mod tokens;
 mod unsubscribe;
+mod waves;
 
 use serde_json::{Value, json};
 use testbed::{Api, Launch, Stack, eventually_some};
