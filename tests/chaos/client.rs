@@ -44,11 +44,28 @@ impl Client {
 
     /// `None`, with a complaint, if the status is neither 503 nor one of `allowed`.
     pub async fn call(&self, method: &str, path: &str, body: Option<&Value>, allowed: &[u16]) -> Option<Answered> {
+        self.repeat(method, path, body, None, allowed).await
+    }
+
+    /// Makes a POST that only its `Idempotency-Key` makes safe to repeat.
+    pub async fn post_once(&self, path: &str, body: &Value, key: &str) -> Option<Answered> {
+        self.repeat("POST", path, Some(body), Some(key), &[200, 201]).await
+    }
+
+    async fn repeat(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<&Value>,
+        key: Option<&str>,
+        allowed: &[u16],
+    ) -> Option<Answered> {
         let _turn = self.turns.acquire().await;
         let (begun, mut repeated) = (now(), false);
         loop {
             let (start, request) = (now(), self.api.request(method, path));
             let request = if let Some(body) = body { request.json(body) } else { request };
+            let request = if let Some(key) = key { request.header("Idempotency-Key", key) } else { request };
             let reply = timeout(ANSWER_LIMIT, request.try_send()).await;
             if (method, path, repeated) == ("POST", "/api/notifications", false) {
                 self.posts.lock().unwrap().push(Span { start, end: now() });

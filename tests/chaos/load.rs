@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use testbed::promises::{Asked, Cancel, Millis, Move};
+use testbed::promises::{Asked, Cancel, Chain, Contact, Item, Millis, Move};
 use tokio::task::JoinSet;
 
 use crate::client::{Answered, Client};
@@ -21,18 +21,24 @@ const BATCH: usize = 50;
 /// The rows of batches come due in waves, as a campaign's do. With a claim for each, a long run would need more cores.
 const WAVE: Millis = 200;
 const EVENTS_PER_100_TICKS: i64 = 5;
+const CHAINS_PER_100_TICKS: i64 = 10;
+const CONTACTS_PER_100_TICKS: i64 = 6;
+const DIGESTS_PER_100_TICKS: i64 = 5;
 
 pub struct Load {
     pub client: Client,
     pub origin: String,
     pub asked: Mutex<Vec<Asked>>,
+    pub chains: Mutex<Vec<Chain>>,
+    pub contacts: Mutex<Vec<Contact>>,
+    pub items: Mutex<Vec<Item>>,
     pub faults_are_over: AtomicBool,
 }
 
 impl Load {
     /// Asks for `count` notifications over `span`, and then for single ones until the faults are over.
     pub async fn run(self: Arc<Self>, count: usize, span: Millis, mut dice: Dice) {
-        let (start, mut made, mut events, mut tasks) = (now(), 0, 0, JoinSet::new());
+        let (start, mut made, mut tick, mut tasks) = (now(), 0, 0, JoinSet::new());
         let mut progress = 0;
         while made < count || !self.faults_are_over.load(Ordering::Relaxed) {
             pause(TICK).await;
@@ -43,9 +49,18 @@ impl Load {
                 tasks.spawn(self.clone().single(made, dice.fork()));
                 made += 1;
             }
+            tick += 1;
             if dice.percent(EVENTS_PER_100_TICKS) {
-                events += 1;
-                tasks.spawn(self.clone().event(events, dice.fork()));
+                tasks.spawn(self.clone().event(tick, dice.fork()));
+            }
+            if dice.percent(CHAINS_PER_100_TICKS) {
+                tasks.spawn(self.clone().chain(tick, dice.fork()));
+            }
+            if dice.percent(CONTACTS_PER_100_TICKS) {
+                tasks.spawn(self.clone().contact(tick, dice.fork()));
+            }
+            if dice.percent(DIGESTS_PER_100_TICKS) {
+                tasks.spawn(self.clone().digest(tick, dice.fork()));
             }
             while made + BATCH <= share && made < count {
                 tasks.spawn(self.clone().batch(made, dice.fork()));
@@ -129,7 +144,7 @@ impl Load {
 }
 
 /// Half of the changes race the send, and the others come at any time before it.
-async fn wait_for_chance(time: Millis, dice: &mut Dice) {
+pub async fn wait_for_chance(time: Millis, dice: &mut Dice) {
     let left = (time - now()).max(1);
     pause(if dice.percent(50) { left + dice.within(-30..10) } else { dice.within(0..left) }).await;
 }

@@ -3,8 +3,11 @@
 //! `cargo xtask chaos --help` lists the options, and docs/guarantees.md says what is checked.
 
 mod calendars;
+mod chains;
 mod client;
+mod contacts;
 mod dice;
+mod digests;
 mod faults;
 mod letters;
 mod load;
@@ -13,6 +16,7 @@ mod options;
 mod plan;
 mod receiver;
 mod report;
+mod rows;
 mod run;
 mod stalls;
 mod system;

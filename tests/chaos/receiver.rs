@@ -7,6 +7,7 @@ use testbed::promises::{Millis, Reaction, Webhook};
 use testbed::{Answer, Arrival, Receiver};
 
 use crate::dice::Dice;
+use crate::digests::items_in;
 use crate::noise::FLOODED;
 use crate::{instant, text};
 
@@ -93,6 +94,8 @@ impl Notes {
         self.heard.push(Webhook {
             id: text(&body["id"]),
             attempt,
+            path: arrival.path.clone(),
+            items: items_in(&body),
             trigger_time: instant(&body["triggerTime"]).unwrap_or_default(),
             arrived: arrival.millis(),
             answered: arrival.millis() + takes,

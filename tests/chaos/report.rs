@@ -1,9 +1,9 @@
 //! What a run prints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use testbed::Timer;
-use testbed::promises::{Asked, Fault, Harm, History, Millis, Span, Verdict};
+use testbed::promises::{Asked, Cancel, Fault, Harm, History, Millis, Span, Verdict};
 
 use crate::options::Options;
 
@@ -27,7 +27,7 @@ impl Report {
         history.rows.iter().for_each(|row| *endings.entry(&row.status).or_default() += 1);
         let endings: Vec<String> = endings.iter().map(|(status, count)| format!("{count} {status}")).collect();
         let count = |has: fn(&Asked) -> bool| history.asked.iter().filter(|asked| has(asked)).count();
-        let (moves, cancels) = (count(|asked| asked.moved.is_some()), count(|asked| asked.cancel.is_some()));
+        let (moves, cancels) = (count(|asked| asked.moved.is_some()), count(is_cancelled));
         let firings = history.rows.iter().filter(|row| row.schedule.is_some()).count();
         let (stalls, injected): (Vec<&Fault>, Vec<&Fault>) =
             history.faults.iter().partition(|fault| fault.harm == Harm::Stall);
@@ -44,6 +44,7 @@ impl Report {
             "  {moves} moves, {cancels} cancels, {} reminders, {firings} firings",
             count(|asked| asked.may_expire)
         );
+        self.print_people();
         println!(
             "  {} webhooks, of which {} duplicates that a fault explains",
             history.webhooks.len(),
@@ -72,6 +73,17 @@ impl Report {
         faults.chain(violations).chain(self.complaints.iter().map(|complaint| format!("{complaint}\n"))).collect()
     }
 
+    fn print_people(&self) {
+        let History { chains, contacts, items, rows, .. } = &self.history;
+        let steps = rows.iter().filter(|row| row.parent.is_some()).count();
+        let acks = chains.iter().filter(|chain| chain.ack.is_some()).count();
+        let changes = contacts.iter().filter(|contact| contact.change.is_some()).count();
+        let digests: HashSet<&str> = items.iter().map(|item| item.notification.as_str()).collect();
+        println!("  {} chains, with {steps} later steps and {acks} acks", chains.len());
+        println!("  {} contacts, of which {changes} changed", contacts.len());
+        println!("  {} items in {} digests", items.len(), digests.len());
+    }
+
     /// Groups POSTs and sends by the faults that were under way while they waited.
     fn print_costs(&self, by_kind: bool) {
         let during = |wait: Span| {
@@ -96,6 +108,11 @@ impl Report {
             println!("  {name:<20}{:>34}{:>34}", spread(posts), spread(lateness));
         }
     }
+}
+
+/// Acks and mutes are counted apart.
+fn is_cancelled(asked: &Asked) -> bool {
+    !matches!(asked.cancel, None | Some(Cancel::Acked { .. } | Cancel::Possible))
 }
 
 fn spread(mut values: Vec<Millis>) -> String {

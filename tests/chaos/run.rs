@@ -18,9 +18,10 @@ use crate::load::Load;
 use crate::options::Options;
 use crate::plan::{Kind, deal, moments};
 use crate::report::Report;
+use crate::rows::read_rows;
 use crate::stalls::Stalls;
 use crate::system::{RETRY_DELAYS, System};
-use crate::{instant, now, pause, text};
+use crate::{now, pause, text};
 
 /// Says whether every promise held.
 pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
@@ -32,11 +33,15 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
         client: Client::new(system.api.clone()),
         origin: system.recipients.origin(),
         asked: Mutex::default(),
+        chains: Mutex::default(),
+        contacts: Mutex::default(),
+        items: Mutex::default(),
         faults_are_over: AtomicBool::new(false),
     });
     let stalls = Stalls::watch(system.database.lock().await.server.url());
 
     let (count, span) = (options.notifications.div_ceil(options.timer.len()), plan.len().max(1) as i64 * options.pace);
+    load.put_digest_template().await;
     let mut series = load.start_schedules().await;
     let loading = tokio::spawn(load.clone().run(count, span, dice.fork()));
     let noisy = load.clone();
@@ -61,7 +66,7 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     }
     faults.extend(stalls);
     faults.sort_by_key(|fault| fault.span.start);
-    let rows = read_rows(&load.client).await;
+    let rows = read_rows(&load.client, "").await;
     wait_for_letters(&system, &rows).await;
     complaints.extend(unrecovered(&system).await);
     complaints.append(&mut load.client.complaints.lock().unwrap());
@@ -69,6 +74,9 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     let history = History {
         asked: std::mem::take(&mut load.asked.lock().unwrap()),
         series,
+        chains: std::mem::take(&mut load.chains.lock().unwrap()),
+        contacts: std::mem::take(&mut load.contacts.lock().unwrap()),
+        items: std::mem::take(&mut load.items.lock().unwrap()),
         webhooks: system.recipients.heard(),
         rows,
         letters: system.letters.as_ref().map(|letters| letters.all()),
@@ -160,23 +168,6 @@ async fn wait_for_letters(system: &System, rows: &[Row]) {
     };
     wait_until(all_came, || letters.all().len()).await;
     letters.catch_up().await;
-}
-
-async fn read_rows(client: &Client) -> Vec<Row> {
-    let (mut rows, mut cursor) = (Vec::new(), String::new());
-    loop {
-        let page = client.get(&format!("/api/notifications?app=default&limit=1000{cursor}")).await;
-        rows.extend(page["items"].as_array().into_iter().flatten().map(|item| Row {
-            id: text(&item["id"]),
-            status: text(&item["status"]),
-            attempts: item["attempts"].as_i64().unwrap_or_default(),
-            trigger_time: instant(&item["triggerTime"]).unwrap_or_default(),
-            finished: instant(&item["finishTime"]).unwrap_or_default(),
-            schedule: item["scheduleId"].as_str().map(String::from),
-        }));
-        let Some(next) = page["next"].as_str() else { return rows };
-        cursor = format!("&cursor={next}");
-    }
 }
 
 /// Nothing may need a restart: every process is ready and on its broker, and every consumer consumes.

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::index::{Index, by_id};
 use super::{Asked, Cancel, History, Letter, Millis, Move, Reaction, Row, Series, Span, Timeliness, Webhook};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +24,17 @@ pub enum Broken {
     Unasked,
     WrongLetterCount,
     WrongFiringCount,
+    /// A chain's next step is missing, was made twice, or was made though nothing called for it.
+    WrongStepCount,
+    /// A step was made, or still waited, after its chain was acked.
+    StepAfterAck,
+    /// It went to an address that its contact did not have at that time.
+    WrongAddress,
+    SentWhileMuted,
+    /// A digest came without an item that it had taken.
+    ItemLost,
+    /// An item came twice in one digest, or also in another.
+    ItemRepeated,
 }
 
 #[derive(Debug, Clone)]
@@ -43,34 +55,30 @@ pub struct Verdict {
 }
 
 pub fn check(history: &History) -> Verdict {
-    let rows: HashMap<&str, &Row> = history.rows.iter().map(|row| (row.id.as_str(), row)).collect();
-    let mut webhooks = by_id(&history.webhooks, |webhook| &webhook.id);
-    let mut letters = by_id(history.letters.as_deref().unwrap_or_default(), |letter| &letter.id);
-    let firings: Vec<Asked> = history.rows.iter().filter_map(|row| firing(history, row)).collect();
+    let index = Index::of(history);
+    let mut letters = by_id(history.letters.as_deref().unwrap_or_default(), |letter| Some(&letter.id));
+    let firings = history.rows.iter().filter_map(|row| firing(history, row));
+    let implied: Vec<Asked> =
+        firings.chain(history.chains.iter().flat_map(|chain| chain.asked_steps(&index))).collect();
 
     let mut verdict = Verdict::default();
-    for asked in history.asked.iter().chain(&firings) {
+    for asked in history.asked.iter().chain(&implied) {
         let id = asked.id.as_str();
-        let mut webhooks = webhooks.remove(id).unwrap_or_default();
-        webhooks.sort_by_key(|webhook| webhook.attempt);
         let letters = letters.remove(id).unwrap_or_default();
-        Case { history, asked, row: rows.get(id).copied(), webhooks, letters }.judge(&mut verdict);
+        Case { history, asked, row: index.row(id), webhooks: index.webhooks_of(id), letters }.judge(&mut verdict);
     }
 
-    let known: HashSet<&str> = history.asked.iter().chain(&firings).map(|asked| asked.id.as_str()).collect();
-    let seen = rows.into_keys().chain(webhooks.into_keys()).chain(letters.into_keys());
+    let known: HashSet<&str> = history.asked.iter().chain(&implied).map(|asked| asked.id.as_str()).collect();
+    let seen = index.ids().chain(letters.into_keys());
     for id in seen.filter(|id| !known.contains(id)).collect::<HashSet<_>>() {
         verdict.violations.push(Violation { broken: Broken::Unasked, id: id.into(), evidence: String::new() });
     }
     verdict.violations.extend(history.series.iter().flat_map(|series| wrong_firings(history, series)));
+    verdict.violations.extend(history.chains.iter().flat_map(|chain| chain.violations(&index, history.margin())));
+    verdict.violations.extend(history.contacts.iter().flat_map(|contact| contact.violations(&index)));
+    verdict.violations.extend(history.wrong_items(&index));
     verdict.violations.sort_by_key(|violation| violation.broken);
     verdict
-}
-
-fn by_id<'a, T>(items: &'a [T], id: impl Fn(&'a T) -> &'a String) -> HashMap<&'a str, Vec<&'a T>> {
-    let mut groups: HashMap<&str, Vec<&T>> = HashMap::new();
-    items.iter().for_each(|item| groups.entry(id(item)).or_default().push(item));
-    groups
 }
 
 /// A schedule asks for each of its firings. It was deleted after `until`, which may cancel the later ones.
@@ -101,7 +109,7 @@ struct Case<'a> {
     asked: &'a Asked,
     row: Option<&'a Row>,
     /// In the order of their attempts.
-    webhooks: Vec<&'a Webhook>,
+    webhooks: &'a [&'a Webhook],
     letters: Vec<&'a Letter>,
 }
 
@@ -193,6 +201,9 @@ impl Case<'_> {
             }
             Some(Cancel::Superseded { acknowledged }) => webhook.trigger_time > acknowledged,
             Some(Cancel::TooLate { attempts }) => webhook.attempt > attempts,
+            Some(Cancel::Acked { attempts, acknowledged }) => {
+                webhook.attempt > attempts || webhook.trigger_time > acknowledged
+            }
             Some(Cancel::Possible) | None => false,
         }
     }

@@ -1,5 +1,7 @@
 //! What was asked, what arrived, what was done to the system, and how every row ended.
 
+use super::{Chain, Contact, Item};
+
 /// Since 1970, on the clock of the machine that runs the database and the receiver.
 pub type Millis = i64;
 
@@ -24,6 +26,9 @@ impl Span {
 pub struct History {
     pub asked: Vec<Asked>,
     pub series: Vec<Series>,
+    pub chains: Vec<Chain>,
+    pub contacts: Vec<Contact>,
+    pub items: Vec<Item>,
     pub webhooks: Vec<Webhook>,
     /// Read once all had come to rest.
     pub rows: Vec<Row>,
@@ -48,6 +53,8 @@ pub struct Asked {
     pub time: Millis,
     pub at_most_once: bool,
     pub may_expire: bool,
+    /// Whether it is a later step of a chain, which a consumer makes and arms.
+    pub is_step: bool,
     pub moved: Option<Move>,
     pub cancel: Option<Cancel>,
     /// From the first try to the answer, each request that changed it or tried to.
@@ -68,10 +75,12 @@ pub enum Cancel {
     Stopped { attempts: i64 },
     /// 409, and this many attempts were counted just afterwards.
     TooLate { attempts: i64 },
-    /// Its schedule was deleted at about its time.
+    /// Its schedule was deleted at about its time, or its contact may have muted it.
     Possible,
     /// Its event was moved or cancelled, and the answer had come by this time.
     Superseded { acknowledged: Millis },
+    /// Its chain was acked. The answer had come by this time, and this many attempts were counted just afterwards.
+    Acked { attempts: i64, acknowledged: Millis },
 }
 
 /// A schedule that must have fired at `first`, and at each step after it up to `until`.
@@ -88,6 +97,9 @@ pub struct Series {
 pub struct Webhook {
     pub id: String,
     pub attempt: i64,
+    pub path: String,
+    /// The names of its items, if it is a digest.
+    pub items: Vec<String>,
     pub trigger_time: Millis,
     pub arrived: Millis,
     /// The latest time at which the answer was complete.
@@ -115,8 +127,10 @@ pub struct Row {
     pub status: String,
     pub attempts: i64,
     pub trigger_time: Millis,
+    pub created: Millis,
     pub finished: Millis,
     pub schedule: Option<String>,
+    pub parent: Option<String>,
 }
 
 #[derive(Debug, Clone)]

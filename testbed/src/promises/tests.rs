@@ -2,22 +2,25 @@ use super::Broken::*;
 use super::Reaction::*;
 use super::*;
 
-const DUE: Millis = 100_000;
+pub(super) const DUE: Millis = 100_000;
 const LEASE: Millis = 4000;
 const MARGIN: Millis = 250;
 
 /// One notification that is due at [`DUE`], with a webhook for each `(attempt, arrival, reaction)`.
-fn story(status: &str, attempts: i64, webhooks: &[(i64, Millis, Reaction)]) -> History {
+pub(super) fn story(status: &str, attempts: i64, webhooks: &[(i64, Millis, Reaction)]) -> History {
     let webhook = |&(attempt, arrived, reaction)| Webhook {
         id: "a".into(),
         attempt,
+        path: String::new(),
+        items: Vec::new(),
         trigger_time: DUE,
         arrived,
         answered: arrived,
         reaction,
         healthy: false,
     };
-    let row = Row { id: "a".into(), status: status.into(), attempts, trigger_time: DUE, finished: DUE, schedule: None };
+    let row =
+        Row { id: "a".into(), status: status.into(), attempts, trigger_time: DUE, finished: DUE, ..Row::default() };
     History {
         asked: vec![Asked { id: "a".into(), time: DUE, ..Asked::default() }],
         webhooks: webhooks.iter().map(webhook).collect(),
@@ -30,21 +33,21 @@ fn story(status: &str, attempts: i64, webhooks: &[(i64, Millis, Reaction)]) -> H
     }
 }
 
-fn sent() -> History {
+pub(super) fn sent() -> History {
     story("SENT", 1, &[(1, DUE, Accepted)])
 }
 
-fn sent_twice() -> History {
+pub(super) fn sent_twice() -> History {
     story("SENT", 2, &[(1, DUE, Accepted), (2, DUE + 5000, Accepted)])
 }
 
 impl History {
-    fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+    pub(super) fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
         self
     }
 
-    fn under(self, harm: Harm, start: Millis) -> Self {
+    pub(super) fn under(self, harm: Harm, start: Millis) -> Self {
         self.during(harm, start, start + 500)
     }
 
@@ -58,7 +61,7 @@ impl History {
         self.with(|history| history.letters = Some((0..count).map(letter).collect()))
     }
 
-    fn broken(&self) -> Vec<Broken> {
+    pub(super) fn broken(&self) -> Vec<Broken> {
         check(self).violations.iter().map(|violation| violation.broken).collect()
     }
 }
