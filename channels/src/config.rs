@@ -29,9 +29,8 @@ impl<'a> Config<'a> {
         }
     }
 
-    /// Text written in place, or as `{ env = "NAME" }` or `{ file = "path" }`.
     pub fn text(&mut self, key: &str) -> Result<Option<String>> {
-        self.table.get(key).map(|value| resolve(value).with_context(|| format!("`{key}`"))).transpose()
+        self.table.get(key).map(|value| resolve_setting(value).with_context(|| format!("`{key}`"))).transpose()
     }
 
     /// Text that is struck from every failure's message.
@@ -88,7 +87,9 @@ impl<'a> Config<'a> {
     /// A table whose values are each read like `text`.
     pub fn texts(&self, key: &str) -> Result<Vec<(String, String)>> {
         let entries = self.table(key)?.into_iter().flatten();
-        entries.map(|(name, value)| Ok((name.clone(), resolve(value).context(format!("`{key}.{name}`"))?))).collect()
+        entries
+            .map(|(name, value)| Ok((name.clone(), resolve_setting(value).context(format!("`{key}.{name}`"))?)))
+            .collect()
     }
 
     pub fn hide(&mut self, secrets: impl IntoIterator<Item = String>) {
@@ -114,7 +115,7 @@ impl<'a> Config<'a> {
     pub fn retry_delays(&mut self) -> Result<Option<RetryDelays>> {
         const KEY: &str = "retry_delays";
         let Some(Value::Array(items)) = self.table.get(KEY) else { return self.parsed(KEY) };
-        let items: Vec<String> = items.iter().map(resolve).collect::<Result<_>>().context("`retry_delays`")?;
+        let items: Vec<String> = items.iter().map(resolve_setting).collect::<Result<_>>().context("`retry_delays`")?;
         RetryDelays::of(&items).map(Some).map_err(|reason| anyhow!("`{KEY}`: {reason}"))
     }
 
@@ -123,7 +124,8 @@ impl<'a> Config<'a> {
     }
 }
 
-fn resolve(value: &Value) -> Result<String> {
+/// The text of a setting that is written in place, or as `{ env = "NAME" }` or `{ file = "path" }`.
+pub fn resolve_setting(value: &Value) -> Result<String> {
     let source = value.as_table().filter(|table| table.len() == 1).and_then(|table| table.iter().next());
     let text = match (value, source.map(|(source, name)| (source.as_str(), name.as_str()))) {
         (Value::String(text), _) => text.clone(),

@@ -23,6 +23,7 @@ mod template;
 
 pub use channel::{Message, Outgoing, Reception};
 pub use check::CheckReply;
+pub use config::resolve_setting;
 pub use error::{Advice, SendError};
 pub use kinds::{VapidKeys, generate_vapid_keys};
 pub use message_template::{

@@ -13,4 +13,4 @@ mod settings;
 
 pub use consumer::Consumer;
 pub use jobs::heartbeat::{host_name, process_name};
-pub use settings::{Alerts, Settings};
+pub use settings::{Alerts, Settings, Source};

@@ -13,7 +13,7 @@ use tracing::warn;
 
 use crate::{
     Consumer, background, dispatch,
-    jobs::{dead_letters, heartbeat},
+    jobs::{dead_letters, heartbeat, outbox},
     pipeline::recorder,
 };
 
@@ -46,7 +46,8 @@ impl Consumer {
                 listen_and_run_jobs,
                 dispatching,
                 in_own_task(recording),
-                heartbeat::run(&consumer, &shutdown)
+                heartbeat::run(&consumer, &shutdown),
+                shutdown.run_until_cancelled(outbox::run(consumer.clone()))
             );
             let _ = timeout(DEAD_LETTER_GRACE, dead_letters::pass(&consumer)).await;
         };

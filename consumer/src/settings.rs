@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 use punctual_channels::{Channels, Message, Route};
+use punctual_service::outbox::Origin;
+use punctual_shared::store::outbox::{SourceError, SourceUrl};
 
 pub struct Settings {
     pub lease: Duration,
@@ -14,6 +16,15 @@ pub struct Settings {
     pub outage_patience: Duration,
     pub reconcile_every: Duration,
     pub alerts: Option<Alerts>,
+    pub sources: Vec<Source>,
+}
+
+/// An application's database, whose outbox is relayed.
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    /// Where it is and for whom its rows act, or what is wrong with its settings.
+    pub settings: Result<(SourceUrl, Origin), SourceError>,
 }
 
 /// Whom to tell when notifications fail or run late.

@@ -7,7 +7,7 @@ use punctual_shared::{
     store::{Group, ScopedKey},
 };
 
-use crate::{idempotency::IdempotentRequest, tokens::Scope};
+use crate::{idempotency::IdempotentRequest, outbox::Origin, tokens::Scope};
 
 /// What a request says of owners.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,14 +54,23 @@ pub struct Caller {
 impl Caller {
     /// Someone who has followed a signed link into `app`.
     pub(crate) fn of_link(app: &str) -> Self {
+        Self::without_request(app, "link".into(), Zone::UTC)
+    }
+
+    /// The application that writes an outbox.
+    pub(crate) fn of_outbox(Origin { source, app, zone }: &Origin) -> Self {
+        Self::without_request(app, format!("outbox {source}"), zone.clone())
+    }
+
+    fn without_request(app: &str, actor: String, zone: Zone) -> Self {
         Self {
             app: app.into(),
             owner: String::new(),
             owner_choice: OwnerChoice::Unsaid,
             spans_apps: false,
             token: None,
-            actor: "link".into(),
-            zone: Zone::UTC,
+            actor,
+            zone,
             traceparent: None,
             idempotency_key: None,
             idempotent_request: None,

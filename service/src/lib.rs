@@ -28,6 +28,7 @@ pub mod limits;
 pub mod links;
 pub mod next_attempt;
 pub mod notifications;
+pub mod outbox;
 mod results;
 pub mod schedules;
 mod service;

@@ -29,6 +29,19 @@ pub struct TimerLabels {
     pub timer: &'static str,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+pub struct SourceLabels {
+    /// A configured source's name.
+    pub source: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+pub struct OutboxRowLabels {
+    pub source: String,
+    /// `applied` or `refused`.
+    pub outcome: &'static str,
+}
+
 pub struct Metrics {
     registry: Registry,
     pub created: Counter,
@@ -41,6 +54,9 @@ pub struct Metrics {
     pub timer: Family<TimerLabels, Gauge>,
     pub broker_away: Gauge,
     pub database_away: Gauge,
+    pub source_away: Family<SourceLabels, Gauge>,
+    pub outbox_rows: Family<OutboxRowLabels, Counter>,
+    pub outbox_oldest: Family<SourceLabels, Gauge<f64, AtomicU64>>,
 }
 
 impl Default for Metrics {
@@ -77,6 +93,14 @@ impl Default for Metrics {
                 Default::default(),
             ),
             database_away: add(r, "database_away", "1 while the database does not answer", Default::default()),
+            source_away: add(r, "source_away", "1 while a source is down or misconfigured", Default::default()),
+            outbox_rows: add(r, "outbox_rows", "Outbox rows that were relayed, by source", Default::default()),
+            outbox_oldest: add(
+                r,
+                "outbox_oldest_seconds",
+                "How long the first row of an outbox has waited",
+                Default::default(),
+            ),
             registry,
         }
     }

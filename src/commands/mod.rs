@@ -9,6 +9,7 @@ mod files;
 mod keys;
 mod notifications;
 mod options;
+mod outbox;
 mod output;
 mod status;
 mod upkeep;
@@ -67,9 +68,12 @@ enum Tool {
     /// List and try the channels that are configured here
     #[command(subcommand)]
     Channels(channels::Command),
+    /// Set up the outbox in an application's own database
+    #[command(subcommand)]
+    Outbox(outbox::Command),
     /// Say whether the service is on time
     Status(Output),
-    /// Check the settings, database, clock, broker and channels, and say what to fix
+    /// Check the settings, database, clock, broker, channels and sources, and say what to fix
     Doctor(Output),
     /// Bring the database's schema up to date, which every start also does
     Migrate,
@@ -108,6 +112,7 @@ async fn use_tool(tool: Tool, matches: &ArgMatches) -> anyhow::Result<()> {
         Tool::Dead(command) => command.run(&settings?).await,
         Tool::Keys(command) => command.run(&settings?).await,
         Tool::Channels(command) => command.run(settings).await,
+        Tool::Outbox(command) => command.run(),
         Tool::Status(output) => status::run(&settings?, output).await,
         Tool::Doctor(output) => doctor::run(settings, output).await,
         Tool::Migrate => upkeep::migrate(settings?).await,
@@ -133,7 +138,7 @@ fn with_settings(command: clap::Command, parent: &str) -> clap::Command {
     }
     let used: &[&str] = match (parent, name.as_str()) {
         ("", "serve" | "producer" | "consumer" | "doctor") => return command.args(Settings::flags()),
-        ("", "completions") | ("channels", "vapid") => &[],
+        ("", "completions") | ("channels", "vapid") | ("outbox", _) => &[],
         ("", "migrate") => &["config", "database_url"],
         ("", "ready") => &["config", "listen"],
         ("channels", "test") => &["config", "webhook_allow", "webhook_secret", "send_timeout"],

@@ -37,6 +37,7 @@ pub async fn run(settings: &Settings, output: Output) -> anyhow::Result<()> {
             ("last hour", unsent(status).unwrap_or_default()),
         ])?;
         show_waiting(status, &zone)?;
+        show_sources(status, &zone)?;
         let consumers = items(&status["consumers"]);
         if consumers.is_empty() {
             let known = if has_database(status) { "none has reported" } else { "unknown" };
@@ -78,6 +79,14 @@ fn show_waiting(status: &Value, zone: &Zone) -> anyhow::Result<()> {
     show_table(["HELD", "APP", "CHANNEL", "HOST", "STATE"], rows, &paused["more"])
 }
 
+fn show_sources(status: &Value, zone: &Zone) -> anyhow::Result<()> {
+    let rows = items(&status["sources"]).iter().map(|source| {
+        let [name, state, waiting, refused] = ["name", "state", "waiting", "refused"].map(|name| text(&source[name]));
+        [name, state, waiting, refused, time(&source["seenTime"], zone)]
+    });
+    show_table(["SOURCE", "STATE", "WAITING", "REFUSED", "SEEN"], rows, &Value::Null)
+}
+
 /// Prints nothing if there are no `rows`, and otherwise says how many `more` were left out.
 fn show_table<const N: usize>(
     headings: [&str; N],
@@ -109,6 +118,9 @@ fn verdict(status: &Value, zone: &Zone) -> String {
         "The database does not answer.".into()
     } else if !has_consumer(status) {
         "Nothing is being sent: no consumer is alive.".into()
+    } else if let Some(source) = items(&status["sources"]).iter().find(|source| source["state"] != "working") {
+        let (name, state) = (text(&source["name"]), text(&source["state"]));
+        format!("An outbox is not relayed: the source {name} is {state}; `punctual doctor` says more.")
     } else if let Some(backlog) = waiting::largest_backlog(status, zone) {
         format!("Running late: {backlog}.")
     } else if let Some(pause) = waiting::worst_pause(status, zone) {
@@ -151,7 +163,7 @@ mod tests {
     fn each_worse_fault_takes_the_verdict_over() {
         let mut status = json!({
             "database": {"ok": true}, "consumers": [{"alive": false}, {"alive": true}],
-            "overdue": {"backlogs": []}, "retrying": {"backlogs": []}, "paused": {"items": []},
+            "overdue": {"backlogs": []}, "retrying": {"backlogs": []}, "paused": {"items": []}, "sources": [],
             "broker": {"state": "none"}, "lateness": {"p99Ms": null}, "unsent": {"failed": 0, "expired": 0},
         });
         let backlogs = json!([{"count": 3, "app": "shop", "channel": "mail"}]);
@@ -165,6 +177,11 @@ mod tests {
             ("/unsent/expired", json!(2), "Not all got through: 0 failed and 2 expired"),
             ("/paused/items", pauses, "Held up: 2 of the app shop wait for mail, which is paused until 2037-03-01 09"),
             ("/overdue/backlogs", backlogs, "Running late: 3 of the app shop wait for mail, which is paused"),
+            (
+                "/sources",
+                json!([{"name": "shop", "state": "unavailable"}]),
+                "An outbox is not relayed: the source shop",
+            ),
             ("/consumers/1/alive", json!(false), "Nothing is being sent"),
             ("/database/ok", json!(false), "The database"),
         ] {

@@ -16,6 +16,7 @@ const DEFAULT_PATH: &str = "punctual.toml";
 pub struct Tables {
     pub channels: Table,
     pub destinations: HashMap<DestinationId, Limits>,
+    pub sources: Table,
 }
 
 #[derive(Default)]
@@ -61,14 +62,17 @@ impl ConfigFile {
                 ("destinations", Value::Table(destinations)) => {
                     file.tables.destinations = read_destinations(destinations)?
                 }
-                ("channels" | "destinations", _) => bail!("{key} must hold tables, each headed like [{key}.\"NAME\"]"),
+                ("sources", Value::Table(sources)) => file.tables.sources = sources,
+                ("channels" | "destinations" | "sources", _) => {
+                    bail!("{key} must hold tables, each headed like [{key}.\"NAME\"]")
+                }
                 (_, value) => match names().find(|name| *name == key) {
                     Some(name) => file.values.push((
                         name,
                         as_text(value).with_context(|| format!("{name} must be a text, a number or a list"))?,
                     )),
                     None => {
-                        let nearest = nearest_name(&key, names().chain(["channels", "destinations"]));
+                        let nearest = nearest_name(&key, names().chain(["channels", "destinations", "sources"]));
                         bail!("{key:?} is not a setting; {}", advice(nearest.map(String::from)))
                     }
                 },

@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod example;
 mod file;
+mod outbox;
 mod parts;
 mod sources;
 mod values;

@@ -105,6 +105,7 @@ impl Settings {
             outage_patience: self.outage_patience,
             reconcile_every: self.reconcile_every,
             alerts: wants_alerts.then_some(Alerts { channel, to, every: self.alert_every, late: self.alert_late }),
+            sources: self.outbox_sources(),
         }
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod dead_letters;
 pub(crate) mod expire;
 pub(crate) mod firings;
 pub(crate) mod heartbeat;
+pub(crate) mod outbox;
 pub(crate) mod prune;
 pub(crate) mod replay;
 pub(crate) mod sweep;

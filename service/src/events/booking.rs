@@ -111,7 +111,7 @@ fn reminders_schema() -> ArrayBuilder {
 }
 
 /// What the body of a PUT asks for.
-pub(super) struct Wanted {
+pub(crate) struct Wanted {
     pub booking: Booking,
     /// A notification for each reminder that is before the event, even one in the past.
     pub reminders: Vec<Notification>,
@@ -123,7 +123,7 @@ pub(super) struct Wanted {
 
 impl Wanted {
     /// The reminders that will not be sent, now that the event has these `notifications`.
-    pub fn skipped(&self, notifications: &[StoredNotification]) -> Vec<Skipped> {
+    pub(super) fn skipped(&self, notifications: &[StoredNotification]) -> Vec<Skipped> {
         let mut skipped = self.skipped.clone();
         for (&index, reminder) in self.indexes.iter().zip(&self.reminders) {
             let cause = match notifications.iter().find(|stored| slot(&stored.notification) == slot(reminder)) {

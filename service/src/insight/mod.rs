@@ -6,6 +6,7 @@ mod channels;
 mod failures;
 mod groups;
 mod pauses;
+mod sources;
 mod status;
 mod waiting;
 

@@ -16,6 +16,7 @@ use uuid::Uuid;
 use super::{
     backlogs::{Backlog, Listing, MAX_LISTED},
     pauses::Pauses,
+    sources::SourceStatus,
     waiting::{MAX_OVERDUE, Waiting},
 };
 use crate::{error::Result, input::read, service::Service};
@@ -59,6 +60,8 @@ pub struct ServiceStatus {
     /// All FAILED notifications. Null if they were not counted.
     failed: Option<i64>,
     consumers: Vec<ConsumerStatus>,
+    /// The applications' databases whose outboxes are relayed.
+    sources: Vec<SourceStatus>,
 }
 
 /// Among the last 20,000 notifications that finished within an hour.
@@ -191,7 +194,7 @@ impl Service {
         };
         let time = self.now();
         let (stored, (dead_letters, failed)) = tokio::join!(ask_store(self.store.reader(), time), counts);
-        let Stored { overdue, retrying, paused, lateness, unsent, consumers } = match stored {
+        let Stored { overdue, retrying, paused, lateness, unsent, consumers, sources } = match stored {
             Ok(stored) => stored,
             Err(StoreError::Unavailable(_)) => Stored::default(),
             Err(error) => return Err(error.into()),
@@ -209,6 +212,7 @@ impl Service {
             unsent,
             failed,
             consumers,
+            sources,
         })
     }
 }
@@ -222,6 +226,7 @@ struct Stored {
     lateness: Option<RecentLateness>,
     unsent: Option<RecentlyUnsent>,
     consumers: Vec<ConsumerStatus>,
+    sources: Vec<SourceStatus>,
 }
 
 async fn ask_store(session: Session, now: Moment) -> Result<Stored, StoreError> {
@@ -234,6 +239,7 @@ async fn ask_store(session: Session, now: Moment) -> Result<Stored, StoreError> 
         lateness: Some(RecentLateness::of(session.recent_lateness(now - SAMPLE_AGE, SAMPLE_SIZE).await?)),
         unsent: Some(RecentlyUnsent { failed, expired }),
         consumers: session.consumers().await?.into_iter().map(|report| ConsumerStatus::at(now, report)).collect(),
+        sources: SourceStatus::all(&session, now).await?,
     })
 }
 

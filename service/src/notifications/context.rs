@@ -50,6 +50,11 @@ impl Context {
             takes_digest: false,
         }
     }
+
+    /// The same circumstances for another request, which was made at `now` and has a render budget of its own.
+    pub fn for_request_at(&self, now: Moment) -> Self {
+        Self { now, render_budget: Arc::default(), ..self.clone() }
+    }
 }
 
 impl Service {

@@ -16,7 +16,7 @@ mod find;
 mod list;
 mod read_only;
 mod receipt;
-mod replace;
+pub(crate) mod replace;
 pub(crate) mod retry;
 mod routing;
 mod snooze;

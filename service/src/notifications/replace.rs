@@ -1,19 +1,34 @@
-//! Makes a notification what its key stands for: `PUT /by-key`, and `onConflict=replace`.
+//! Makes a notification what its key stands for: `PUT /by-key`, an outbox's `put`, and `onConflict=replace`.
 
-use std::slice;
+use std::{collections::HashSet, slice};
 
 use punctual_shared::{
-    domain::{Invalid, Notification, Status, StoredNotification, TokenAccess},
+    domain::{Invalid, Notification, NotificationId, Status, StoredNotification, TokenAccess},
     store::{Saved, ScopedKey, StoreError},
 };
 use serde_json::json;
 
 use super::{
+    context::Context,
     create::{Written, check_quota, held_by_app, lock_quota, read_one},
     receipt::{answered_earlier, save_receipt},
     view::NotificationView,
 };
 use crate::{caller::Caller, error::Result, idempotency, input::Object, service::Service, unit_of_work::UnitOfWork};
+
+/// A checked request that a key stand for a notification.
+pub(crate) struct Put {
+    pub request: Notification,
+    counts_from_now: bool,
+}
+
+impl Put {
+    /// `key_source` says where the key was given, for a body that has another.
+    pub fn read(caller: &Caller, key: &str, key_source: &str, body: Object<'_>, context: &Context) -> Result<Self> {
+        let fields = read_one(caller, body, Some(key), key_source)?;
+        Ok(Self { counts_from_now: fields.counts_from_now(), request: fields.validate(context)? })
+    }
+}
 
 /// What a request does about the notification that has its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +55,34 @@ impl Replacement {
 }
 
 impl UnitOfWork<'_> {
+    /// Returns the notification that then has the key, and whether it is new.
+    pub(crate) async fn put(&mut self, put: &Put, may_be_retry: bool) -> Result<(StoredNotification, bool)> {
+        let Put { request, counts_from_now } = put;
+        loop {
+            let holder = self.lock_holder(request).await?;
+            if request.token_access == TokenAccess::Own
+                && holder.as_ref().is_some_and(|holder| !is_open_to_token(holder, request))
+            {
+                return Err(held_by_app(request));
+            }
+            let replacement = match &holder {
+                Some(holder) if holder.satisfies(request, *counts_from_now, may_be_retry) => Replacement::Nothing,
+                holder => Replacement::of(holder.as_ref(), request)?,
+            };
+            if let Some(stored) = self.replace(holder, request, replacement).await? {
+                return Ok((stored, replacement == Replacement::Create));
+            }
+        }
+    }
+
+    /// Does at once what [`Self::put`] would do for each of `puts` whose key is free, and returns the ids of those.
+    pub(crate) async fn put_where_free(&mut self, puts: &[&Put]) -> Result<HashSet<NotificationId>, StoreError> {
+        let acceptable = puts.iter().map(|put| &put.request).filter(|request| Replacement::of(None, request).is_ok());
+        let mut requests: Vec<Notification> = acceptable.cloned().collect();
+        let saved = self.create(&mut requests).await?;
+        Ok(requests.iter().zip(saved).filter(|(_, saved)| *saved == Saved::Created).map(|(it, _)| it.id).collect())
+    }
+
     /// The notification that has the key of `request`, locked.
     pub(super) async fn lock_holder(&self, request: &Notification) -> Result<Option<StoredNotification>, StoreError> {
         let key =
@@ -88,50 +131,24 @@ impl Service {
         body: Object<'_>,
     ) -> Result<Written<NotificationView>> {
         let context = self.context_for(caller, &body).await?;
-        let fields = read_one(caller, body, Some(key), "the key in the path")?;
-        let counts_from_now = fields.counts_from_now();
-        let request = fields.validate(&context)?;
+        let put = Put::read(caller, key, "the key in the path", body, &context)?;
         let receipt = caller.idempotency_key.as_ref().map(|header| {
             idempotency::id_of(&json!([caller.app, caller.owner, caller.token.is_some(), key, header]).to_string())
         });
-        let put = async |work: &mut UnitOfWork<'_>| {
+        let change = async |work: &mut UnitOfWork<'_>| {
             lock_quota(work, caller).await?;
-            if let Some(first) = answered_earlier(work, caller, receipt, &request).await? {
+            if let Some(first) = answered_earlier(work, caller, receipt, &put.request).await? {
                 return Ok((first, false));
             }
-            let (stored, is_new) = put(work, &request, counts_from_now, receipt.is_none()).await?;
+            let (stored, is_new) = work.put(&put, receipt.is_none()).await?;
             if is_new {
                 check_quota(work, caller).await?;
             }
-            save_receipt(work, receipt, &request, stored.notification.id).await?;
+            save_receipt(work, receipt, &put.request, stored.notification.id).await?;
             Ok((stored, is_new))
         };
-        let (stored, is_new) = self.write(caller, put).await?;
+        let (stored, is_new) = self.write(caller, change).await?;
         Ok(Written { view: NotificationView::for_caller(stored, caller), is_new })
-    }
-}
-
-/// Returns the notification that then has the key, and whether it is new.
-async fn put(
-    work: &mut UnitOfWork<'_>,
-    request: &Notification,
-    counts_from_now: bool,
-    may_be_retry: bool,
-) -> Result<(StoredNotification, bool)> {
-    loop {
-        let holder = work.lock_holder(request).await?;
-        if request.token_access == TokenAccess::Own
-            && holder.as_ref().is_some_and(|holder| !is_open_to_token(holder, request))
-        {
-            return Err(held_by_app(request));
-        }
-        let replacement = match &holder {
-            Some(holder) if holder.satisfies(request, counts_from_now, may_be_retry) => Replacement::Nothing,
-            holder => Replacement::of(holder.as_ref(), request)?,
-        };
-        if let Some(stored) = work.replace(holder, request, replacement).await? {
-            return Ok((stored, replacement == Replacement::Create));
-        }
     }
 }
 

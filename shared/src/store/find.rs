@@ -1,5 +1,7 @@
 //! Reads notifications by id or by key.
 
+use std::collections::HashMap;
+
 use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder, QueryResult, QuerySelect};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -8,7 +10,7 @@ use uuid::Uuid;
 use super::{
     entities::{attempt, delivery, notification},
     error::Result,
-    session::{CHUNK_ROWS, Session, is_among},
+    session::{CHUNK_ROWS, Session, is_among, is_any_of},
 };
 use crate::domain::{Failure, Moment, NotificationId, Outcome, Progress, Status, StoredNotification, WaitingFor};
 
@@ -80,6 +82,22 @@ impl Session {
         let id: Option<Uuid> =
             holder.filter(App.eq(key.app)).filter(Owner.eq(key.owner)).into_tuple().one(&self.db).await?;
         Ok(id.map(NotificationId))
+    }
+
+    /// The ids of the notifications that have any of at most [`CHUNK_ROWS`] `keys`, in order.
+    pub async fn holders_of_keys(&self, keys: &[ScopedKey<'_>]) -> Result<Vec<NotificationId>> {
+        use notification::Column::{App, CallerKey, Id, Owner};
+        let mut by_scope: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
+        keys.iter().for_each(|key| by_scope.entry((key.app, key.owner)).or_default().push(key.key));
+        let mut ids = Vec::new();
+        for ((app, owner), keys) in by_scope {
+            let holders = notification::Entity::find().select_only().column(Id);
+            let holders = holders.filter(App.eq(app)).filter(Owner.eq(owner));
+            let holders = holders.filter(is_any_of(CallerKey, keys.into_iter()));
+            ids.extend(holders.into_tuple().all(&self.db).await?.into_iter().map(NotificationId));
+        }
+        ids.sort();
+        Ok(ids)
     }
 
     pub async fn find_by_key(&self, key: ScopedKey<'_>) -> Result<Option<StoredNotification>> {

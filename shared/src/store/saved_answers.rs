@@ -6,7 +6,11 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use super::{entities::saved_answer, error::Result, session::Session};
+use super::{
+    entities::saved_answer,
+    error::Result,
+    session::{CHUNK_ROWS, Session, Transaction, is_any_of},
+};
 use crate::domain::Moment;
 
 pub type SavedAnswer = saved_answer::Model;
@@ -14,6 +18,16 @@ pub type SavedAnswer = saved_answer::Model;
 impl Session {
     pub async fn saved_answer(&self, id: Uuid) -> Result<Option<SavedAnswer>> {
         Ok(saved_answer::Entity::find_by_id(id).one(&self.db).await?)
+    }
+
+    /// Those of `ids` that exist.
+    pub async fn saved_answers(&self, ids: &[Uuid]) -> Result<Vec<SavedAnswer>> {
+        let mut found = Vec::new();
+        for chunk in ids.chunks(CHUNK_ROWS) {
+            let among = is_any_of(saved_answer::Column::Id, chunk.iter().copied());
+            found.append(&mut saved_answer::Entity::find().filter(among).all(&self.db).await?);
+        }
+        Ok(found)
     }
 
     /// Saves `answer` unless its request has one already, and says whether it did.
@@ -32,6 +46,14 @@ impl Session {
             .exec_without_returning(&self.db)
             .await?;
         Ok(())
+    }
+}
+
+impl Transaction {
+    /// Saves `answers`, each in place of any that has its id.
+    pub async fn replace_answers(&self, answers: Vec<SavedAnswer>) -> Result<()> {
+        use saved_answer::Column::{Answer, CreateTime, RequestHash};
+        self.update_models(answers, vec![CreateTime, RequestHash, Answer]).await
     }
 }
 

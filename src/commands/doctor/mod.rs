@@ -3,6 +3,7 @@
 mod broker;
 mod database;
 mod service;
+mod sources;
 
 use std::sync::Arc;
 
@@ -49,13 +50,17 @@ impl Finding {
 pub async fn run(settings: anyhow::Result<Settings>, output: Output) -> anyhow::Result<()> {
     let findings = match settings {
         Ok(settings) => {
-            let (database, broker, channels, service) = tokio::join!(
+            let (database, broker, channels, sources, service) = tokio::join!(
                 database::check(&settings),
                 broker::check(&settings),
                 check_channels(&settings),
+                sources::check(&settings),
                 service::check(&settings)
             );
-            [vec![check_settings(&settings)], database, broker, channels, service].into_iter().flatten().collect()
+            [vec![check_settings(&settings)], database, broker, channels, sources, service]
+                .into_iter()
+                .flatten()
+                .collect()
         }
         Err(error) => vec![Finding::problem("settings", format!("{error:#}"), "correct it, and run this again")],
     };

@@ -26,6 +26,7 @@ pub(super) fn element_type(value: &Value) -> &'static str {
         Value::BigInt(_) => "bigint",
         Value::Int(_) => "integer",
         Value::Bool(_) => "boolean",
+        Value::Bytes(_) => "bytea",
         _ => "text",
     }
 }
@@ -36,6 +37,10 @@ fn write_element(value: &Value, out: &mut String) {
         Value::BigInt(Some(number)) => _ = write!(out, "{number}"),
         Value::Int(Some(number)) => _ = write!(out, "{number}"),
         Value::Bool(Some(flag)) => out.push(if *flag { 't' } else { 'f' }),
+        Value::Bytes(Some(bytes)) => {
+            out.push_str(r"\\x");
+            bytes.iter().for_each(|byte| _ = write!(out, "{byte:02x}"));
+        }
         Value::String(Some(text)) if text.contains(['"', '\\']) => {
             out.extend(["\"", &text.replace('\\', r"\\").replace('"', r#"\""#), "\""]);
         }

@@ -1,0 +1,82 @@
+//! Relays one source: reads a batch, has the service carry it out, and then deletes or marks its rows.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use punctual_service::{
+    Service, limits,
+    outbox::{Origin, Relayed},
+};
+use punctual_shared::store::outbox::{OutboxTable, RowId, SourceError};
+use tokio::time::{Instant, sleep, sleep_until};
+use tracing::debug;
+
+use super::health::Health;
+use crate::{Consumer, Source};
+
+/// MySQL cannot announce a row, and a NOTIFY in PostgreSQL would make the application's commits take turns.
+const POLL_EVERY: Duration = Duration::from_millis(50);
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+
+pub(super) async fn run(consumer: Arc<Consumer>, Source { name, settings }: Source) {
+    let mut health = Health::new(&consumer.service, name);
+    let (mut table, origin) = match settings {
+        Ok((url, origin)) => (OutboxTable::new(url), origin),
+        Err(fault) => loop {
+            health.note_fault(fault.clone()).await;
+            sleep(RETRY_AFTER).await;
+        },
+    };
+    loop {
+        if let Err(fault) = pass(&consumer.service, &mut table, &origin, &mut health).await {
+            health.note_fault(fault).await;
+            sleep(RETRY_AFTER).await;
+        }
+    }
+}
+
+/// Relays one batch, and waits until the next is worth reading. A batch is as large as any other split-up write, so on
+/// SQLite the sends get their turn between two.
+async fn pass(
+    service: &Service,
+    table: &mut OutboxTable,
+    origin: &Origin,
+    health: &mut Health<'_>,
+) -> Result<(), SourceError> {
+    let (started, max_rows) = (Instant::now(), service.store.rows_per_write());
+    let rows = table.next_batch(max_rows, limits::BODY_BYTES).await?;
+    // While rows come slowly they are left to gather, so that they share a commit.
+    let mut pause = if rows.len() < max_rows / 4 { POLL_EVERY } else { Duration::ZERO };
+    if !rows.is_empty() {
+        match service.relay(origin, rows).await {
+            Ok(relayed) => {
+                health.count(&relayed);
+                settle(table, relayed).await?;
+            }
+            // The fault is in punctual's own database, whose outages are logged elsewhere.
+            Err(error) => {
+                debug!(source = origin.source, %error, "a batch of outbox rows will be tried again");
+                pause = RETRY_AFTER;
+            }
+        }
+    }
+    if health.wants_counts() {
+        health.note_counts(table.counts().await?).await;
+    }
+    sleep_until(started + pause).await;
+    Ok(())
+}
+
+async fn settle(table: &mut OutboxTable, relayed: Vec<Relayed>) -> Result<(), SourceError> {
+    let (mut applied, mut refused) = (Vec::new(), HashMap::<String, Vec<RowId>>::new());
+    for Relayed { row, refusal, .. } in relayed {
+        match refusal {
+            Some(cause) => refused.entry(cause).or_default().push(row),
+            None => applied.push(row),
+        }
+    }
+    table.delete(applied).await?;
+    for (cause, rows) in refused {
+        table.refuse(rows, cause).await?;
+    }
+    Ok(())
+}
