@@ -16,11 +16,12 @@
 //! Everything listens on loopback and ends when its handle is dropped. Starting a server returns an error, which
 //! says what to install. What a test does with a running one panics instead, so that test bodies stay short.
 //!
-//! Without the default feature `harness`, only the processes and the two main servers remain, and the crate builds
+//! Without the default feature `harness`, only the processes and the shared servers remain, and the crate builds
 //! in seconds. That is all `cargo xtask` needs before it hands over to `cargo test`.
 
 #[cfg(feature = "harness")]
 mod harness;
+mod mysql;
 mod port;
 mod postgres;
 mod process;
@@ -32,6 +33,7 @@ mod wait;
 
 #[cfg(feature = "harness")]
 pub use harness::*;
+pub use mysql::MySql;
 pub use nix::sys::signal::Signal;
 pub use port::Port;
 pub use postgres::Postgres;

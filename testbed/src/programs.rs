@@ -40,6 +40,16 @@ pub const RABBITMQ: Program = Program {
     pinned: true,
 };
 
+pub const MYSQL: Program = Program {
+    executable: "mysqld",
+    variable: "TEST_MYSQL_BIN",
+    debian_folder: None,
+    conda_package: Some("mysql-server"),
+    apt_packages: &[],
+    // Debian's `mysqld` is MariaDB, which is set up in another way.
+    pinned: true,
+};
+
 pub const MAILPIT: Program = Program {
     executable: "mailpit",
     variable: "TEST_MAILPIT_BIN",

@@ -1,4 +1,4 @@
-//! The variables that point tests at the PostgreSQL and RabbitMQ which they share.
+//! The variables that point tests at the servers which they share.
 //!
 //! None starts with `PUNCTUAL_`, because punctual refuses to start beside such a variable that it does not know.
 
@@ -7,6 +7,8 @@ use std::path::PathBuf;
 
 /// A PostgreSQL URL whose user may create databases.
 pub const DATABASE_URL: &str = "TEST_DATABASE_URL";
+/// A MySQL URL whose user may create databases and users.
+pub const MYSQL_URL: &str = "TEST_MYSQL_URL";
 /// An AMQP URL whose user is an administrator.
 pub const AMQP_URL: &str = "TEST_AMQP_URL";
 /// The address of the same broker's management UI.

@@ -11,6 +11,7 @@ mod example;
 mod faults;
 mod import;
 mod jobs;
+mod outbox;
 mod people;
 mod readme;
 mod store;

@@ -17,7 +17,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Run every test, on private PostgreSQL and RabbitMQ servers
+    /// Run the tests on private PostgreSQL and RabbitMQ servers; --all adds those that need more
     Test(test::Test),
     /// Run PostgreSQL, RabbitMQ, a producer and two consumers until Ctrl-C
     Dev(dev::Dev),

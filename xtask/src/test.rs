@@ -4,8 +4,8 @@ use std::env;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use testbed::shared::{self, AMQP_URL, DATABASE_URL, RABBITMQ_UI_URL};
-use testbed::{Postgres, Rabbit, programs};
+use testbed::shared::{self, AMQP_URL, DATABASE_URL, MYSQL_URL, RABBITMQ_UI_URL};
+use testbed::{MySql, Postgres, Rabbit, programs};
 
 use crate::cargo;
 use crate::child::Child;
@@ -13,6 +13,9 @@ use crate::interrupt::until_interrupted;
 
 #[derive(clap::Args)]
 pub struct Test {
+    /// Also run the suites that need more servers, such as MySQL
+    #[arg(long)]
+    all: bool,
     /// Passed on to `cargo test --workspace`, such as `--test it delivery -- --nocapture`
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<String>,
@@ -22,16 +25,23 @@ impl Test {
     pub async fn run(mut self) -> Result<ExitCode> {
         ensure!(is_set(AMQP_URL) == is_set(RABBITMQ_UI_URL), "set both {AMQP_URL} and {RABBITMQ_UI_URL}, or neither");
         // clap takes a leading `--` for itself, but it is meant for Cargo.
-        if env::args_os().nth(2).is_some_and(|first| first == "--") {
+        if env::args_os().skip(2).find(|argument| argument != "--all").is_some_and(|first| first == "--") {
             self.arguments.insert(0, "--".into());
         }
         install_programs();
+        if self.all && !is_set(MYSQL_URL) {
+            programs::MYSQL.find()?;
+        }
         until_interrupted(self.run_on_servers()).await
     }
 
     async fn run_on_servers(self) -> Result<ExitCode> {
-        let (postgres, rabbit) =
-            tokio::try_join!(unless_given(DATABASE_URL, Postgres::start()), unless_given(AMQP_URL, Rabbit::start()))?;
+        let mysql = async { if self.all { unless_given(MYSQL_URL, MySql::start()).await } else { Ok(None) } };
+        let (postgres, rabbit, mysql) = tokio::try_join!(
+            unless_given(DATABASE_URL, Postgres::start()),
+            unless_given(AMQP_URL, Rabbit::start()),
+            mysql
+        )?;
         let mut tests = cargo::command();
         if let Some(postgres) = &postgres {
             tests.env(DATABASE_URL, postgres.url());
@@ -39,7 +49,10 @@ impl Test {
         if let Some(rabbit) = &rabbit {
             tests.env(AMQP_URL, rabbit.url()).env(RABBITMQ_UI_URL, rabbit.ui_url());
         }
-        tests.args(["test", "--workspace"]);
+        if let Some(mysql) = &mysql {
+            tests.env(MYSQL_URL, mysql.url());
+        }
+        tests.args(["test", "--workspace"]).args(self.all.then_some("--features=punctual/all-tests"));
         match shared::delayed_plugin_dir() {
             Some(folder) => {
                 // Tests run in their crates' folders, where a relative path would mean something else.

@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
+use sqlx::{AssertSqlSafe, Connection, MySqlConnection, PgConnection};
 use tempfile::TempDir;
 use url::Url;
 
 use super::cleanup;
-use crate::wait::PATIENCE;
 use crate::{Postgres, process, shared};
 
 /// An empty database, removed on drop. Punctual creates the tables when it starts.
@@ -26,26 +24,6 @@ enum Home {
     PrivateServer,
 }
 
-/// Evaluates `$body` on a new connection of the right kind, and panics if it fails.
-macro_rules! connected {
-    ($database:expr, $sql:expr, |$connection:ident| $body:expr) => {{
-        let outcome: Result<_, sqlx::Error> = async {
-            if let Some(file) = $database.file() {
-                let options = SqliteConnectOptions::new().filename(file).busy_timeout(PATIENCE);
-                let mut $connection = SqliteConnection::connect_with(&options).await?;
-                let value = $body;
-                $connection.close().await.map(|()| value)
-            } else {
-                let mut $connection = PgConnection::connect(&$database.url).await?;
-                let value = $body;
-                $connection.close().await.map(|()| value)
-            }
-        }
-        .await;
-        outcome.unwrap_or_else(|error| panic!("{error}, in: {}", $sql))
-    }};
-}
-
 impl Database {
     /// A SQLite file that does not exist yet.
     pub fn sqlite() -> Self {
@@ -55,12 +33,21 @@ impl Database {
 
     /// A new database on the shared PostgreSQL.
     pub async fn postgres() -> Self {
-        let server_url = shared::required(shared::DATABASE_URL);
+        Self::on_server(&shared::required(shared::DATABASE_URL)).await
+    }
+
+    /// A new database on the shared MySQL, which only `cargo xtask test --all` starts.
+    pub async fn mysql() -> Self {
+        Self::on_server(&shared::required(shared::MYSQL_URL)).await
+    }
+
+    /// A new database on a PostgreSQL or a MySQL.
+    pub async fn on_server(server_url: &str) -> Self {
         let name = cleanup::unique_name();
-        let mut url = Url::parse(&server_url).expect("TEST_DATABASE_URL is a URL");
+        let mut url = Url::parse(server_url).expect("the server has a URL");
         url.set_path(&name);
-        administer(&server_url, format!("CREATE DATABASE {name}")).await.expect("a database at TEST_DATABASE_URL");
-        Self { url: url.into(), home: Home::SharedServer { server_url, name } }
+        administer(server_url, format!("CREATE DATABASE {name}")).await.expect("a database on the test server");
+        Self { url: url.into(), home: Home::SharedServer { server_url: server_url.into(), name } }
     }
 
     pub fn url(&self) -> &str {
@@ -79,17 +66,24 @@ impl Database {
         self.file().is_some()
     }
 
+    pub fn is_mysql(&self) -> bool {
+        is_mysql(&self.url)
+    }
+
     /// Runs one or more statements, and returns how many rows they changed.
     pub async fn execute(&self, sql: &str) -> u64 {
-        connected!(self, sql, |connection| sqlx::raw_sql(AssertSqlSafe(sql))
-            .execute(&mut connection)
-            .await?
-            .rows_affected())
+        let mut connection = self.connect().await;
+        let changed = connection.execute(sql).await;
+        connection.close().await;
+        changed
     }
 
     /// The one `BIGINT` that a query returns, such as a count.
     pub async fn number(&self, sql: &str) -> i64 {
-        connected!(self, sql, |connection| sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(&mut connection).await?)
+        let mut connection = self.connect().await;
+        let number = connection.number(sql).await;
+        connection.close().await;
+        number
     }
 
     /// Every row of every table as one line of text, which begins with the table's name.
@@ -108,7 +102,10 @@ impl Database {
 
     /// The first column of every row, which must be `TEXT`.
     pub async fn texts(&self, sql: &str) -> Vec<String> {
-        connected!(self, sql, |connection| sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut connection).await?)
+        let mut connection = self.connect().await;
+        let texts = connection.texts(sql).await;
+        connection.close().await;
+        texts
     }
 }
 
@@ -122,12 +119,22 @@ impl Postgres {
 impl Drop for Database {
     fn drop(&mut self) {
         if let Home::SharedServer { server_url, name } = &self.home {
-            cleanup::remove(name, administer(server_url, format!("DROP DATABASE {name} WITH (FORCE)")));
+            let force = if self.is_mysql() { "" } else { "WITH (FORCE)" };
+            cleanup::remove(name, administer(server_url, format!("DROP DATABASE {name} {force}")));
         }
     }
 }
 
+fn is_mysql(url: &str) -> bool {
+    url.starts_with("mysql:")
+}
+
 async fn administer(server_url: &str, statement: String) -> Result<()> {
+    if is_mysql(server_url) {
+        let mut connection = MySqlConnection::connect(server_url).await?;
+        sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await?;
+        return Ok(connection.close().await?);
+    }
     let mut connection = PgConnection::connect(server_url).await?;
     sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await?;
     Ok(connection.close().await?)

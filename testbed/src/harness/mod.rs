@@ -3,6 +3,7 @@
 mod broker;
 mod browser;
 mod cleanup;
+mod connection;
 mod database;
 mod mailpit;
 mod matrix;
@@ -14,6 +15,7 @@ mod stack;
 
 pub use broker::{Broker, Message};
 pub use browser::Browser;
+pub use connection::Connection;
 pub use database::Database;
 pub use mailpit::Mailpit;
 pub use pgbouncer::PgBouncer;
