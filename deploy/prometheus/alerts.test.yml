@@ -64,6 +64,22 @@ tests:
             exp_annotations:
               summary: a cannot publish to RabbitMQ. Sends go on from the table.
 
+  - name: a source that stays away is named
+    interval: 1m
+    input_series:
+      - series: punctual_source_away{job="punctual", instance="a", source="shop"}
+        values: 0 1x5
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: PunctualSourceAway
+        exp_alerts: []
+      - eval_time: 4m
+        alertname: PunctualSourceAway
+        exp_alerts:
+          - exp_labels: {severity: critical, job: punctual, instance: a, source: shop}
+            exp_annotations:
+              summary: a cannot relay the outbox of shop.
+
   - name: a backlog is one alert for the whole pool
     interval: 1m
     input_series:

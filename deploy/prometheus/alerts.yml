@@ -36,6 +36,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot publish to RabbitMQ. Sends go on from the table."
 
+      - alert: PunctualSourceAway
+        expr: punctual_source_away == 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} cannot relay the outbox of {{ $labels.source }}."
+
       # Every consumer reports the same figure for the whole pool.
       - alert: PunctualOverdue
         expr: max by (job) (punctual_oldest_overdue_seconds) > 60
