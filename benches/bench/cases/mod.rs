@@ -10,6 +10,7 @@ mod isolation;
 mod limited;
 mod lists;
 mod neighbours;
+mod outbox;
 mod pool;
 mod schedules;
 mod steady;
@@ -62,6 +63,8 @@ pub enum Case {
     Contacts,
     /// 5,000 inbox streams on one producer, and 333 items a second
     Inbox,
+    /// An outbox in PostgreSQL and in MySQL: backlogs of 100,000 rows, and 5,000 rows a second
+    Outbox,
 }
 
 impl Case {
@@ -87,6 +90,7 @@ impl Case {
             Self::Import => intake::import(rig).await,
             Self::Contacts => contacts::run(rig).await,
             Self::Inbox => inbox::run(rig).await,
+            Self::Outbox => outbox::run(rig).await,
         }
     }
 }
