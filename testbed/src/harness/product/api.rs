@@ -6,7 +6,7 @@ use http::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder, redirect};
 use serde_json::Value;
 
-use crate::wait::PATIENCE;
+use crate::wait::{PATIENCE, eventually_some};
 
 /// A client that stays on the address it is given: no proxy, no redirects, and no certificates to load.
 pub(crate) fn http_client() -> Client {
@@ -70,6 +70,15 @@ impl Api {
             Some(key) => builder.bearer_auth(key),
             None => builder,
         })
+    }
+
+    /// Waits until a notification has a status, such as `SENT`, and returns the notification.
+    pub async fn wait_for_status(&self, id: &str, status: &str) -> Value {
+        eventually_some(&format!("notification {id} is {status}"), async || {
+            let notification = self.get(&format!("/api/notifications/{id}")).await.json;
+            (notification["status"] == status).then_some(notification)
+        })
+        .await
     }
 }
 

@@ -6,7 +6,6 @@ use std::process::ExitStatus;
 
 use anyhow::Result;
 use nix::sys::signal::Signal;
-use serde_json::Value;
 
 use super::launch::variable;
 use crate::{Api, Finished, Launch, Port, Process, eventually, eventually_some};
@@ -99,15 +98,6 @@ impl Punctual {
     /// Waits until its log contains `text`.
     pub async fn wait_for_log(&self, text: &str) {
         eventually(&format!("the log contains {text:?}"), async || self.log().contains(text)).await;
-    }
-
-    /// Waits until a notification has a status, such as `SENT`, and returns the notification.
-    pub async fn wait_for_status(&self, id: &str, status: &str) -> Value {
-        eventually_some(&format!("notification {id} is {status}"), async || {
-            let notification = self.get(&format!("/api/notifications/{id}")).await.json;
-            (notification["status"] == status).then_some(notification)
-        })
-        .await
     }
 
     /// Runs a one-shot command with this process's settings, its address among them.
