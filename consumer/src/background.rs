@@ -16,6 +16,7 @@ use crate::{
 };
 
 const TRIM_LOG_EVERY: Duration = Duration::from_secs(2);
+const FOLD_COUNTS_EVERY: Duration = Duration::from_secs(5);
 
 pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut mpsc::Receiver<ReplayBatch>) {
     let every = consumer.settings.reconcile_every;
@@ -38,6 +39,12 @@ pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut m
             "log",
             async || Ok(consumer.service.store.trim_log().await.map(|()| 0)?),
             || sleep(TRIM_LOG_EVERY)
+        ),
+        repeat(
+            consumer,
+            "counts",
+            async || Ok(consumer.service.store.fold_group_counts().await.map(|()| 0)?),
+            || sleep(FOLD_COUNTS_EVERY)
         ),
         replay::run(consumer, replays),
     );

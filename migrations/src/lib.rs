@@ -9,6 +9,7 @@ mod m002_safe_defaults;
 mod m003_lanes;
 mod m004_contacts;
 mod m005_jobs;
+mod m006_campaigns;
 mod runner;
 
 pub use runner::{apply, pending};
@@ -21,5 +22,6 @@ fn migrations() -> Vec<Box<dyn MigrationTrait>> {
         Box::new(m003_lanes::Migration),
         Box::new(m004_contacts::Migration),
         Box::new(m005_jobs::Migration),
+        Box::new(m006_campaigns::Migration),
     ]
 }

@@ -12,7 +12,7 @@ UPDATE delivery SET
         ELSE destination END,
     lane_app = (SELECT hash FROM name_hash WHERE name = delivery.app),
     lane_group = CASE WHEN bulk THEN coalesce((SELECT hash FROM name_hash
-        WHERE name = (SELECT group_name FROM notification n WHERE n.id = delivery.id)), 0) ELSE 0 END
+        WHERE name = (SELECT group_name FROM notification n WHERE n.id = delivery.id AND n.owner = '')), 0) ELSE 0 END
 WHERE status IN ('PENDING', 'SENDING', 'FAILED');
 CREATE INDEX delivery_by_lane ON delivery (lane_target, lane_app, lane_group, bulk, due, id)
     WHERE lane_target IS NOT NULL AND due IS NOT NULL;

@@ -13,6 +13,7 @@ mod chains;
 pub mod check_answer;
 mod cipher;
 pub mod contacts;
+pub mod dry_run;
 mod endings;
 mod error;
 pub mod events;

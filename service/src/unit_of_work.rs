@@ -2,13 +2,13 @@
 //!
 //! Every change of a notification goes through here, so no caller can forget to arm one.
 
-use std::time::Duration;
+use std::{slice, time::Duration};
 
 use punctual_channels::Channels;
 use punctual_shared::{
     domain::{Alarm, Edit, Notification, StoredNotification},
     metrics::Metrics,
-    store::{ContactLock, Saved, StoreError, Transaction},
+    store::{ContactLock, Revisions, Saved, StoreError, Transaction},
     timer::Timer,
 };
 
@@ -32,11 +32,13 @@ pub(crate) struct UnitOfWork<'a> {
     metrics: &'a Metrics,
     alarms: Vec<Alarm>,
     created: u64,
+    revisions: Revisions,
 }
 
 impl<'a> UnitOfWork<'a> {
     pub fn new(transaction: Transaction, timer: &'a Timer, channels: &'a Channels, metrics: &'a Metrics) -> Self {
-        Self { transaction, timer, channels, actor: None, metrics, alarms: Vec::new(), created: 0 }
+        let (alarms, revisions) = Default::default();
+        Self { transaction, timer, channels, actor: None, metrics, alarms, created: 0, revisions }
     }
 
     /// The one way in: a request, a firing, a reminder, a step, a callback and an alert are all made here. Each takes what
@@ -47,6 +49,7 @@ impl<'a> UnitOfWork<'a> {
         let is_guarded = |it: &Notification| it.schedule_id.is_some() || it.parent_id.is_some();
         let lock = if notifications.iter().all(is_guarded) { ContactLock::None } else { ContactLock::Shared };
         follow_contacts(&self.transaction, self.channels, notifications, lock).await?;
+        self.transaction.set_revisions(notifications, &mut self.revisions).await?;
         let lanes = LaneChoice::among(notifications.iter(), self.channels);
         let saved = self.transaction.insert(notifications, &|notification| lanes.target(notification)).await?;
         let created =
@@ -72,6 +75,14 @@ impl<'a> UnitOfWork<'a> {
         let lanes = LaneChoice::among(edits.iter().map(|edit| &edit.new.notification), self.channels);
         for Edit { new, .. } in edits.iter_mut().filter(|edit| edit.is_readdressed()) {
             new.progress.lane_target = lanes.target(&new.notification);
+        }
+        for edit in edits.iter_mut() {
+            if edit.is_regrouped() {
+                self.transaction.set_revisions(slice::from_mut(&mut edit.new.notification), &mut self.revisions).await?;
+            }
+            if edit.is_regrouped() || edit.old.notification.priority != edit.new.notification.priority {
+                edit.new.progress.lane_group = None;
+            }
         }
         self.arm(edits.iter().filter_map(|edit| edit.new.alarm()));
         self.transaction.save_edits(edits).await

@@ -6,6 +6,7 @@ mod contacts;
 mod dead;
 mod doctor;
 mod files;
+mod groups;
 mod keys;
 mod notifications;
 mod options;
@@ -56,6 +57,9 @@ enum Tool {
     Import(files::Import),
     /// Write notifications to standard output as CSV
     Export(files::Export),
+    /// Watch, pause, resume and pace a campaign
+    #[command(subcommand)]
+    Groups(groups::Command),
     /// Show and erase contacts
     #[command(subcommand)]
     Contacts(contacts::Command),
@@ -108,6 +112,7 @@ async fn use_tool(tool: Tool, matches: &ArgMatches) -> anyhow::Result<()> {
         Tool::Retry(change) => change.retry(&settings?).await,
         Tool::Import(import) => import.run(&settings?).await,
         Tool::Export(export) => export.run(&settings?).await,
+        Tool::Groups(command) => command.run(&settings?).await,
         Tool::Contacts(command) => command.run(&settings?).await,
         Tool::Dead(command) => command.run(&settings?).await,
         Tool::Keys(command) => command.run(&settings?).await,

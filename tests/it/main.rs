@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod calendars;
+mod campaigns;
 mod channels;
 mod cli;
 mod console;

@@ -55,7 +55,7 @@ async fn insert(store: &Store, rows: &[Notification]) -> Vec<Saved> {
 
 async fn claim(store: &Store, count: usize) -> Vec<ClaimedNotification> {
     let mut claimed =
-        store.writer().claim(&[ClaimRequest { lane: lane(), from: Position::START, count }], LEASE).await.unwrap();
+        store.claim(&[ClaimRequest { lane: lane(), from: Position::START, count }], LEASE).await.unwrap().claimed;
     claimed.sort_by_key(ClaimedNotification::position);
     claimed
 }

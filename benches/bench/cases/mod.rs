@@ -14,6 +14,7 @@ mod outbox;
 mod pool;
 mod schedules;
 mod steady;
+mod steering;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -65,6 +66,8 @@ pub enum Case {
     Inbox,
     /// An outbox in PostgreSQL and in MySQL: backlogs of 100,000 rows, and 5,000 rows a second
     Outbox,
+    /// Pausing, correcting, pacing and counting a campaign of 1,000,000 with a text of 2 KB
+    Steering,
 }
 
 impl Case {
@@ -91,6 +94,7 @@ impl Case {
             Self::Contacts => contacts::run(rig).await,
             Self::Inbox => inbox::run(rig).await,
             Self::Outbox => outbox::run(rig).await,
+            Self::Steering => steering::run(rig).await,
         }
     }
 }

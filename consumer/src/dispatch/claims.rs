@@ -6,13 +6,13 @@
 use std::{collections::HashMap, time::Duration};
 
 use punctual_shared::{
-    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Notification, Priority, Scope},
+    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Notification, Priority},
     store::{ClaimRequest, LimitedClaim, NextPending, StoreError},
     timer::AlarmBatch,
 };
 use tracing::{debug, error};
 
-use super::{Dispatcher, Event, backlog::Backlog, lanes::NextStep, turns::Level};
+use super::{Dispatcher, Event, backlog::Backlog, lanes::{Holder, NextStep}, turns::Level};
 use crate::Consumer;
 
 /// For single and for bulk lanes each, so that a reminder never waits for a campaign's claim.
@@ -26,7 +26,7 @@ struct Part {
     backlog: Backlog,
     was_fruitful: bool,
     /// Set if a limit, a pause or an outage held rows back.
-    held: Option<(Scope, Moment)>,
+    held: Option<(Holder, Moment)>,
 }
 
 pub(super) struct Claim {
@@ -75,7 +75,7 @@ impl Dispatcher {
     /// Sizes a lane's claim, or puts the lane aside if it is paused.
     fn plan(&mut self, lane: Lane, backlog: Backlog, now: Moment) -> Option<Part> {
         if let Some((scope, until)) = self.breaker.pause_of(lane.scopes(), now) {
-            self.lanes.settle(lane, NextStep::Held(backlog, scope, until));
+            self.lanes.settle(lane, NextStep::Held(backlog, Holder::Destination(scope), until));
             return None;
         }
         let is_paced = self.consumer.service.channels.limits(lane.target).is_some();
@@ -107,11 +107,7 @@ impl Dispatcher {
             let default_attempts = |channel: &str| default_attempts(&consumer, channel);
             let result = match policy {
                 Some(policy) => store.claim_within_limits(requests[0], policy, &default_attempts, lease).await,
-                None => store
-                    .writer()
-                    .claim(&requests, lease)
-                    .await
-                    .map(|claimed| LimitedClaim { claimed, ..LimitedClaim::default() }),
+                None => store.claim(&requests, lease).await,
             };
             Event::Claimed(Box::new(Claim { priority, parts, started, result }))
         });
@@ -120,7 +116,7 @@ impl Dispatcher {
     pub(super) fn on_claimed(&mut self, Claim { priority, parts, started, result }: Claim, now: Moment) {
         self.claims[priority] -= 1;
         parts.iter().for_each(|part| self.load.slots.let_go(part.request.lane, part.request.count));
-        let LimitedClaim { claimed, held, probed, better_probes, is_paused } = match result {
+        let LimitedClaim { claimed, held, held_groups, probed, better_probes, is_paused } = match result {
             Ok(claim) => claim,
             Err(error) => return self.hold_back(parts, &error, now),
         };
@@ -140,6 +136,8 @@ impl Dispatcher {
             if count == part.request.count {
                 self.lanes.settle(lane, NextStep::Now(part.backlog));
             } else {
+                let by_group = lane.group_lanes().and_then(|lanes| Some((Holder::Group(lanes), *held_groups.get(&lanes)?)));
+                let held = by_group.or(held.map(|(scope, until)| (Holder::Destination(scope), until)));
                 short.push(Part { was_fruitful: count > 0 || !by_lane.is_empty(), held, ..part });
             }
         }
@@ -179,7 +177,9 @@ impl Dispatcher {
                     (backlog.floor, backlog.from, backlog.is_paused) = (first.at, first.at, is_paused);
                     let next_look = backlog.next_look(now, was_fruitful);
                     match held {
-                        Some((scope, until)) => NextStep::Held(backlog, scope, until.max(next_look)),
+                        // A group says itself how soon to ask again.
+                        Some((holder @ Holder::Group(_), until)) if until > now => NextStep::Held(backlog, holder, until),
+                        Some((holder, until)) => NextStep::Held(backlog, holder, until.max(next_look)),
                         None => NextStep::At(backlog, next_look),
                     }
                 });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry};
 
 use punctual_shared::{
-    domain::{Alarm, Lane, Moment, NameHash, PerPriority, Priority, Scope},
+    domain::{Alarm, GroupLanes, Lane, Moment, NameHash, PerPriority, Priority, Scope},
     timer::AlarmBatch,
 };
 
@@ -26,6 +26,13 @@ enum LaneState {
     Held(Backlog),
 }
 
+/// Whose limit, pause or outage holds lanes back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Holder {
+    Destination(Scope),
+    Group(GroupLanes),
+}
+
 /// The lanes that a limit, a pause or an outage holds back. They ask again one at a time, since all get the same answer.
 #[derive(Default)]
 struct Hold {
@@ -39,7 +46,7 @@ pub(super) enum NextStep {
     Nothing,
     Now(Backlog),
     At(Backlog, Moment),
-    Held(Backlog, Scope, Moment),
+    Held(Backlog, Holder, Moment),
 }
 
 #[derive(Default)]
@@ -51,8 +58,8 @@ pub(super) struct Lanes {
     /// The lanes that are `Ready`.
     line: PerPriority<Turns>,
     backoffs: BTreeSet<(Moment, Lane)>,
-    holds: HashMap<Scope, Hold>,
-    next_tries: BTreeSet<(Moment, Scope)>,
+    holds: HashMap<Holder, Hold>,
+    next_tries: BTreeSet<(Moment, Holder)>,
 }
 
 impl Lanes {
@@ -87,15 +94,15 @@ impl Lanes {
         while let Some(&(_, lane)) = self.backoffs.first().filter(|(until, _)| *until <= now) {
             self.wake(lane);
         }
-        while let Some(&(_, scope)) = self.next_tries.first().filter(|(next_try, _)| *next_try <= now) {
-            self.try_next(scope, now);
+        while let Some(&(_, holder)) = self.next_tries.first().filter(|(next_try, _)| *next_try <= now) {
+            self.try_next(holder, now + MAX_BACKOFF);
         }
     }
 
     /// Lets the next lane that `scope` holds back ask again.
     pub fn lift_hold(&mut self, scope: Scope) {
-        if self.holds.contains_key(&scope) {
-            self.hold_until(scope, Moment(0));
+        if self.holds.contains_key(&Holder::Destination(scope)) {
+            self.hold_until(Holder::Destination(scope), Moment(0));
         }
     }
 
@@ -112,6 +119,13 @@ impl Lanes {
         let meanwhile = self.due.remove(&lane);
         if matches!(next, NextStep::Nothing | NextStep::Now(_)) && !self.holds.is_empty() {
             lane.scopes().for_each(|scope| self.lift_hold(scope));
+            // A group may have a lane for each of many hosts, so each that gets through wakes two.
+            for _ in 0..2 {
+                let holder = lane.group_lanes().map(Holder::Group);
+                if let Some((holder, hold)) = holder.and_then(|holder| Some((holder, self.holds.get(&holder)?))) {
+                    self.try_next(holder, hold.next_try);
+                }
+            }
         }
         match next {
             NextStep::Nothing => self.forget_entry(lane),
@@ -120,9 +134,9 @@ impl Lanes {
                 self.backoffs.insert((until, lane));
                 self.due.insert(lane, LaneState::BackingOff(backlog, until));
             }
-            NextStep::Held(mut backlog, scope, until) => {
+            NextStep::Held(mut backlog, holder, until) => {
                 backlog.acks.clear();
-                self.hold_until(scope, until).lanes[lane.priority].push(lane);
+                self.hold_until(holder, until).lanes[lane.priority].push(lane);
                 self.due.insert(lane, LaneState::Held(backlog));
             }
         }
@@ -191,24 +205,25 @@ impl Lanes {
         }
     }
 
-    fn hold_until(&mut self, scope: Scope, next_try: Moment) -> &mut Hold {
-        let hold = self.holds.entry(scope).or_default();
-        self.next_tries.remove(&(std::mem::replace(&mut hold.next_try, next_try), scope));
-        self.next_tries.insert((next_try, scope));
+    fn hold_until(&mut self, holder: Holder, next_try: Moment) -> &mut Hold {
+        let hold = self.holds.entry(holder).or_default();
+        self.next_tries.remove(&(std::mem::replace(&mut hold.next_try, next_try), holder));
+        self.next_tries.insert((next_try, holder));
         hold
     }
 
-    /// Wakes one lane of a hold. Its claim decides when the next one follows, but it may have no room for one.
-    fn try_next(&mut self, scope: Scope, now: Moment) {
-        let Some(mut hold) = self.holds.remove(&scope) else { unreachable!("each next try has its hold") };
-        self.next_tries.remove(&(hold.next_try, scope));
+    /// Wakes one lane of a hold. Its claim decides when the next one follows, but it may have no room for one, so that
+    /// follows `at_latest`.
+    fn try_next(&mut self, holder: Holder, at_latest: Moment) {
+        let Some(mut hold) = self.holds.remove(&holder) else { unreachable!("each next try has its hold") };
+        self.next_tries.remove(&(hold.next_try, holder));
         let mut listed =
             std::iter::from_fn(|| Priority::ALL.into_iter().find_map(|it| hold.lanes[it].pop(&|_, _| true)));
         if let Some(lane) = listed.find(|lane| matches!(self.due.get(lane), Some(LaneState::Held(_)))) {
             self.wake(lane);
         }
         if Priority::ALL.into_iter().any(|priority| !hold.lanes[priority].is_empty()) {
-            self.hold_until(scope, now + MAX_BACKOFF).lanes = hold.lanes;
+            self.hold_until(holder, at_latest).lanes = hold.lanes;
         }
     }
 

@@ -57,13 +57,31 @@ fn lanes_under_one_limit_ask_again_one_at_a_time() {
     for app in 1..=3 {
         hear(&mut lanes, Lane { app: NameHash(app), ..LANE }, &[100]);
         let (lane, backlog) = take_any(&mut lanes, 100).unwrap();
-        lanes.settle(lane, NextStep::Held(backlog, scope, Moment(200)));
+        lanes.settle(lane, NextStep::Held(backlog, Holder::Destination(scope), Moment(200)));
     }
     assert!(take(&mut lanes, 199).is_none());
     for app in 1..=3 {
         let (lane, _) = take_any(&mut lanes, 200).unwrap();
         assert!(lane.app == NameHash(app) && take(&mut lanes, 200).is_none());
         lanes.settle(lane, NextStep::Nothing);
+    }
+    assert_eq!(lanes.size(), 0);
+}
+
+#[test]
+fn the_lanes_of_a_resumed_group_are_woken_twice_as_many_each_round() {
+    let (mut lanes, first) = (Lanes::default(), Lane { group: NameHash(7), ..LANE });
+    for host in 1..=15 {
+        hear(&mut lanes, Lane { target: punctual_shared::domain::DestinationId(host << 32), ..first }, &[100]);
+        let (lane, backlog) = take_any(&mut lanes, 100).unwrap();
+        lanes.settle(lane, NextStep::Held(backlog, Holder::Group(first.group_lanes().unwrap()), Moment(200)));
+    }
+    for expected in [1, 2, 4, 8] {
+        let woken: Vec<_> = std::iter::from_fn(|| take_any(&mut lanes, 200)).collect();
+        assert_eq!(woken.len(), expected);
+        for (lane, _) in woken {
+            lanes.settle(lane, NextStep::Nothing);
+        }
     }
     assert_eq!(lanes.size(), 0);
 }

@@ -65,6 +65,7 @@ impl Dispatcher {
         for mut row in rows {
             let place = Place { lane: row.lane, destination: row.destination() };
             row.lane.target = self.right_target(&row, place);
+            row.lane.group = row.required_lane_group.unwrap_or(row.lane.group);
             let job = Job { row, acks: acks.clone(), is_probe, claimed: now };
             if job.row.lane == place.lane {
                 self.load.add(place, job);

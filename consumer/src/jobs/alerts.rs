@@ -80,6 +80,7 @@ async fn backlog_lines(consumer: &Consumer, due: Moment) -> anyhow::Result<Vec<S
             Some(WaitingFor::Outage) => "outage",
             Some(WaitingFor::Throttled) => "throttled",
             Some(WaitingFor::Rate) => "rate",
+            Some(WaitingFor::Paused) => "paused",
             // An overdue row has already waited out its window and its retry delay.
             Some(WaitingFor::Window | WaitingFor::Retry | WaitingFor::Completion) | None => "no free slot",
         };

@@ -6,13 +6,14 @@ use punctual_shared::{domain::Period, store::PruneCursor};
 
 use crate::Consumer;
 
-const DESTINATION_RETENTION: Duration = Duration::from_secs(24 * 3600);
+const HOLD_RETENTION: Duration = Duration::from_secs(24 * 3600);
 const CONSUMER_RETENTION: Duration = Duration::from_secs(600);
 
 pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     let (store, now) = (&consumer.service.store, consumer.service.now());
     let before = now - consumer.service.settings.retention;
-    store.writer().prune_destinations(now - DESTINATION_RETENTION).await?;
+    store.writer().prune_destinations(now - HOLD_RETENTION).await?;
+    store.writer().prune_group_states(now - HOLD_RETENTION).await?;
     store.writer().prune_consumers(now - CONSUMER_RETENTION).await?;
     while store.prune_calendars(None, before).await? + store.prune_answers_and_cap_uses(before).await? > 0 {}
     let (mut cursor, mut pruned) = (PruneCursor::default(), 0);
@@ -27,5 +28,7 @@ pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
             pruned += store.prune_app(&app.name, now - retention).await?;
         }
     }
+    store.prune_texts().await?;
+    store.prune_corrections().await?;
     Ok(pruned)
 }

@@ -82,12 +82,13 @@ impl UnitOfWork<'_> {
             erased.cancelled += count_of(&[Status::Pending, Status::Failed]);
             erased.uncertain += count_of(&[Status::Sending]);
             self.cancel_only(&ids, CancelReason::Erased).await?;
-            self.transaction.erase(&ids).await?;
+            self.transaction.erase(&rows).await?;
             ids = self.transaction.ids_made_from(&ids, Kin::StepsAndCopies).await?;
             passed_over
                 .extend(rows.into_iter().filter(|it| !it.progress.status.is_finished() && !it.is_chain_stopped()));
         }
         self.continue_chains_past(passed_over).await?;
+        self.transaction.delete_group_states_of(app, person).await?;
         self.transaction.delete_inbox(app, person).await?;
         self.transaction.delete_cap_uses_of(mention).await?;
         Ok(erased)

@@ -120,6 +120,8 @@ pub(crate) struct BulkWriter {
     /// By a hash of its key, each row so far. Kept only where the database cannot tell: in a dry run, and while rows
     /// replace others.
     earlier_rows: HashMap<i64, (NotificationId, Option<i64>)>,
+    /// How many rows of a dry run have a key that a notification holds.
+    pub keys_in_use: usize,
 }
 
 impl BulkWriter {
@@ -153,6 +155,7 @@ impl BulkWriter {
     /// What [`Self::write`] would say of a chunk of rows.
     pub async fn dry_run(&mut self, session: &Session, rows: &[Notification]) -> Result<Vec<RowResult>, StoreError> {
         let (mut holders, mut results) = (session.key_holders(&rows.iter().collect::<Vec<_>>()).await?, Vec::new());
+        self.keys_in_use += holders.len();
         for row in rows {
             let earlier = self.earlier_row(row);
             let saved = holders.remove(&row.id).or(earlier).unwrap_or(Saved::Created);

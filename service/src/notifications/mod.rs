@@ -18,7 +18,7 @@ mod read_only;
 mod receipt;
 pub(crate) mod replace;
 pub(crate) mod retry;
-mod routing;
+pub(crate) mod routing;
 mod snooze;
 pub(crate) mod steps;
 pub(crate) mod view;

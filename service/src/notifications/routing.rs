@@ -7,7 +7,7 @@ use super::context::Context;
 use crate::{limits, templates::rendering::check_template};
 
 /// Gives `notification` its destination, and its channel if that is still empty.
-pub(super) fn route(notification: &mut Notification, context: &Context) -> Result<(), Invalid> {
+pub(crate) fn route(notification: &mut Notification, context: &Context) -> Result<(), Invalid> {
     let Route { channel, destination } = check(notification, context)?;
     (notification.channel, notification.destination) = (channel, destination);
     if notification.digest.is_some() {

@@ -21,12 +21,13 @@ use crate::{
     admission::RequestKind,
     caller::Caller,
     contacts::following::follow_contacts,
+    dry_run::Forecast,
     error::{Error, Result},
     input::Object,
     journal::{Journal, Step},
     notifications::{
         NotificationView, OnConflict,
-        bulk::{BulkWriter, Tally},
+        bulk::{BulkWriter, RowResult, Tally},
         context::Context,
         retry::is_zero,
     },
@@ -63,6 +64,11 @@ pub struct Imported {
     /// The columns that were not read, if there were any.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     ignored_columns: Vec<String>,
+    #[serde(flatten)]
+    forecast: Forecast,
+    /// In a dry run, the rows whose key a stored notification has.
+    #[serde(skip_serializing_if = "is_zero")]
+    keys_in_use: usize,
     /// In a dry run, the first rows as they would be saved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub preview: Option<Vec<NotificationView>>,
@@ -84,9 +90,9 @@ impl Service {
     pub async fn import(&self, caller: &Caller, Import { options, _turn }: Import, file: File) -> Result<Imported> {
         let permit = self.admit(&caller.app, RequestKind::Write).await?;
         let (is_dry_run, on_conflict) = (options.is_dry_run, options.on_conflict);
-        let (sheet, Checked { rows, left_out, has_keys, mut preview }) = self.check_file(caller, file, options).await?;
+        let (sheet, Checked { rows, left_out, mut preview }) = self.check_file(caller, file, options).await?;
         let (encoding, ignored_columns) = (sheet.encoding, sheet.header.ignored.clone());
-        let sheet = Arc::new(Mutex::new(sheet));
+        let (sheet, mut forecast, mut keys_in_use) = (Arc::new(Mutex::new(sheet)), Forecast::default(), 0);
         let tally = if !is_dry_run {
             let turn = self.take_long_write_turn(&caller.app).await?;
             let tally = match self.journal_for(&turn, caller, rows) {
@@ -102,11 +108,16 @@ impl Service {
             tally.inspect(|tally| {
                 tracing::info!(app = caller.app, created = tally.created, replaced = tally.replaced, "imported a file")
             })?
-        } else if has_keys {
-            let mut writer = BulkWriter::new(on_conflict);
-            save(&sheet, rows, async |chunk| writer.dry_run(&self.store.reader(), chunk).await).await?
         } else {
-            Tally { created: rows, ..Tally::default() }
+            let mut writer = BulkWriter::new(on_conflict);
+            let foresee = async |chunk: &mut [Notification]| {
+                follow_contacts(&self.store.reader(), &self.channels, chunk, ContactLock::None).await?;
+                let results = writer.dry_run(&self.store.reader(), chunk).await?;
+                let written = chunk.iter().zip(&results).filter(|(_, it)| matches!(it, RowResult::Created | RowResult::Replaced(_)));
+                written.for_each(|(row, _)| forecast.add(row.trigger_time, row.create_time));
+                Ok(results)
+            };
+            save(&sheet, rows, foresee).await.inspect(|_| keys_in_use = writer.keys_in_use)?
         };
         follow_contacts(&self.store.reader(), &self.channels, &mut preview, ContactLock::None).await?;
         Ok(Imported {
@@ -117,6 +128,8 @@ impl Service {
             replaced: tally.replaced,
             encoding: (encoding != UTF_8).then(|| encoding.name()),
             ignored_columns,
+            forecast,
+            keys_in_use,
             preview: is_dry_run.then(|| preview.into_iter().map(|row| StoredNotification::new(row).into()).collect()),
         })
     }

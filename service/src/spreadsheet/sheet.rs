@@ -51,7 +51,6 @@ pub struct Checked {
     /// Without those that are left out.
     pub rows: usize,
     pub left_out: LeftOut,
-    pub has_keys: bool,
     pub preview: Vec<Notification>,
 }
 
@@ -116,7 +115,6 @@ impl<F: Read + Seek> Sheet<F> {
             match notification {
                 Ok(notification) => {
                     bytes += notification.text_bytes() as u64;
-                    checked.has_keys |= notification.key.is_some();
                     if checked.preview.len() < PREVIEW_ROWS {
                         checked.preview.push(notification);
                     }

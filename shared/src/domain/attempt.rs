@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Addresses, CancelReason, DestinationId, Failure, Lane, Moment, Notification, NotificationId, Outcome, Position,
+    Addresses, CancelReason, DestinationId, Failure, Lane, Moment, NameHash, Notification, NotificationId, Outcome, Position,
     Status,
 };
 
@@ -12,10 +12,13 @@ use super::{
 pub struct ClaimedNotification {
     /// Boxed, since a claim moves through half a dozen queues.
     pub notification: Box<Notification>,
-    /// A consumer that gives the row back may first change its target, which moves it to another lane.
+    /// A consumer that gives the row back may first change its target or its group, which moves it to another lane.
     pub lane: Lane,
     /// Whether its destination was paused or down at the claim, although its lane was not.
     pub is_destination_paused: bool,
+    /// Set if its group is paused or has a rate, and it was claimed from a lane that does not heed that. It must be given
+    /// back into the lane of this group.
+    pub required_lane_group: Option<NameHash>,
     pub due: Moment,
     pub attempt: i32,
     /// The count of attempts when it was last retried or replaced.
@@ -37,6 +40,12 @@ impl ClaimedNotification {
         if self.lane.target.is_host() { self.notification.destination } else { self.lane.target }
     }
 
+    /// A row that has expired is only ended, one outside its window only put off, and one outside its group's lane only
+    /// moved. None of those counts against a limit.
+    pub fn uses_limits(&self, now: Moment) -> bool {
+        self.required_lane_group.is_none() && self.instead_of_sending(now).is_none()
+    }
+
     /// What becomes of it in place of a send, if it must not be sent at `now`.
     pub fn instead_of_sending(&self, now: Moment) -> Option<AttemptOutcome> {
         let notification = &self.notification;
@@ -45,7 +54,7 @@ impl ClaimedNotification {
         } else if let Some(window) = &notification.unreadable_window {
             let cause = format!("this version of punctual cannot read its stored window, {window}");
             return Some(AttemptOutcome::Failed { failure: Failure::new("unreadable_row", cause, Outcome::Refused) });
-        } else if notification.extras.unreadable.is_some() {
+        } else if notification.extras.unreadable.is_some() || notification.has_unreadable_words {
             let cause = "this version of punctual cannot read some of its stored fields";
             return Some(AttemptOutcome::Failed { failure: Failure::new("unreadable_row", cause, Outcome::Refused) });
         }
@@ -154,5 +163,11 @@ impl AttemptResult {
 
     pub fn id(&self) -> NotificationId {
         self.claimed.notification.id
+    }
+
+    /// In milliseconds, cut to three significant digits so that a group of any size has few different values.
+    pub fn lateness(&self) -> i64 {
+        let exact = (self.started.0 - self.claimed.due.0).max(0);
+        exact - exact % 10_i64.pow(exact.checked_ilog10().unwrap_or(0).saturating_sub(2))
     }
 }

@@ -28,6 +28,13 @@ pub struct DestinationPolicy {
     pub max_outage: Duration,
 }
 
+impl DestinationPolicy {
+    /// For a group, whose rate is kept as a destination's is.
+    pub fn of_rate(rate: Rate) -> Self {
+        Self { limits: Limits { rate: Some(rate), concurrency: None }, max_outage: Duration::ZERO }
+    }
+}
+
 impl DestinationState {
     /// A rate never books more than one gap ahead. A longer wait was left by a slower rate, and no longer applies.
     pub fn forget_slower_rate(&mut self, now: Moment, policy: DestinationPolicy) {
@@ -80,6 +87,13 @@ impl DestinationState {
 
     fn outage(&self, now: Moment, policy: DestinationPolicy) -> Option<Duration> {
         self.down_since.map(|since| now.since(since)).filter(|outage| *outage < policy.max_outage)
+    }
+}
+
+impl Rate {
+    /// How long `count` sends take.
+    pub fn time_for(self, count: u64) -> Duration {
+        Duration::from_micros(count.saturating_mul(gap_us(self).unsigned_abs()))
     }
 }
 

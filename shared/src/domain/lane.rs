@@ -14,7 +14,8 @@ pub struct Lane {
     /// a channel, is limited, has a campaign, or has held up the other paths of its host.
     pub target: DestinationId,
     pub priority: Priority,
-    /// Only bulk rows have a lane for their group, since single ones may have a group for each order.
+    /// Bulk rows have a lane for their group. Single ones may have a group for each order, so they move to its lane only
+    /// if they come due while it is paused or has a rate.
     pub group: NameHash,
 }
 
@@ -24,6 +25,17 @@ impl Lane {
         let of_app = Scope { destination: self.target, app: self.app };
         [Scope::of_every_app(self.target), of_app].into_iter().chain((!self.target.is_host()).then(|| of_app.host()))
     }
+
+    pub fn group_lanes(self) -> Option<GroupLanes> {
+        (self.group != NameHash::NONE).then_some(GroupLanes { app: self.app, group: self.group })
+    }
+}
+
+/// What a group's pause or rate applies to: its lanes, whatever their target and priority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GroupLanes {
+    pub app: NameHash,
+    pub group: NameHash,
 }
 
 /// Stands for the name of an app or a group. It is stored, so the hash must never change. Two names that collide only
@@ -39,6 +51,11 @@ impl NameHash {
         let mut hasher = FnvHasher::default();
         hasher.write(name.as_bytes());
         Self((hasher.finish() ^ hasher.finish() >> 32) as i32 | 1)
+    }
+
+    /// No name holds a NUL, so the groups of different owners differ.
+    pub fn of_group(owner: &str, name: &str) -> Self {
+        if owner.is_empty() { Self::of(name) } else { Self::of(&format!("{owner}\0{name}")) }
     }
 }
 

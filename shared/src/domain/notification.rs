@@ -45,6 +45,8 @@ pub struct Notification {
     pub extras: Extras,
     /// The text of a JSON object.
     pub data: Option<String>,
+    /// The latest correction of its group that its words take into account, or zero.
+    pub revision: i64,
     pub trigger_time: Moment,
     pub time_zone: String,
     /// The lifetime as text that reads back. The instant that it comes to is `expire_time`.
@@ -76,6 +78,8 @@ pub struct Notification {
     pub misfire_time: Option<Moment>,
     /// The stored text of a window that this version cannot read. Such a notification fails instead of being sent.
     pub unreadable_window: Option<String>,
+    /// Whether this version cannot read its shared text or its group's correction. It then fails too.
+    pub has_unreadable_words: bool,
 }
 
 /// Which fields the caller left to their defaults. A change of `to`, or of the time, chooses those again.
@@ -133,6 +137,12 @@ impl Notification {
         (&self.channel, &self.to, &self.contact) == (&other.channel, &other.to, &other.contact)
     }
 
+    /// Whether the two agree in all that a correction of a group can set.
+    pub fn has_same_words(&self, other: &Self) -> bool {
+        (&self.title, &self.content, &self.template, &self.data)
+            == (&other.title, &other.content, &other.template, &other.data)
+    }
+
     /// Whether it is sent just as it is stored, with nothing to resolve, ask or render first.
     pub fn is_plain(&self) -> bool {
         self.contact.is_none()
@@ -176,7 +186,8 @@ impl Notification {
 
     /// Its lane, if it waits for `target`: its destination, or that destination's host.
     pub fn lane(&self, target: DestinationId) -> Lane {
-        let group = self.group.as_deref().filter(|_| self.priority.is_bulk()).map_or(NameHash::NONE, NameHash::of);
+        let group = self.group.as_deref().filter(|_| self.priority.is_bulk()).map(|name| NameHash::of_group(&self.owner, name));
+        let group = group.unwrap_or(NameHash::NONE);
         Lane { app: NameHash::of(&self.app), target, priority: self.priority, group }
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    Alarm, CancelReason, ClaimedNotification, DestinationId, Failure, Moment, Notification, Overlap, Period, SentAs,
+    Alarm, CancelReason, ClaimedNotification, DestinationId, Failure, Lane, Moment, NameHash, Notification, Overlap, Period, Position, SentAs,
     Status, WaitingFor, Zone, ZonedWindow, check_range, check_recent,
 };
 
@@ -27,7 +27,9 @@ pub struct Progress {
     pub last_error: Option<Failure>,
     /// The host or destination in whose lane it waits.
     pub lane_target: DestinationId,
-    /// What held it back when it was read, if it was due.
+    /// The group in whose lane it waits. `None` stands for the one that its fields give.
+    pub lane_group: Option<NameHash>,
+    /// What held it back when it was read.
     pub held_by: Option<WaitingFor>,
     /// These two are set as soon as a cancel is asked for, and so even if the notification then gets through.
     pub cancel_reason: Option<CancelReason>,
@@ -38,6 +40,13 @@ pub struct Progress {
     pub is_erased: bool,
     /// When its latest attempt began, if that was answered with 202 and left open.
     pub accepted_start: Option<Moment>,
+}
+
+impl Progress {
+    pub fn lane(&self, notification: &Notification) -> Lane {
+        let lane = notification.lane(self.lane_target);
+        Lane { group: self.lane_group.unwrap_or(lane.group), ..lane }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +67,10 @@ impl Edit {
         let (old, new) = (&self.old.notification, &self.new.notification);
         (old.destination, &old.channel) != (new.destination, &new.channel)
     }
+
+    pub fn is_regrouped(&self) -> bool {
+        self.old.notification.group != self.new.notification.group
+    }
 }
 
 impl StoredNotification {
@@ -65,7 +78,7 @@ impl StoredNotification {
     pub fn alarm(&self) -> Option<Alarm> {
         let Self { notification, progress } = self;
         let due = progress.due.filter(|_| progress.status == Status::Pending)?;
-        Some(notification.alarm(due, progress.lane_target))
+        Some(Alarm { at: Position { due, id: notification.id }, lane: progress.lane(notification) })
     }
 
     /// What the store holds once `notification` is inserted.
@@ -94,7 +107,7 @@ impl StoredNotification {
     pub fn into_claim(self) -> ClaimedNotification {
         let Self { notification, progress } = self;
         ClaimedNotification {
-            lane: notification.lane(progress.lane_target),
+            lane: progress.lane(&notification),
             notification: notification.into(),
             due: progress.due.unwrap_or_default(),
             attempt: progress.attempts,
@@ -224,8 +237,9 @@ impl StoredNotification {
             // No edit of one reminder lets it outlast its event.
             notification.expire_time = notification.expire_time.into_iter().chain(self.notification.expire_time).min();
         }
-        let progress =
-            Progress { due: Some(notification.due_from(earliest, now)), held_by: None, ..self.progress.clone() };
+        let is_still_paused = |hold: &WaitingFor| *hold == WaitingFor::Paused && notification.group == self.notification.group;
+        let held_by = self.progress.held_by.filter(is_still_paused);
+        let progress = Progress { due: Some(notification.due_from(earliest, now)), held_by, ..self.progress.clone() };
         Edit { old: self, new: Self { notification, progress } }
     }
 
@@ -243,6 +257,7 @@ impl StoredNotification {
             parent_id: old.parent_id,
             copy_of: old.copy_of,
             firing_time: old.firing_time,
+            revision: old.revision,
             traceparent: fields.traceparent.or_else(|| old.traceparent.clone()),
             ..fields
         }

@@ -10,7 +10,9 @@ pub enum WaitingFor {
     Window,
     /// An attempt has failed, and the next one has its delay.
     Retry,
-    /// Its destination has a `rate` or a `concurrency`, and others are ahead of it.
+    /// Its group is paused.
+    Paused,
+    /// Its group or its destination has a `rate`, or that has a `concurrency`, and others are ahead of it.
     Rate,
     /// Its destination has asked for a pause.
     Throttled,

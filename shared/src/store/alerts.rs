@@ -10,6 +10,7 @@ use sea_orm::{
 use super::{
     entities::watermark,
     error::Result,
+    groups::NOT_HELD,
     session::{Session, Transaction},
 };
 use crate::domain::Moment;
@@ -72,15 +73,17 @@ impl Session {
             FROM delivery
             WHERE finish_time > $1 AND finish_time <= $2 AND app || '' <> $3 AND status = 'FAILED'
             GROUP BY 1, 2, 3, destination >> 32 ORDER BY 4 DESC, 1, 2, 3";
-        const LATE: &str = "SELECT
+        let late_sql = format!(
+            "SELECT
             (SELECT count(*) FROM delivery
-             WHERE finish_time > $1 AND finish_time <= $2 AND app || '' <> $3 AND lateness > $4) AS late,
-            (SELECT count(*) FROM delivery WHERE stage = 'OPEN' AND due < $2 - $4 AND app || '' <> $3
-                AND NOT (status = 'SENDING' AND coalesce(accepted_attempt = attempts, FALSE))) AS overdue";
+             WHERE finish_time > $1 AND finish_time <= $2 AND app || '' <> $3 AND lateness > $4 AND {NOT_HELD}) AS late,
+            (SELECT count(*) FROM delivery WHERE stage = 'OPEN' AND due < $2 - $4 AND app || '' <> $3 AND {NOT_HELD}
+                AND NOT (status = 'SENDING' AND coalesce(accepted_attempt = attempts, FALSE))) AS overdue"
+        );
         let mut values: Vec<Value> = vec![from.0.into(), until.0.into(), except.into()];
         let failed = self.slow_query(FAILED, values.clone()).await?;
         values.push((late.as_millis() as i64).into());
-        Ok(AlertSummary { failed, ..self.slow_query(LATE, values).await?.pop().unwrap_or_default() })
+        Ok(AlertSummary { failed, ..self.slow_query(&late_sql, values).await?.pop().unwrap_or_default() })
     }
 }
 

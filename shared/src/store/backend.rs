@@ -33,6 +33,11 @@ impl ClaimRequest {
     }
 }
 
+/// Completes a statement that reads whole notifications.
+pub(super) fn with_group_columns(sql: &str) -> String {
+    sql.replace("{group_columns}", include_str!("group_columns.sql"))
+}
+
 /// Each statement is a file of the same name in the backend's folder, which also lists its parameters and columns.
 #[async_trait]
 pub(super) trait Backend: Display + Send + Sync {
@@ -74,6 +79,11 @@ pub(super) trait Backend: Display + Send + Sync {
         Ok(())
     }
 
+    /// Empties `group_count_change` into `group_count`, where the triggers write to the first.
+    async fn fold_group_counts(&self, _writer: &Connection) -> Result<()> {
+        Ok(())
+    }
+
     /// The options of a transaction whose reads all see the same moment.
     fn snapshot_options(&self) -> TransactionOptions;
 
@@ -88,6 +98,12 @@ pub(super) trait Backend: Display + Send + Sync {
     /// Makes other transactions that lock `name` wait until this one ends. SQLite's one writer needs no such lock.
     async fn lock_name(&self, _transaction: &Connection, _name: i64) -> Result<()> {
         Ok(())
+    }
+
+    /// Keeps other transactions from locking `names` until this one ends, though they may share them likewise. Returns the
+    /// names that it could not share at once.
+    async fn share_names(&self, _transaction: &Connection, _names: Vec<i64>) -> Result<Vec<i64>> {
+        Ok(Vec::new())
     }
 
     /// Makes the transaction collide, and not wait, when it meets a lock that is not let go within a moment.

@@ -1,6 +1,6 @@
 //! PENDING to SENDING: the one step that decides who sends a notification, and that it is not early.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use sea_orm::{
     ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder, QueryResult, QuerySelect,
@@ -15,15 +15,32 @@ use super::{
         notification,
     },
     error::Result,
+    handle::Store,
     session::{Session, Transaction, is_among},
 };
-use crate::domain::{Alarm, ClaimedNotification, Moment, NotificationId, Position, Status};
+use crate::domain::{Alarm, ClaimedNotification, GroupLanes, Lane, Moment, NameHash, NotificationId, Position, Scope, Status};
 
 /// A row that a claim left behind although it had room: it was locked, a moment early, or its lane is paused.
 #[derive(Clone, Copy, Debug)]
 pub struct NextPending {
     pub first: Alarm,
     /// Whether its lane's target or host is paused or down.
+    pub is_paused: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct LimitedClaim {
+    /// May include rows of other lanes with the same target, whose turn came first, whoever heard of them.
+    pub claimed: Vec<ClaimedNotification>,
+    /// If the lane was held back: by what, and the time before which that lets no more through.
+    pub held: Option<(Scope, Moment)>,
+    /// The groups whose pause or rate held rows back, each with the time at which to ask again.
+    pub held_groups: HashMap<GroupLanes, Moment>,
+    /// The lanes whose rows are probes, because they are down.
+    pub probed: Vec<Lane>,
+    /// Rows of other lanes that should be probes in place of a last attempt. The caller must claim from those lanes.
+    pub better_probes: Vec<Alarm>,
+    /// Whether the lane is paused or down, so that a plain claim would leave it alone.
     pub is_paused: bool,
 }
 
@@ -37,19 +54,22 @@ struct Lease {
     apps_version: i64,
     destination_hold: Option<i32>,
     contact_profile: Option<String>,
+    required_lane_group: Option<i32>,
 }
 
 /// Those of `rows` that are SENDING.
 pub(super) fn read_claimed(rows: &[QueryResult]) -> Result<Vec<ClaimedNotification>> {
     let mut claimed = Vec::with_capacity(rows.len());
     for row in rows {
-        let Lease { due, attempts, attempt_base, lease_until, apps_version, destination_hold, contact_profile } =
+        let Lease { due, attempts, attempt_base, lease_until, apps_version, destination_hold, contact_profile, required_lane_group } =
             Lease::from_query_result(row, "")?;
         let (Some(due), Some(lease_until)) = (due.map(Moment), lease_until.map(Moment)) else { continue };
         let notification = Box::new(notification::read(row)?);
+        let lane = Lane::from(LaneColumns::from_query_result(row, "")?);
         claimed.push(ClaimedNotification {
             notification,
-            lane: LaneColumns::from_query_result(row, "")?.into(),
+            lane,
+            required_lane_group: required_lane_group.map(NameHash).filter(|group| *group != lane.group),
             is_destination_paused: destination_hold.is_some(),
             due,
             attempt: attempts,
@@ -62,12 +82,28 @@ pub(super) fn read_claimed(rows: &[QueryResult]) -> Result<Vec<ClaimedNotificati
     Ok(claimed)
 }
 
-impl Session {
-    /// Claims due rows for many lanes at once. It takes none from a lane that is paused or down.
-    pub async fn claim(&self, requests: &[ClaimRequest], lease: Duration) -> Result<Vec<ClaimedNotification>> {
-        read_claimed(&self.backend.claim(&self.db, requests, lease, true).await?)
+impl Store {
+    /// Claims due rows for many lanes at once. It takes none from a lane that is paused or down, and from a group's lanes
+    /// only what that group allows.
+    pub async fn claim(&self, requests: &[ClaimRequest], lease: Duration) -> Result<LimitedClaim> {
+        if requests.iter().all(|request| request.lane.group_lanes().is_none()) {
+            let Session { backend, db, .. } = self.writer();
+            let claimed = read_claimed(&backend.claim(&db, requests, lease, true).await?)?;
+            return Ok(LimitedClaim { claimed, ..LimitedClaim::default() });
+        }
+        let (transaction, mut result) = (self.begin().await?, LimitedClaim::default());
+        let mut gates = transaction.enter_groups(requests.iter().map(|request| request.lane)).await?;
+        let allowed = requests.iter().map(|request| ClaimRequest { count: gates.admit(request), ..*request });
+        let allowed: Vec<ClaimRequest> = allowed.filter(|request| request.count > 0).collect();
+        if !allowed.is_empty() {
+            result.claimed = read_claimed(&transaction.backend.claim(&transaction.db, &allowed, lease, true).await?)?;
+        }
+        result.held_groups = transaction.leave_groups(gates, &result.claimed).await?;
+        transaction.commit().await.map(|()| result)
     }
+}
 
+impl Session {
     /// For each requested lane that has one, its first PENDING row that is due by `until`. It takes no lock.
     pub async fn next_pending(&self, requests: &[ClaimRequest], until: Moment) -> Result<Vec<NextPending>> {
         let read = |row: &QueryResult| {

@@ -12,7 +12,7 @@ use super::{
     error::Result,
     session::{CHUNK_ROWS, Session, Transaction, is_among, is_any_of},
 };
-use crate::domain::{ERASED_OWNER, NotificationId};
+use crate::domain::{ERASED_OWNER, NotificationId, StoredNotification};
 
 impl Session {
     /// Up to `count` notifications of `app` that are for `person`, and as many that they own.
@@ -31,8 +31,10 @@ impl Transaction {
     /// Blanks a chunk of locked notifications that will not be attempted again.
     ///
     /// Their groups stay, apart from those that a browser token named. So does who cancelled them, if that was the erasure.
-    pub async fn erase(&self, ids: &[NotificationId]) -> Result<()> {
+    pub async fn erase(&self, rows: &[StoredNotification]) -> Result<()> {
         use notification::Column::{GroupName, Id, Owner};
+        let ids: &[NotificationId] = &rows.iter().map(|stored| stored.notification.id).collect::<Vec<_>>();
+        let text_ids = self.text_ids(ids).await?;
         let blank = notification::ActiveModel {
             caller_key: Set(None),
             recipient: Set(None),
@@ -41,6 +43,7 @@ impl Transaction {
             title: Set(None),
             content: Set(String::new()),
             data: Set(None),
+            text_id: Set(None),
             digest: Set(None),
             extras: Set(None),
             time_zone: Set("UTC".into()),
@@ -69,6 +72,8 @@ impl Transaction {
         let attempts = attempt::Entity::update_many().col_expr(attempt::Column::Message, Expr::value(""));
         attempts.filter(is_among(attempt::Column::NotificationId, ids)).exec(&self.db).await?;
         inbox_item::Entity::delete_many().filter(is_among(inbox_item::Column::Id, ids)).exec(&self.db).await?;
+        self.delete_unused_texts(&text_ids).await?;
+        self.erase_corrections(rows.iter().map(|stored| &stored.notification)).await?;
         self.delete_mentions_in(&ids.iter().map(|id| id.0).collect::<Vec<_>>()).await
     }
 

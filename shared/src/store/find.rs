@@ -60,8 +60,9 @@ impl Session {
 
     /// Those of `ids` that exist, in the order of their ids.
     pub async fn find_all(&self, ids: &[NotificationId]) -> Result<Vec<StoredNotification>> {
-        let mut found: Vec<StoredNotification> =
-            self.backend.find(&self.db, ids, self.now()).await?.iter().map(read_stored).collect::<Result<_>>()?;
+        let now = self.now();
+        let rows = self.backend.find(&self.db, ids, now).await?;
+        let mut found: Vec<StoredNotification> = rows.iter().map(|row| read_stored(row, now)).collect::<Result<_>>()?;
         found.sort_by_key(|stored| stored.notification.id);
         Ok(found)
     }
@@ -124,7 +125,7 @@ impl Session {
     }
 }
 
-fn read_stored(row: &QueryResult) -> Result<StoredNotification> {
+fn read_stored(row: &QueryResult, now: Moment) -> Result<StoredNotification> {
     let has_failed = row.try_get::<Option<String>>("", "code")?.is_some();
     let last_error = has_failed.then(|| FailureColumns::from_query_result(row, "")).transpose()?;
     let progress = delivery::Model::from_query_result(row, "")?.progress(last_error.map(Failure::from))?;
@@ -134,5 +135,10 @@ fn read_stored(row: &QueryResult) -> Result<StoredNotification> {
         2 => WaitingFor::Throttled,
         _ => WaitingFor::Outage,
     });
+    let held_by = match row.try_get("", "group_hold")? {
+        Some(true) => Some(WaitingFor::Paused),
+        Some(false) if progress.due <= Some(now) => held_by.or(Some(WaitingFor::Rate)),
+        _ => held_by,
+    };
     Ok(StoredNotification { notification: notification::read(row)?, progress: Progress { held_by, ..progress } })
 }

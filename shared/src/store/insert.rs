@@ -12,7 +12,9 @@ use uuid::Uuid;
 use super::{
     entities::{delivery, notification},
     error::{Result, StoreError},
+    groups::count_keys,
     session::{CHUNK_ROWS, Session, Transaction, is_any_of},
+    shared_texts::SharedTexts,
 };
 use crate::domain::{DestinationId, Notification, NotificationId, Progress};
 
@@ -20,6 +22,13 @@ use crate::domain::{DestinationId, Notification, NotificationId, Progress};
 const CHUNK_BYTES: usize = 1 << 20;
 
 type TargetChoice<'a> = dyn Fn(&Notification) -> DestinationId + Sync + 'a;
+
+/// What is chosen for the rows of one write together.
+struct Choices<'a> {
+    lane_target: &'a TargetChoice<'a>,
+    count_key: &'a (dyn Fn(&Notification) -> Option<i64> + Sync),
+    texts: SharedTexts<'a>,
+}
 
 /// What became of a notification that was to be inserted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,21 +50,22 @@ impl Transaction {
         // Two requests with the same keys lock them in the same order. The sort is stable: the first of equals wins.
         let mut ordered: Vec<&Notification> = notifications.iter().collect();
         ordered.sort_by_key(|row| row.key.as_ref().map(|key| (key, &row.app, &row.owner)));
-        let mut kept_out = HashMap::new();
+        let (count_key, texts) = (&count_keys(notifications), self.share_texts(notifications).await?);
+        let (choices, mut kept_out) = (&Choices { lane_target, count_key, texts }, HashMap::new());
         for chunk in chunks(&ordered) {
             if chunk.iter().all(|row| row.key.is_none() && row.schedule_id.is_none()) {
                 // None can be kept out, so the second statement is made while the database runs the first.
-                try_join(self.insert_notifications(chunk, |_| {}), self.insert_deliveries(chunk, lane_target)).await?;
+                try_join(self.insert_notifications(chunk, choices, |_| {}), self.insert_deliveries(chunk, choices)).await?;
                 continue;
             }
             let (skip, ids) =
                 (OnConflict::new().do_nothing().to_owned(), Query::returning().column(notification::Column::Id));
             let inserted =
-                self.insert_notifications(chunk, |insert| _ = insert.on_conflict(skip).returning(ids)).await?;
+                self.insert_notifications(chunk, choices, |insert| _ = insert.on_conflict(skip).returning(ids)).await?;
             let inserted: HashSet<Uuid> = inserted.iter().map(|row| row.try_get("", "id")).collect::<Result<_, _>>()?;
             let (created, duplicates): (Vec<&Notification>, Vec<&Notification>) =
                 chunk.iter().partition(|row| inserted.contains(&row.id.0));
-            self.insert_deliveries(&created, lane_target).await?;
+            self.insert_deliveries(&created, choices).await?;
 
             let mut holders = self.key_holders(&duplicates).await?;
             for duplicate in duplicates {
@@ -64,6 +74,8 @@ impl Transaction {
                 kept_out.insert(duplicate.id, why.ok_or(StoreError::Collided)?);
             }
         }
+        let unneeded: HashSet<i64> = kept_out.keys().filter_map(|id| Some(choices.texts.get(id)?.0)).collect();
+        self.delete_unused_texts(&Vec::from_iter(unneeded)).await?;
         let created = notifications.iter().filter(|row| !row.extras.then.is_empty() && !kept_out.contains_key(&row.id));
         self.add_mentions(created.flat_map(|row| row.mentions_in_steps().map(|it| (it, row.id.0))).collect()).await?;
         Ok(notifications.iter().map(|row| kept_out.remove(&row.id).unwrap_or(Saved::Created)).collect())
@@ -72,16 +84,24 @@ impl Transaction {
     async fn insert_notifications(
         &self,
         rows: &[&Notification],
+        choices: &Choices<'_>,
         finish: impl FnOnce(&mut InsertStatement),
     ) -> Result<Vec<QueryResult>> {
-        self.insert_models(rows.iter().map(|row| notification::Model::from(Notification::clone(row))).collect(), finish)
-            .await
+        let model_of = |row: &&Notification| {
+            let mut model = notification::Model::from(Notification::clone(row));
+            model.counted = (choices.count_key)(row).is_some();
+            if let Some(&(id, texts)) = choices.texts.get(&row.id) {
+                model.share(id, texts);
+            }
+            model
+        };
+        self.insert_models(rows.iter().map(model_of).collect(), finish).await
     }
 
     /// The defaults of the other columns are those of a row that is PENDING and has had no attempt.
-    async fn insert_deliveries(&self, rows: &[&Notification], lane_target: &TargetChoice<'_>) -> Result<()> {
+    async fn insert_deliveries(&self, rows: &[&Notification], choices: &Choices<'_>) -> Result<()> {
         use delivery::Column::{
-            App, Bulk, Channel, Destination, Due, ExpireTime, Id, LaneApp, LaneGroup, LaneTarget, MisfireTime,
+            App, Bulk, Channel, CountKey, Destination, Due, ExpireTime, Id, LaneApp, LaneGroup, LaneTarget, MisfireTime,
             TriggerTime,
         };
         let columns = [
@@ -97,12 +117,11 @@ impl Transaction {
             LaneTarget,
             LaneApp,
             LaneGroup,
+            CountKey,
         ];
         let waiting = |row: &&Notification| {
-            delivery::Model::new(
-                row,
-                &Progress { due: Some(row.first_due()), lane_target: lane_target(row), ..Progress::default() },
-            )
+            let progress = Progress { due: Some(row.first_due()), lane_target: (choices.lane_target)(row), ..Progress::default() };
+            delivery::Model { count_key: (choices.count_key)(row), ..delivery::Model::new(row, &progress) }
         };
         self.insert_columns(rows.iter().map(waiting).collect(), &columns, |_| {}).await.map(drop)
     }

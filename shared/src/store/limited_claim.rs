@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     backend::ClaimRequest,
-    claim::read_claimed,
+    claim::{LimitedClaim, read_claimed},
     destinations::ScopeRow,
     error::Result,
     handle::Store,
@@ -12,27 +12,13 @@ use super::{
     session::Transaction,
 };
 use crate::domain::{
-    Alarm, ClaimedNotification, DestinationPolicy, Lane, Limits, Moment, Position, Scope, Status, WaitingLane,
+    Alarm, DestinationPolicy, Lane, Limits, Moment, Position, Scope, Status, WaitingLane,
 };
 
 /// Bounds the time for which one claim holds the lock.
 const MAX_TURNS: usize = 8;
 /// A lane that has left a probe to another asks again after this long, in case that one has not sent it.
 const WAIT_FOR_OTHER_PROBE: Duration = Duration::from_secs(1);
-
-#[derive(Debug, Default)]
-pub struct LimitedClaim {
-    /// May include rows of other lanes with the same target, whose turn came first, whoever heard of them.
-    pub claimed: Vec<ClaimedNotification>,
-    /// If the lane was held back: by what, and the time before which that lets no more through.
-    pub held: Option<(Scope, Moment)>,
-    /// The lanes whose rows are probes, because they are down.
-    pub probed: Vec<Lane>,
-    /// Rows of other lanes that should be probes in place of a last attempt. The caller must claim from those lanes.
-    pub better_probes: Vec<Alarm>,
-    /// Whether the lane is paused or down, so that a plain claim would leave it alone.
-    pub is_paused: bool,
-}
 
 /// A claim under way. What it learns of the requested lane goes into `result`.
 struct Claiming<'a> {
@@ -115,8 +101,9 @@ impl Claiming<'_> {
             scopes.iter().copied().zip(transaction.read_scopes(&scopes).await?).collect();
         of_app.retain(|(_, row)| row.state.is_paused(now));
 
-        let count =
-            of_app.iter().map(|(_, row)| row.state.room(now, unlimited, 0, lane.priority)).fold(turn.count, Ord::min);
+        let mut gates = transaction.enter_groups([lane].into_iter()).await?;
+        let rooms = of_app.iter().map(|(_, row)| row.state.room(now, unlimited, 0, lane.priority));
+        let count = rooms.fold(gates.admit(&turn), Ord::min);
         let of_app_states = of_app.iter().map(|(scope, row)| (*scope, row.state));
         let mut states = [(Scope::of_every_app(lane.target), self.shared.state)].into_iter().chain(of_app_states);
         self.result.probed.extend(states.clone().any(|(_, state)| state.down_since.is_some()).then_some(lane));
@@ -138,9 +125,8 @@ impl Claiming<'_> {
             rows = read_claimed(&transaction.backend.claim(&transaction.db, &allowed, self.lease, false).await?)?;
         }
 
-        // A row that has expired is only ended, and one outside its window only put off. Neither uses the destination.
-        let sends = rows.iter().filter(|row| row.instead_of_sending(now).is_none());
-        let sends: Vec<_> = sends.map(|row| row.notification.id).collect();
+        self.result.held_groups.extend(transaction.leave_groups(gates, &rows).await?);
+        let sends: Vec<_> = rows.iter().filter(|row| row.uses_limits(now)).map(|row| row.notification.id).collect();
         if !sends.is_empty() {
             self.shared.state.take(sends.len(), now, self.policy);
             for (scope, row) in of_app.iter_mut().filter(|(_, row)| row.state.is_probing(now, unlimited)) {

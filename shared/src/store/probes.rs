@@ -114,6 +114,9 @@ impl Transaction {
     }
 
     async fn opens_soon(&self, lane: Lane) -> Result<bool> {
+        if self.is_group_held(lane).await? {
+            return Ok(false);
+        }
         let soon = self.now() + MAX_WAIT_FOR_LANE;
         let rows = self.read_scopes(&lane.scopes().collect::<Vec<_>>()).await?;
         Ok(rows.iter().all(|row| row.state.paused_until <= soon && row.state.next_send_us <= soon.0 * 1000))

@@ -41,9 +41,15 @@ impl Session {
             return Ok(Vec::new());
         }
         let rows = results.iter().map(|result| {
-            let lateness = (result.started.0 - result.claimed.due.0).max(0);
-            let (attempt, sent_as) = (result.claimed.attempt, result.sent_as.as_ref().map(to_json));
-            vec![result.id().0.into(), attempt.into(), result.ended.0.into(), lateness.into(), sent_as.into()]
+            let revision = Some(result.claimed.notification.revision).filter(|revision| *revision > 0);
+            vec![
+                result.id().0.into(),
+                result.claimed.attempt.into(),
+                result.ended.0.into(),
+                result.lateness().into(),
+                result.sent_as.as_ref().map(to_json).into(),
+                revision.into(),
+            ]
         });
         self.backend.record_sent(&self.db, rows.collect()).await
     }
@@ -53,6 +59,7 @@ impl Session {
             return Ok(Vec::new());
         }
         let rows = results.iter().map(|AttemptResult { claimed, outcome, ended, .. }| {
+            let new_lane = matches!(outcome, AttemptOutcome::Released { .. }).then_some(claimed.lane);
             vec![
                 claimed.notification.id.0.into(),
                 claimed.attempt.into(),
@@ -62,8 +69,9 @@ impl Session {
                 ended.0.into(),
                 outcome.failure().map(|failure| failure.code.clone()).into(),
                 outcome.failure().map(|failure| failure.outcome.as_str().to_owned()).into(),
-                matches!(outcome, AttemptOutcome::Released { .. }).then_some(claimed.lane.target.0).into(),
+                new_lane.map(|lane| lane.target.0).into(),
                 outcome.cancel_reason().map(|reason| reason.as_str().to_owned()).into(),
+                new_lane.map(|lane| lane.group.0).into(),
             ]
         });
         self.backend.record_unsent(&self.db, rows.collect()).await

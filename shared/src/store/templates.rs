@@ -42,6 +42,13 @@ impl Session {
                 SELECT 1 FROM notification n WHERE template = $1 AND app = $2
                     AND (SELECT status FROM delivery d WHERE d.id = n.id) IN ('PENDING', 'SENDING', 'FAILED'))
             OR EXISTS (
+                SELECT 1 FROM correction c WHERE template = $1 AND app = $2
+                    AND revision = (SELECT max(revision) FROM correction l
+                                    WHERE l.group_name = c.group_name AND l.app = c.app AND l.owner = c.owner)
+                    AND EXISTS (
+                        SELECT 1 FROM notification n WHERE n.group_name = c.group_name AND n.app = c.app AND n.owner = c.owner
+                            AND (SELECT status FROM delivery d WHERE d.id = n.id) IN ('PENDING', 'SENDING', 'FAILED')))
+            OR EXISTS (
                 SELECT 1 FROM mention m WHERE name_hash = $3 AND (
                     (SELECT status FROM delivery d WHERE d.id = m.subject_id) IN ('PENDING', 'SENDING', 'FAILED')
                     OR (SELECT coalesce(finish_time > $4, TRUE) FROM schedule s WHERE s.id = m.subject_id))) AS is_used";

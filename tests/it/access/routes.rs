@@ -41,6 +41,9 @@ const ROUTES: &[(&str, Level, u16)] = &[
     ("PATCH /api/notifications/by-key/{key}", Token, 200),
     ("DELETE /api/notifications/by-key/{key}", Token, 200),
     ("GET /api/groups/{group}", Token, 200),
+    ("PATCH /api/groups/{group}", AppKey, 200),
+    ("POST /api/groups/{group}/pause", AppKey, 200),
+    ("POST /api/groups/{group}/resume", AppKey, 200),
     ("POST /api/groups/{group}/cancel", AppKey, 200),
     ("POST /api/groups/{group}/shift", AppKey, 200),
     ("POST /api/groups/{group}/retry", AppKey, 200),
@@ -107,6 +110,7 @@ fn body_of(route: &str) -> String {
     let body = match route {
         "POST /api/notifications/import" => return "content,delay\nStand up,1d\n".into(),
         "POST /api/notifications/batch" => json!({"notifications": [request(json!({}))]}),
+        "PATCH /api/groups/{group}" => json!({"rate": null}),
         "POST /api/groups/{group}/shift" => json!({"by": "1h"}),
         "POST /api/notifications/{id}/snooze" => json!({"delay": "1h"}),
         "POST /api/notifications/{id}/bounce" => json!({"error": "mailbox full"}),

@@ -42,6 +42,8 @@ pub struct Model {
     pub erased: bool,
     pub accepted_attempt: Option<i32>,
     pub accepted_start_time: Option<i64>,
+    pub sent_revision: Option<i64>,
+    pub count_key: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -53,7 +55,7 @@ impl Model {
     /// The row of an unsent notification that is being inserted or edited.
     pub fn new(notification: &Notification, progress: &Progress) -> Self {
         let millis = |time: Option<Moment>| time.map(|time| time.0);
-        let lane = notification.lane(progress.lane_target);
+        let lane = progress.lane(notification);
         Self {
             id: notification.id.0,
             destination: notification.destination.0,
@@ -86,6 +88,8 @@ impl Model {
             erased: progress.is_erased,
             accepted_attempt: None,
             accepted_start_time: None,
+            sent_revision: None,
+            count_key: None,
         }
     }
 
@@ -101,6 +105,7 @@ impl Model {
             cancel_requested: self.cancel_requested,
             last_error,
             lane_target: DestinationId(self.lane_target),
+            lane_group: Some(NameHash(self.lane_group)),
             held_by: None,
             cancel_reason: CancelReason::of_column(self.reason.as_deref()),
             cancelled_by: self.cancelled_by.clone(),

@@ -62,6 +62,12 @@ entity!(consumer, "consumer", {
 
 entity!(contact, "contact", { app: String, id: String; create_time: i64, update_time: i64, profile: String });
 
+entity!(correction, "correction", {
+    group_name: String, app: String, owner: String, revision: i64;
+    template: Option<String>,
+    wording: String,
+});
+
 entity!(destination_state, "destination_state", {
     destination: i64, app: i32;
     next_send_us: i64,
@@ -82,6 +88,16 @@ entity!(event, "event", {
     caller_key: String,
     booking: Option<String>,
     reminders: String,
+});
+
+entity!(group_state, "group_state", {
+    group_name: String, app: String, owner: String;
+    lane_app: i32,
+    lane_group: i32,
+    paused: bool,
+    rate: Option<String>,
+    next_send_us: i64,
+    held_until: i64,
 });
 
 entity!(inbox_item, "inbox_item", {
@@ -117,6 +133,8 @@ entity!(schedule, "schedule", {
 });
 
 entity!(shared_secret, "shared_secret", { name: String; value: String });
+
+entity!(shared_text, "shared_text", { id: i64; hash: i64, texts: String });
 
 entity!(template, "template", { app: String, name: String; update_time: i64, source: String });
 

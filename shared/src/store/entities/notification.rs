@@ -1,10 +1,11 @@
 //! The table `notification`: what the caller asked for. A claim and a record leave it alone.
 
 use sea_orm::{FromQueryResult, entity::prelude::*};
+use serde::{Deserialize, Serialize};
 
 use super::to_json;
 use crate::domain::{
-    Defaulted, DestinationId, Extras, Moment, Notification, NotificationId, Priority, TokenAccess, searched_recipient,
+    Body, Correction, Defaulted, DestinationId, Extras, Moment, Notification, NotificationId, Priority, Rewording, TokenAccess, searched_recipient,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
@@ -46,6 +47,9 @@ pub struct Model {
     pub parent_id: Option<Uuid>,
     pub copy_of: Option<Uuid>,
     pub extras: Option<String>,
+    pub text_id: Option<i64>,
+    pub revision: Option<i64>,
+    pub counted: bool,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -74,6 +78,9 @@ impl From<Notification> for Model {
             parent_id: notification.parent_id.map(|id| id.0),
             copy_of: notification.copy_of.map(|id| id.0),
             extras: notification.extras.into_column(),
+            text_id: None,
+            revision: Some(notification.revision).filter(|revision| *revision > 0),
+            counted: false,
             title: notification.title,
             content: notification.content,
             data: notification.data,
@@ -106,13 +113,56 @@ struct DeliveryFields {
     misfire_time: Option<i64>,
 }
 
-/// Reads a notification from a row that has the columns of both tables.
+/// The texts that a row takes from `shared_text`. Its JSON is stored, so a field must keep its name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Texts<Text> {
+    pub title: Option<Text>,
+    pub content: Option<Text>,
+    pub data: Option<Text>,
+}
+
+impl Model {
+    /// Leaves out the `texts` that the row `id` of `shared_text` has.
+    pub fn share(&mut self, id: i64, texts: Texts<&str>) {
+        self.text_id = Some(id);
+        self.title.take_if(|_| texts.title.is_some());
+        self.data.take_if(|_| texts.data.is_some());
+        if texts.content.is_some() {
+            self.content.clear();
+        }
+    }
+}
+
+/// Reads a notification from a row that has the columns of both tables, and those of `group_columns.sql`.
 ///
-/// A window that cannot be read is no error here, or that one row would stop every claim and list that meets it.
+/// JSON that cannot be read is no error here, or that one row would stop every claim and list that meets it.
 pub fn read(row: &QueryResult) -> Result<Notification, DbErr> {
-    let (model, delivery) = (Model::from_query_result(row, "")?, DeliveryFields::from_query_result(row, "")?);
+    let model = Model::from_query_result(row, "")?;
+    let has_shared_text = model.text_id.is_some();
+    let mut notification = join(model, DeliveryFields::from_query_result(row, "")?);
+    if has_shared_text {
+        match serde_json::from_str(&row.try_get::<Option<String>>("", "shared_texts")?.unwrap_or_default()) {
+            Ok(Texts { title, content, data }) => {
+                let body = content.map(Body::Content);
+                Rewording { title: title.map(Some), body, data: data.map(Some) }.apply_to(&mut notification);
+            }
+            Err(_) => notification.has_unreadable_words = true,
+        }
+    }
+    if notification.group.is_some()
+        && let Some(text) = row.try_get::<Option<String>>("", "correction")?
+    {
+        match serde_json::from_str::<Correction>(&text) {
+            Ok(correction) => correction.apply_to(&mut notification),
+            Err(_) => notification.has_unreadable_words = true,
+        }
+    }
+    Ok(notification)
+}
+
+fn join(model: Model, delivery: DeliveryFields) -> Notification {
     let window = model.send_window.as_deref().and_then(|text| serde_json::from_str(text).ok());
-    Ok(Notification {
+    Notification {
         id: NotificationId(model.id),
         app: model.app,
         owner: model.owner,
@@ -151,5 +201,7 @@ pub fn read(row: &QueryResult) -> Result<Notification, DbErr> {
         event_id: model.event_id,
         firing_time: model.firing_time.map(Moment),
         misfire_time: delivery.misfire_time.map(Moment),
-    })
+        revision: model.revision.unwrap_or(0),
+        has_unreadable_words: false,
+    }
 }

@@ -16,12 +16,13 @@ pub struct GroupSpan {
     pub is_capped: bool,
 }
 
-/// $1 is the most groups to find, and $2 a time that is later than any.
+/// $1 is the most groups to find, and $2 a time that is later than any. The search begins after the name $3, the app $4
+/// and the owner $5. The groups of the $6 newest notifications are added.
 ///
 /// SQLite seeks by a whole row value only if the right side holds no bare column, and only to "at or after".
 const GROUPS: &str = "
     WITH RECURSIVE hops(id, step) AS (
-        SELECT (SELECT id FROM notification WHERE group_name > ''
+        SELECT (SELECT id FROM notification WHERE group_name IS NOT NULL AND (group_name, app, owner, trigger_time) >= ($3, $4, $5, $2)
                 ORDER BY group_name, app, owner, trigger_time, id LIMIT 1), 1
         UNION ALL
         SELECT (SELECT (SELECT n.id FROM notification n
@@ -40,13 +41,23 @@ const GROUPS: &str = "
                  (SELECT owner FROM notification WHERE id = hops.id) AS owner
           FROM hops
           UNION
-          SELECT * FROM (SELECT group_name, app, owner FROM notification ORDER BY id DESC LIMIT $1) AS newest) AS g
+          SELECT * FROM (SELECT group_name, app, owner FROM notification ORDER BY id DESC LIMIT $6) AS newest) AS g
     WHERE g.group_name || '' <> ''";
 
+/// A group's name, app and owner, by which groups are in order.
+pub type GroupPlace = (String, String, String);
+
+impl GroupSpan {
+    pub fn place(&self) -> GroupPlace {
+        (self.name.clone(), self.app.clone(), self.owner.clone())
+    }
+}
+
 impl Session {
-    /// Up to `count` groups, found by hopping from each to the next in their index, so that a group's size costs
-    /// nothing. In case there are more, the groups of the `count` newest notifications are added.
-    pub async fn group_spans(&self, count: i64) -> Result<Vec<GroupSpan>> {
-        self.query(GROUPS, vec![count.into(), i64::MAX.into()]).await
+    /// The first `count` groups `after` a place or one more, and those of the `newest` notifications, in no order. It hops
+    /// from each group to the next in their index, so that a group's size costs nothing.
+    pub async fn group_spans(&self, after: GroupPlace, count: i64, newest: i64) -> Result<Vec<GroupSpan>> {
+        let (name, app, owner) = after;
+        self.query(GROUPS, vec![count.into(), i64::MAX.into(), name.into(), app.into(), owner.into(), newest.into()]).await
     }
 }

@@ -9,6 +9,6 @@ mod waiting;
 
 pub use activity::{ActivityBucket, Buckets};
 pub use failures::FailedRow;
-pub use groups::GroupSpan;
+pub use groups::{GroupPlace, GroupSpan};
 pub use punctuality::{Overdue, UnsentCounts};
 pub use waiting::WaitingRow;

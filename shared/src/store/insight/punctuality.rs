@@ -1,10 +1,11 @@
-//! Whether sends are on time: what is waiting past its time, and how late the last ones went.
+//! Whether sends are on time: what is waiting past its time, and how late the last ones went. What a group's pause or
+//! rate holds back is not late.
 
 use sea_orm::FromQueryResult;
 
 use crate::{
     domain::Moment,
-    store::{error::Result, session::Session},
+    store::{error::Result, groups::NOT_HELD, session::Session},
 };
 
 /// A mass cancel finishes rows without sending them, so the sample is looked for among this many times its size.
@@ -32,9 +33,12 @@ impl Session {
 
     /// Counts up to `count` PENDING rows that were due by `due`.
     pub async fn overdue(&self, due: Moment, count: i64) -> Result<Overdue> {
-        const SQL: &str = "SELECT count(*) AS count, min(due) AS first_due FROM (
-            SELECT due FROM delivery WHERE stage = 'OPEN' AND due <= $1 AND status = 'PENDING' ORDER BY due LIMIT $2) AS waiting";
-        Ok(self.query(SQL, vec![due.0.into(), count.into()]).await?.pop().unwrap_or_default())
+        let sql = format!(
+            "SELECT count(*) AS count, min(due) AS first_due FROM (
+                SELECT due FROM delivery WHERE stage = 'OPEN' AND due <= $1 AND status = 'PENDING' AND {NOT_HELD}
+                ORDER BY due LIMIT $2) AS waiting"
+        );
+        Ok(self.slow_query(&sql, vec![due.0.into(), count.into()]).await?.pop().unwrap_or_default())
     }
 
     /// The lateness, in milliseconds, of the last `count` sends since `since`.
@@ -43,10 +47,13 @@ impl Session {
         struct Row {
             lateness: i64,
         }
-        const SQL: &str = "SELECT lateness FROM (
-                SELECT lateness, finish_time FROM delivery WHERE finish_time >= $1 ORDER BY finish_time DESC LIMIT $2) AS finished
-            WHERE lateness IS NOT NULL ORDER BY finish_time DESC LIMIT $3";
-        let rows = self.query::<Row>(SQL, vec![since.0.into(), (count * SEARCH_FACTOR).into(), count.into()]).await?;
+        let sql = format!(
+            "SELECT lateness FROM (
+                SELECT lateness, finish_time, lane_app, lane_group FROM delivery WHERE finish_time >= $1
+                ORDER BY finish_time DESC LIMIT $2) AS finished
+            WHERE lateness IS NOT NULL AND {NOT_HELD} ORDER BY finish_time DESC LIMIT $3"
+        );
+        let rows = self.query::<Row>(&sql, vec![since.0.into(), (count * SEARCH_FACTOR).into(), count.into()]).await?;
         Ok(rows.into_iter().map(|row| row.lateness).collect())
     }
 }

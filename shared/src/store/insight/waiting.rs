@@ -1,4 +1,5 @@
 //! Reads the rows that still wait although their time has come, and the pauses and outages that may hold them back.
+//! What a group's pause or rate holds back on purpose is left out.
 
 use std::collections::HashMap;
 
@@ -7,7 +8,7 @@ use uuid::Uuid;
 
 use crate::{
     domain::{DestinationId, DestinationState, Lane, Moment, NameHash, Scope},
-    store::{entities::destination_state, error::Result, index_prefixes::IndexPrefix, session::Session},
+    store::{entities::destination_state, error::Result, groups::NOT_HELD, index_prefixes::IndexPrefix, session::Session},
 };
 
 /// An open row whose trigger time has passed.
@@ -41,19 +42,20 @@ impl Session {
     /// The first `count` PENDING rows that were due by `due`.
     pub async fn overdue_rows(&self, due: Moment, count: usize) -> Result<Vec<WaitingRow>> {
         let sql = format!(
-            "SELECT {COLUMNS} FROM delivery WHERE stage = 'OPEN' AND due <= $1 AND status = 'PENDING' ORDER BY due LIMIT $2"
+            "SELECT {COLUMNS} FROM delivery WHERE stage = 'OPEN' AND due <= $1 AND status = 'PENDING' AND {NOT_HELD}
+             ORDER BY due LIMIT $2"
         );
-        self.query(&sql, vec![due.0.into(), (count as i64).into()]).await
+        self.slow_query(&sql, vec![due.0.into(), (count as i64).into()]).await
     }
 
     /// The first `count` rows of an open `prefix` whose trigger time had come by `time`.
     pub async fn triggered_rows(&self, prefix: &IndexPrefix, time: Moment, count: usize) -> Result<Vec<WaitingRow>> {
         let sql = format!(
-            "SELECT {COLUMNS} FROM delivery WHERE app = $1 AND channel = $2 AND stage = $3 AND trigger_time <= $4
+            "SELECT {COLUMNS} FROM delivery WHERE app = $2 AND channel = $3 AND stage = $4 AND trigger_time <= $1 AND {NOT_HELD}
              ORDER BY trigger_time LIMIT $5"
         );
         let IndexPrefix { app, channel, stage } = prefix.clone();
-        self.query(&sql, vec![app.into(), channel.into(), stage.into(), time.0.into(), (count as i64).into()]).await
+        self.slow_query(&sql, vec![time.0.into(), app.into(), channel.into(), stage.into(), (count as i64).into()]).await
     }
 
     /// Up to `count` scopes that are down or paused, those with the latest pauses first.

@@ -34,5 +34,6 @@ SELECT n.*, d.destination, d.lane_target, d.lane_app, d.lane_group, d.bulk, d.du
            SELECT 1 FROM destination_state s WHERE s.destination = d.destination AND s.app IN (0, d.lane_app)
                AND (s.paused_until > (SELECT now FROM clock) OR s.down_since IS NOT NULL) LIMIT 1) END AS destination_hold,
        CASE WHEN n.contact IS NOT NULL THEN (
-           SELECT profile FROM contact c WHERE c.app = n.app AND c.id = n.contact) END AS contact_profile
+           SELECT profile FROM contact c WHERE c.app = n.app AND c.id = n.contact) END AS contact_profile,
+       {group_columns}
 FROM claimed d CROSS JOIN LATERAL (SELECT * FROM notification WHERE id = d.id OFFSET 0) n

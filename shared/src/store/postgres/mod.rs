@@ -3,7 +3,7 @@
 mod arrays;
 mod settings;
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{fmt, sync::{Arc, LazyLock}, time::Duration};
 
 use async_trait::async_trait;
 use futures_util::{
@@ -23,7 +23,7 @@ use url::Url;
 use self::settings::Settings;
 use super::{
     announce::Announcement,
-    backend::{Backend, ClaimRequest, Rows},
+    backend::{Backend, ClaimRequest, Rows, with_group_columns},
     connection::{Connection, Pools, QUICK},
     entities::to_json,
     error::{Result, StoreError},
@@ -35,6 +35,9 @@ const ANNOUNCEMENTS: &str = "punctual_due";
 
 /// Other drivers choose a schema with these, and ours would pass over them.
 const SCHEMA_PARAMETERS: [&str; 3] = ["schema", "currentSchema", "search_path"];
+
+static FIND: LazyLock<String> = LazyLock::new(|| with_group_columns(include_str!("find.sql")));
+static CLAIM: LazyLock<String> = LazyLock::new(|| with_group_columns(include_str!("claim.sql")));
 
 pub(super) struct Postgres {
     options: PgConnectOptions,
@@ -102,6 +105,11 @@ impl Backend for Postgres {
         Pools { writer: pool.clone(), reader: pool, prelude: Some(self.settings.clone()) }
     }
 
+    async fn fold_group_counts(&self, writer: &Connection) -> Result<()> {
+        writer.with_long_time_limit().query(include_str!("fold_group_counts.sql"), []).await?;
+        Ok(())
+    }
+
     fn snapshot_options(&self) -> TransactionOptions {
         TransactionOptions { isolation_level: Some(IsolationLevel::RepeatableRead), ..Default::default() }
     }
@@ -144,6 +152,12 @@ impl Backend for Postgres {
         Ok(())
     }
 
+    async fn share_names(&self, transaction: &Connection, names: Vec<i64>) -> Result<Vec<i64>> {
+        const SQL: &str = "SELECT name FROM unnest((SELECT $1::bigint[])) name WHERE NOT pg_try_advisory_xact_lock_shared(name)";
+        let refused = transaction.query(SQL, [names.into()]).await?;
+        Ok(refused.iter().map(|row| row.try_get("", "name")).collect::<Result<_, _>>()?)
+    }
+
     async fn shorten_lock_wait(&self, transaction: &Connection) -> Result<()> {
         transaction.execute_unprepared("SET LOCAL lock_timeout = '20ms'").await?;
         Ok(())
@@ -167,7 +181,7 @@ impl Backend for Postgres {
 
     async fn find(&self, db: &Connection, ids: &[NotificationId], now: Moment) -> Result<Vec<QueryResult>> {
         let ids: Value = ids.iter().map(|id| id.0).collect::<Vec<_>>().into();
-        Ok(db.query(include_str!("find.sql"), [ids, now.0.into()]).await?)
+        Ok(db.query(&FIND, [ids, now.0.into()]).await?)
     }
 
     async fn claim(
@@ -179,7 +193,7 @@ impl Backend for Postgres {
     ) -> Result<Vec<QueryResult>> {
         let mut values = arrays::of_columns(&requests.iter().map(ClaimRequest::values).collect());
         values.extend([(lease.as_millis() as i64).into(), skip_paused.into()]);
-        Ok(db.query(include_str!("claim.sql"), values).await?)
+        Ok(db.query(&CLAIM, values).await?)
     }
 
     async fn next_pending(

@@ -1,4 +1,5 @@
--- Records successes. The arrays are the sorted ids, and for each its attempt, its end, its lateness and its `sent_as`.
+-- Records successes. The arrays are the sorted ids, and for each its attempt, its end, its lateness, its `sent_as` and
+-- the revision of its words.
 --
 -- A success stands even if its lease was given up for lost, as long as the row is still waiting, has had no newer attempt
 -- and has not been edited since.
@@ -8,11 +9,13 @@
 -- let go, so that a frozen process which holds one row does not keep the others unrecorded.
 WITH given AS MATERIALIZED (
     SELECT $1::text::uuid[] AS ids, $2::text::integer[] AS attempts, $3::text::bigint[] AS ends,
-           $4::text::bigint[] AS lateness, $5::text::text[] AS sent_as, set_config('lock_timeout', '50ms', TRUE))
+           $4::text::bigint[] AS lateness, $5::text::text[] AS sent_as, $6::text::bigint[] AS revisions,
+           set_config('lock_timeout', '50ms', TRUE))
 UPDATE delivery SET
     status = 'SENT', stage = 'SENT', due = NULL, lease_until = NULL,
     finish_time = (SELECT ends FROM given)[width_bucket(id, (SELECT ids FROM given))],
     lateness = (SELECT lateness FROM given)[width_bucket(id, (SELECT ids FROM given))],
+    sent_revision = (SELECT revisions FROM given)[width_bucket(id, (SELECT ids FROM given))],
     sent_as = CASE WHEN NOT erased THEN (SELECT sent_as FROM given)[width_bucket(id, (SELECT ids FROM given))] END
 WHERE id = ANY((SELECT ids FROM given)::uuid[])
     AND attempts = (SELECT attempts FROM given)[width_bucket(id, (SELECT ids FROM given))]

@@ -1,6 +1,6 @@
 -- The notifications whose ids are in the JSON list $1, each with its delivery and its last failed attempt.
 --
--- The last two columns say what holds back a row that is due by $2: 3 is an outage, 2 a pause, and 1 a limit.
+-- `destination_hold` and `lane_hold` say what holds back a row that is due by $2: 3 is an outage, 2 a pause, and 1 a limit.
 SELECT n.*, d.*, a.code, a.message, a.outcome, (SELECT value FROM mark WHERE name = 'apps') AS apps_version,
        CASE WHEN n.contact IS NOT NULL AND d.status = 'SENDING' THEN (
            SELECT profile FROM contact c WHERE c.app = n.app AND c.id = n.contact) END AS contact_profile,
@@ -11,7 +11,8 @@ SELECT n.*, d.*, a.code, a.message, a.outcome, (SELECT value FROM mark WHERE nam
            SELECT max(CASE WHEN s.down_since IS NOT NULL THEN 3 WHEN s.paused_until > $2 THEN 2
                            WHEN s.next_send_us > ($2 - 1000) * 1000 OR s.holders <> '[]' THEN 1 END)
            FROM destination_state s
-           WHERE s.destination IN (d.lane_target, d.lane_target & -4294967296) AND s.app IN (0, d.lane_app)) END AS lane_hold
+           WHERE s.destination IN (d.lane_target, d.lane_target & -4294967296) AND s.app IN (0, d.lane_app)) END AS lane_hold,
+       {group_columns}
 FROM delivery d
 CROSS JOIN notification n ON n.id = d.id
 LEFT JOIN attempt a

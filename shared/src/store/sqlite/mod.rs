@@ -2,7 +2,7 @@
 
 mod files;
 
-use std::{fmt, fs::File, path::Path, str::FromStr, sync::OnceLock, time::Duration};
+use std::{fmt, fs::File, path::Path, str::FromStr, sync::{LazyLock, OnceLock}, time::Duration};
 
 use async_trait::async_trait;
 use futures_util::{
@@ -22,7 +22,7 @@ use tokio::sync::broadcast;
 
 use super::{
     announce::Announcement,
-    backend::{Backend, ClaimRequest, Rows},
+    backend::{Backend, ClaimRequest, Rows, with_group_columns},
     connection::{Connection, Pools},
     entities::to_json,
     error::Result,
@@ -37,6 +37,8 @@ const ROWS_PER_WRITE: usize = 200;
 const LOG_BYTES: u64 = 64 << 20;
 /// Writers queue for the one connection, in order, behind whatever is being written.
 const MAX_WAIT_FOR_CONNECTION: Duration = Duration::from_secs(600);
+
+static FIND: LazyLock<String> = LazyLock::new(|| with_group_columns(include_str!("find.sql")));
 
 pub(super) struct Sqlite {
     options: SqliteConnectOptions,
@@ -177,7 +179,7 @@ impl Backend for Sqlite {
     }
 
     async fn find(&self, db: &Connection, ids: &[NotificationId], now: Moment) -> Result<Vec<QueryResult>> {
-        Ok(db.query(include_str!("find.sql"), [to_json(&ids).into(), now.0.into()]).await?)
+        Ok(db.query(&FIND, [to_json(&ids).into(), now.0.into()]).await?)
     }
 
     async fn claim(

@@ -1,6 +1,7 @@
 -- Records attempts that sent nothing, or may not have. $1 is a JSON list with a list for each: its id, its attempt and
 -- lease (the fencing token), its new status and due time, its end, the code and outcome of its failure, if it had one,
--- the target of the lane that it moves to, if it does, and the reason for which it is cancelled, if it is.
+-- the target of the lane that it moves to, if it does, the reason for which it is cancelled, if it is, and that lane's
+-- group.
 --
 -- A cancel that was waiting overrules the new status. An attempt with no failure was never begun, and is given back. Only
 -- a row that returns to its old place in line keeps its misfire deadline.
@@ -15,10 +16,11 @@ UPDATE delivery SET
     attempts     = attempts - (code IS NULL),
     maybe_sent   = maybe_sent OR outcome IS 'unknown',
     lane_target  = coalesce(new_target, lane_target),
+    lane_group   = coalesce(new_group, lane_group),
     reason       = coalesce(reason, new_reason)
 FROM (SELECT unhex(value ->> 0, '-') AS given_id, value ->> 1 AS attempt, value ->> 2 AS lease,
              value ->> 3 AS new_status, value ->> 4 AS new_due, value ->> 5 AS ended, value ->> 6 AS code,
-             value ->> 7 AS outcome, value ->> 8 AS new_target, value ->> 9 AS new_reason
+             value ->> 7 AS outcome, value ->> 8 AS new_target, value ->> 9 AS new_reason, value ->> 10 AS new_group
       FROM jsonb_each($1))
 WHERE id = given_id AND status = 'SENDING' AND attempts = attempt AND lease_until = lease
 RETURNING id, status, due, lane_target, lane_app, lane_group, bulk, erased

@@ -1,19 +1,19 @@
-//! Finds and counts the members of a group. A group has no table: it is a label on its notifications.
-
-use std::collections::BTreeMap;
+//! Finds the members of a group.
 
 use sea_orm::{
-    ColumnTrait, DbErr, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select,
+    ColumnTrait, EntityTrait, Order, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
     sea_query::{Expr, ExprTrait},
 };
 use uuid::Uuid;
 
-use super::{
-    entities::notification::{Column, Entity},
-    error::Result,
-    session::Session,
+use crate::{
+    domain::{NotificationId, Status, StoredNotification},
+    store::{
+        entities::notification::{Column, Entity},
+        error::Result,
+        session::Session,
+    },
 };
-use crate::domain::{NotificationId, Status};
 
 /// A group's name means something only within its app and owner.
 #[derive(Clone, Copy, Debug)]
@@ -24,31 +24,37 @@ pub struct Group<'a> {
     pub name: &'a str,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct GroupCounts {
-    pub by_status: BTreeMap<Status, u64>,
-    /// How many were sent with each lateness, in milliseconds.
-    pub by_lateness: BTreeMap<i64, u64>,
-}
-
 impl Session {
-    /// With `for_token`, notifications that a browser token may not see are left out.
-    pub async fn count_group(&self, group: Group<'_>, for_token: bool) -> Result<GroupCounts> {
-        // A SENT row has a lateness and no other has, so one lookup for each row tells both.
-        const STATE: &str =
-            "(SELECT coalesce(CAST(lateness AS TEXT), status) FROM delivery WHERE id = notification.id)";
-        let states =
-            members(group).expr_as(Expr::cust(STATE), "state").expr(Expr::cust("count(*)")).group_by(Expr::cust("1"));
-        let states =
-            states.apply_if(for_token.then_some(()), |states, ()| states.filter(Column::TokenAccess.is_not_null()));
-        let mut counts = GroupCounts::default();
-        for (state, count) in states.into_tuple::<(String, i64)>().all(&self.db).await? {
-            let lateness: Option<i64> = state.parse().ok();
-            let status = if lateness.is_some() { Status::Sent } else { state.parse().map_err(DbErr::Type)? };
-            *counts.by_status.entry(status).or_default() += count.unsigned_abs();
-            counts.by_lateness.extend(lateness.map(|lateness| (lateness, count.unsigned_abs())));
+    /// Up to `count` members from either end of the group, in the order of their trigger times. With `for_token`, those
+    /// that a browser token may not see are left out.
+    pub async fn ends_of_group(&self, group: Group<'_>, count: u64, for_token: bool) -> Result<Vec<StoredNotification>> {
+        // The app's own are searched apart, since they may be many, and only one owner's are in order in the index.
+        let parts = match group.owner {
+            Some(_) => vec![members(group)],
+            None => vec![members(Group { owner: Some(""), ..group }), members(group).filter(Expr::cust("owner > ''"))],
+        };
+        let mut ids: Vec<Uuid> = Vec::new();
+        for part in parts {
+            let part = part.column(Column::Id).apply_if(for_token.then(|| Column::TokenAccess.is_not_null()), QueryFilter::filter);
+            for order in [Order::Asc, Order::Desc] {
+                let end = part.clone().order_by(Column::TriggerTime, order.clone()).order_by(Column::Id, order);
+                ids.append(&mut end.limit(count).into_tuple().all(&self.db).await?);
+            }
         }
-        Ok(counts)
+        let mut rows = self.find_many(&ids.into_iter().map(NotificationId).collect::<Vec<_>>()).await?;
+        rows.sort_by_key(|stored| stored.notification.trigger_time);
+        Ok(rows)
+    }
+
+    /// The owners whose groups of this name `group` stands for. The app's own is that of the empty owner.
+    pub async fn owners_in_group(&self, group: Group<'_>) -> Result<Vec<String>> {
+        if let Some(owner) = group.owner {
+            return Ok(vec![owner.into()]);
+        }
+        let owners = members(group).column(Column::Owner).distinct().filter(Expr::cust("owner > ''"));
+        let mut owners: Vec<String> = owners.filter(has_status(&UNSENT)).into_tuple().all(&self.db).await?;
+        owners.push(String::new());
+        Ok(owners)
     }
 
     /// The members with one of `statuses`. They are sorted, because every statement takes row locks in the order of ids.
