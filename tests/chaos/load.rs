@@ -9,6 +9,7 @@ use tokio::task::JoinSet;
 
 use crate::client::{Answered, Client};
 use crate::dice::Dice;
+use crate::outbox::Shop;
 use crate::receiver::choose_path;
 use crate::{now, pause, text};
 
@@ -24,10 +25,14 @@ const EVENTS_PER_100_TICKS: i64 = 5;
 const CHAINS_PER_100_TICKS: i64 = 10;
 const CONTACTS_PER_100_TICKS: i64 = 6;
 const DIGESTS_PER_100_TICKS: i64 = 5;
+const ORDERS_PER_100_TICKS: i64 = 15;
+/// The group of half of the batches.
+pub const CAMPAIGN: &str = "campaign";
 
 pub struct Load {
     pub client: Client,
     pub origin: String,
+    pub shop: Arc<Shop>,
     pub asked: Mutex<Vec<Asked>>,
     pub chains: Mutex<Vec<Chain>>,
     pub contacts: Mutex<Vec<Contact>>,
@@ -61,6 +66,9 @@ impl Load {
             }
             if dice.percent(DIGESTS_PER_100_TICKS) {
                 tasks.spawn(self.clone().digest(tick, dice.fork()));
+            }
+            if dice.percent(ORDERS_PER_100_TICKS) {
+                tasks.spawn(self.clone().order(tick, dice.fork()));
             }
             while made + BATCH <= share && made < count {
                 tasks.spawn(self.clone().batch(made, dice.fork()));
@@ -103,7 +111,7 @@ impl Load {
     async fn batch(self: Arc<Self>, first: usize, mut dice: Dice) {
         let (items, asked): (Vec<Value>, Vec<Asked>) =
             (first..first + BATCH).map(|n| self.draft(n, true, &mut dice)).unzip();
-        let request = json!({"notifications": items});
+        let request = json!({"defaults": {"group": dice.percent(50).then_some(CAMPAIGN)}, "notifications": items});
         let Some(created) = self.client.call("POST", "/api/notifications/batch", Some(&request), &[201]).await else {
             return;
         };

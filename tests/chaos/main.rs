@@ -13,6 +13,7 @@ mod letters;
 mod load;
 mod noise;
 mod options;
+mod outbox;
 mod plan;
 mod receiver;
 mod report;

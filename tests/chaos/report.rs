@@ -44,7 +44,7 @@ impl Report {
             "  {moves} moves, {cancels} cancels, {} reminders, {firings} firings",
             count(|asked| asked.may_expire)
         );
-        self.print_people();
+        self.print_features();
         println!(
             "  {} webhooks, of which {} duplicates that a fault explains",
             history.webhooks.len(),
@@ -73,7 +73,7 @@ impl Report {
         faults.chain(violations).chain(self.complaints.iter().map(|complaint| format!("{complaint}\n"))).collect()
     }
 
-    fn print_people(&self) {
+    fn print_features(&self) {
         let History { chains, contacts, items, rows, .. } = &self.history;
         let steps = rows.iter().filter(|row| row.parent.is_some()).count();
         let acks = chains.iter().filter(|chain| chain.ack.is_some()).count();
@@ -82,6 +82,8 @@ impl Report {
         println!("  {} chains, with {steps} later steps and {acks} acks", chains.len());
         println!("  {} contacts, of which {changes} changed", contacts.len());
         println!("  {} items in {} digests", items.len(), digests.len());
+        let orders = self.history.asked.iter().filter(|asked| asked.is_armed_by_consumer).count();
+        println!("  {orders} orders through the outbox");
     }
 
     /// Groups POSTs and sends by the faults that were under way while they waited.

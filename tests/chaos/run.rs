@@ -1,7 +1,7 @@
 //! One run on one timer: the storm, the wait until all is at rest, and the judgement.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use crate::client::Client;
 use crate::dice::Dice;
 use crate::faults::Strike;
-use crate::load::Load;
+use crate::load::{CAMPAIGN, Load};
 use crate::options::Options;
 use crate::plan::{Kind, deal, moments};
 use crate::report::Report;
@@ -32,6 +32,7 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     let load = Arc::new(Load {
         client: Client::new(system.api.clone()),
         origin: system.recipients.origin(),
+        shop: system.shop.clone(),
         asked: Mutex::default(),
         chains: Mutex::default(),
         contacts: Mutex::default(),
@@ -68,6 +69,7 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     faults.sort_by_key(|fault| fault.span.start);
     let rows = read_rows(&load.client, "").await;
     wait_for_letters(&system, &rows).await;
+    complaints.extend(wrong_counts(&load.client).await);
     complaints.extend(unrecovered(&system).await);
     complaints.append(&mut load.client.complaints.lock().unwrap());
 
@@ -168,6 +170,15 @@ async fn wait_for_letters(system: &System, rows: &[Row]) {
     };
     wait_until(all_came, || letters.all().len()).await;
     letters.catch_up().await;
+}
+
+/// The counts that are kept for the campaign must agree with its rows.
+async fn wrong_counts(client: &Client) -> Option<String> {
+    let (rows, group) = (read_rows(client, &format!("&group={CAMPAIGN}")).await, client.get(&format!("/api/groups/{CAMPAIGN}")).await);
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    rows.iter().for_each(|row| *counts.entry(&row.status).or_default() += 1);
+    (group["total"] != rows.len() || counts.iter().any(|(status, count)| group["counts"][status] != *count))
+        .then(|| format!("the campaign's {} rows are counted as {group}", rows.len()))
 }
 
 /// Nothing may need a restart: every process is ready and on its broker, and every consumer consumes.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -12,6 +13,7 @@ use tokio::sync::Mutex;
 use crate::letters::Letters;
 use crate::noise::FLOODED;
 use crate::options::Options;
+use crate::outbox::Shop;
 use crate::receiver::Recipients;
 
 pub const CONSUMERS: usize = 3;
@@ -25,6 +27,7 @@ pub struct System {
     pub broker: Option<Mutex<Proxied<Rabbit>>>,
     pub letters: Option<Letters>,
     pub recipients: Recipients,
+    pub shop: Arc<Shop>,
     pub api: Api,
     /// Holds the file that sets the clock of the first consumer.
     clock: TempDir,
@@ -57,12 +60,12 @@ impl System {
             let rabbit = Rabbit::start_with(plugin.as_deref(), "").await?;
             Ok(Some(Proxied::new(rabbit.url(), rabbit).await))
         };
-        let (postgres, broker) = tokio::try_join!(Postgres::start(), rabbit)?;
+        let (postgres, broker, shop) = tokio::try_join!(Postgres::start(), rabbit, Shop::open(Launch::new(&options.binary)))?;
         let database = Proxied::new(postgres.url(), postgres).await;
 
         let recipients = Recipients::start(options.lease_millis() / 2).await;
         let launch = Launch::new(&options.binary)
-            .config(format!("[destinations.'{}{FLOODED}']\nrate = '10/s'", recipients.origin()))
+            .config(format!("[destinations.'{}{FLOODED}']\nrate = '10/s'\n{}", recipients.origin(), shop.config()))
             .set("timer", timer.name())
             .set("webhook_allow", "127.0.0.1")
             .set("lease", format!("{}s", options.lease))
@@ -92,6 +95,7 @@ impl System {
             letters: broker.as_ref().map(|broker| Letters::collect(broker.server.broker())),
             broker: broker.map(Mutex::new),
             recipients,
+            shop: shop.into(),
             clock,
         })
     }

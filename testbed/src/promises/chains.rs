@@ -42,7 +42,7 @@ impl Chain {
             id: step.id.clone(),
             acknowledged: step.created,
             time: step.trigger_time,
-            is_step: true,
+            is_armed_by_consumer: true,
             cancel: self.ack.as_ref().map(|ack| ack.cancel_of(&step.id)),
             writes: self.ack.iter().map(|ack| ack.span).collect(),
             ..Asked::default()

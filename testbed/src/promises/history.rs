@@ -53,8 +53,8 @@ pub struct Asked {
     pub time: Millis,
     pub at_most_once: bool,
     pub may_expire: bool,
-    /// Whether it is a later step of a chain, which a consumer makes and arms.
-    pub is_step: bool,
+    /// As a later step of a chain is, and what comes from an outbox.
+    pub is_armed_by_consumer: bool,
     pub moved: Option<Move>,
     pub cancel: Option<Cancel>,
     /// From the first try to the answer, each request that changed it or tried to.
