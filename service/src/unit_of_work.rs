@@ -69,7 +69,7 @@ impl<'a> UnitOfWork<'a> {
 
     /// Like [`Self::edit`], for notifications that have followed their contacts already.
     pub async fn save_edits(&mut self, edits: &mut [Edit]) -> Result<(), StoreError> {
-        for Edit { new, .. } in edits.iter_mut().filter(|_| self.actor.is_some()) {
+        for Edit { new, .. } in edits.iter_mut().filter(|edit| self.actor.is_some() && edit.is_noticeable()) {
             new.progress.changed_by.clone_from(&self.actor);
         }
         let lanes = LaneChoice::among(edits.iter().map(|edit| &edit.new.notification), self.channels);
@@ -78,7 +78,9 @@ impl<'a> UnitOfWork<'a> {
         }
         for edit in edits.iter_mut() {
             if edit.is_regrouped() {
-                self.transaction.set_revisions(slice::from_mut(&mut edit.new.notification), &mut self.revisions).await?;
+                self.transaction
+                    .set_revisions(slice::from_mut(&mut edit.new.notification), &mut self.revisions)
+                    .await?;
             }
             if edit.is_regrouped() || edit.old.notification.priority != edit.new.notification.priority {
                 edit.new.progress.lane_group = None;

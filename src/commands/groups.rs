@@ -47,7 +47,9 @@ impl Command {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let (Self::Show(group) | Self::Pause(group) | Self::Resume(group) | Self::Pace { group, .. }) = &self;
         let (client, scope) = (Client::new(settings)?, given([("app", &group.app), ("owner", &group.owner)]));
-        let request = |method: Method, verb: &[&str]| client.request(method, &[&["groups", &group.name], verb].concat()).query(&scope);
+        let request = |method: Method, verb: &[&str]| {
+            client.request(method, &[&["groups", &group.name], verb].concat()).query(&scope)
+        };
         if let Self::Pace { rate, .. } = &self {
             client.ask(request(Method::PATCH, &[]).json(&json!({"rate": (rate != "none").then_some(rate)}))).await?;
         }
@@ -57,8 +59,17 @@ impl Command {
             Self::Show(_) | Self::Pace { .. } => request(Method::GET, &[]),
         });
         let reply = reply.await?;
-        let fields = [("group", "group"), ("paused", "paused"), ("rate", "rate"), ("first", "firstTriggerTime"), ("last", "lastTriggerTime"), ("finishes", "expectedFinishTime"), ("total", "total")];
-        let counts = ["PENDING", "SENDING", "SENT", "FAILED", "CANCELLED", "EXPIRED"].map(|it| (it, text(&reply.json["counts"][it])));
+        let fields = [
+            ("group", "group"),
+            ("paused", "paused"),
+            ("rate", "rate"),
+            ("first", "firstTriggerTime"),
+            ("last", "lastTriggerTime"),
+            ("finishes", "expectedFinishTime"),
+            ("total", "total"),
+        ];
+        let counts = ["PENDING", "SENDING", "SENT", "FAILED", "CANCELLED", "EXPIRED"]
+            .map(|it| (it, text(&reply.json["counts"][it])));
         let details = fields.map(|(label, name)| (label, text(&reply.json[name]))).into_iter().chain(counts);
         group.output.either(&reply.text, || output::details(details))
     }

@@ -34,7 +34,8 @@ impl Shop {
 
     /// `end` is `COMMIT` or `ROLLBACK`.
     async fn write(&self, operation: &str, name: &str, body: Value, end: &str) {
-        let insert = format!("INSERT INTO punctual_outbox (operation, name, body) VALUES ('{operation}', '{name}', '{body}')");
+        let insert =
+            format!("INSERT INTO punctual_outbox (operation, name, body) VALUES ('{operation}', '{name}', '{body}')");
         self.connection.lock().await.execute(&format!("BEGIN; {insert}; {end}")).await;
     }
 

@@ -174,7 +174,8 @@ async fn wait_for_letters(system: &System, rows: &[Row]) {
 
 /// The counts that are kept for the campaign must agree with its rows.
 async fn wrong_counts(client: &Client) -> Option<String> {
-    let (rows, group) = (read_rows(client, &format!("&group={CAMPAIGN}")).await, client.get(&format!("/api/groups/{CAMPAIGN}")).await);
+    let (rows, group) =
+        (read_rows(client, &format!("&group={CAMPAIGN}")).await, client.get(&format!("/api/groups/{CAMPAIGN}")).await);
     let mut counts: HashMap<&str, usize> = HashMap::new();
     rows.iter().for_each(|row| *counts.entry(&row.status).or_default() += 1);
     (group["total"] != rows.len() || counts.iter().any(|(status, count)| group["counts"][status] != *count))

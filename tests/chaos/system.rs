@@ -60,7 +60,8 @@ impl System {
             let rabbit = Rabbit::start_with(plugin.as_deref(), "").await?;
             Ok(Some(Proxied::new(rabbit.url(), rabbit).await))
         };
-        let (postgres, broker, shop) = tokio::try_join!(Postgres::start(), rabbit, Shop::open(Launch::new(&options.binary)))?;
+        let (postgres, broker, shop) =
+            tokio::try_join!(Postgres::start(), rabbit, Shop::open(Launch::new(&options.binary)))?;
         let database = Proxied::new(postgres.url(), postgres).await;
 
         let recipients = Recipients::start(options.lease_millis() / 2).await;

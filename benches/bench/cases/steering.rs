@@ -22,7 +22,10 @@ pub async fn run(rig: &Rig<'_>) -> Result<()> {
     for first in (0..count).step_by(BATCH_ITEMS) {
         let item = |number: usize| json!({"to": rig.receiver.url(&format!("/unheard?n={number}"))});
         let items: Vec<_> = (first..count.min(first + BATCH_ITEMS)).map(item).collect();
-        punctual.post("/api/notifications/batch", json!({"defaults": defaults, "notifications": items})).await.expect(201);
+        punctual
+            .post("/api/notifications/batch", json!({"defaults": defaults, "notifications": items}))
+            .await
+            .expect(201);
     }
     let (rows, with_indexes) = stored_bytes(rig).await;
     let sizes = Line::new("n", count).with("text_bytes", TEXT_BYTES).with("bytes_per_row", rows / count);

@@ -12,7 +12,12 @@ use punctual_shared::{
 };
 use tracing::{debug, error};
 
-use super::{Dispatcher, Event, backlog::Backlog, lanes::{Holder, NextStep}, turns::Level};
+use super::{
+    Dispatcher, Event,
+    backlog::Backlog,
+    lanes::{Holder, NextStep},
+    turns::Level,
+};
 use crate::Consumer;
 
 /// For single and for bulk lanes each, so that a reminder never waits for a campaign's claim.
@@ -136,7 +141,8 @@ impl Dispatcher {
             if count == part.request.count {
                 self.lanes.settle(lane, NextStep::Now(part.backlog));
             } else {
-                let by_group = lane.group_lanes().and_then(|lanes| Some((Holder::Group(lanes), *held_groups.get(&lanes)?)));
+                let by_group =
+                    lane.group_lanes().and_then(|lanes| Some((Holder::Group(lanes), *held_groups.get(&lanes)?)));
                 let held = by_group.or(held.map(|(scope, until)| (Holder::Destination(scope), until)));
                 short.push(Part { was_fruitful: count > 0 || !by_lane.is_empty(), held, ..part });
             }
@@ -178,7 +184,9 @@ impl Dispatcher {
                     let next_look = backlog.next_look(now, was_fruitful);
                     match held {
                         // A group says itself how soon to ask again.
-                        Some((holder @ Holder::Group(_), until)) if until > now => NextStep::Held(backlog, holder, until),
+                        Some((holder @ Holder::Group(_), until)) if until > now => {
+                            NextStep::Held(backlog, holder, until)
+                        }
                         Some((holder, until)) => NextStep::Held(backlog, holder, until.max(next_look)),
                         None => NextStep::At(backlog, next_look),
                     }

@@ -19,7 +19,12 @@ use punctual_service::{
 };
 use serde_json::json;
 
-use crate::{access::Access, extract::{Body, Parameters}, openapi::Operation, problem::Problem};
+use crate::{
+    access::Access,
+    extract::{Body, Parameters},
+    openapi::Operation,
+    problem::Problem,
+};
 
 pub async fn answer_once(
     (service, access): (Data<Service>, Data<Access>),

@@ -26,7 +26,12 @@ pub fn register(config: &mut ServiceConfig) {
 /// Groups: those whose trigger times are nearest to the present first, or all by name.
 #[utoipa::path(security(("bearer" = ["app"])), params(AnyOwner, GroupSearch, Paging), responses((status = 200, body = GroupPage)))]
 #[get("/api/groups")]
-async fn list(service: Data<Service>, caller: Caller, search: Parameters<GroupSearch>, paging: Parameters<Paging>) -> Result<Json<GroupPage>> {
+async fn list(
+    service: Data<Service>,
+    caller: Caller,
+    search: Parameters<GroupSearch>,
+    paging: Parameters<Paging>,
+) -> Result<Json<GroupPage>> {
     Ok(Json(service.list_groups(&caller, search.0, paging.0).await?))
 }
 
@@ -78,7 +83,13 @@ async fn cancel(service: Data<Service>, caller: Caller, path: PathName) -> Resul
     responses((status = 200, body = Affected)),
 )]
 #[post("/api/groups/{group}/shift")]
-async fn shift(service: Data<Service>, caller: Caller, path: PathName, dry_run: Parameters<DryRun>, body: Body) -> Result<Json<Affected>> {
+async fn shift(
+    service: Data<Service>,
+    caller: Caller,
+    path: PathName,
+    dry_run: Parameters<DryRun>,
+    body: Body,
+) -> Result<Json<Affected>> {
     Ok(Json(service.shift_group(&caller, &path.name, body.parse()?, dry_run.0).await?))
 }
 

@@ -79,7 +79,12 @@ impl Service {
         let turn = self.take_long_write_turn(&caller.app).await?;
         let snapshot = self.store.snapshot().await?;
         let schedules = check_choice(&snapshot, caller, name).await?;
-        Ok(GroupChange { permit, turn, members: snapshot.group_members(caller.group(name), statuses).await?, schedules })
+        Ok(GroupChange {
+            permit,
+            turn,
+            members: snapshot.group_members(caller.group(name), statuses).await?,
+            schedules,
+        })
     }
 }
 
@@ -90,16 +95,16 @@ impl Service {
 /// any user could block the app's changes. Other apps' count only then, too.
 pub(super) async fn check_choice(snapshot: &Session, caller: &Caller, name: &str) -> Result<Vec<Uuid>> {
     let (group, what) = (caller.group(name), format!("the group {}", quoted(name)));
-        let is_empty = snapshot.is_group_empty(group).await?;
-        if caller.owner_choice == OwnerChoice::Unsaid && snapshot.has_owners_namesake(group, is_empty).await? {
-            return Err(Error::owner_required(&what));
-        }
-        if caller.spans_apps
-            && is_empty
-            && let Some(app) = snapshot.app_with_namesake(group).await?
-        {
-            return Err(Error::app_required(&what, &app));
-        }
-        // A caller who names no owner also hears of its owners' schedules.
+    let is_empty = snapshot.is_group_empty(group).await?;
+    if caller.owner_choice == OwnerChoice::Unsaid && snapshot.has_owners_namesake(group, is_empty).await? {
+        return Err(Error::owner_required(&what));
+    }
+    if caller.spans_apps
+        && is_empty
+        && let Some(app) = snapshot.app_with_namesake(group).await?
+    {
+        return Err(Error::app_required(&what, &app));
+    }
+    // A caller who names no owner also hears of its owners' schedules.
     Ok(snapshot.schedules_feeding(Group { owner: caller.owner_filter(), ..group }, MAX_SCHEDULES).await?)
 }

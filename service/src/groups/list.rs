@@ -10,7 +10,9 @@ use punctual_shared::{
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{admission::RequestKind, caller::Caller, error::Result, input::read, notifications::Paging, service::Service};
+use crate::{
+    admission::RequestKind, caller::Caller, error::Result, input::read, notifications::Paging, service::Service,
+};
 
 /// How many groups of all apps one statement reads.
 const MAX_SEARCHED: i64 = 1000;
@@ -90,7 +92,8 @@ impl Service {
     async fn nearest_groups(&self, caller: &Caller, limit: usize) -> Result<GroupPage> {
         let spans = self.store.reader().group_spans(GroupPlace::default(), MAX_SEARCHED, MAX_SEARCHED).await?;
         let (is_capped, now) = (spans.iter().any(|span| span.is_capped), self.now());
-        let mut items: Vec<ListedGroup> = spans.into_iter().filter(|span| lists(caller, span)).map(Into::into).collect();
+        let mut items: Vec<ListedGroup> =
+            spans.into_iter().filter(|span| lists(caller, span)).map(Into::into).collect();
         items.sort_by_key(|group| group.first_trigger_time.since(now).max(now.since(group.last_trigger_time)));
         let capped = is_capped || items.len() > limit;
         items.truncate(limit);
@@ -98,7 +101,13 @@ impl Service {
     }
 
     /// It reads on past other apps' groups until the page is full, since a cursor must not give their names away.
-    async fn groups_by_name(&self, caller: &Caller, prefix: &str, cursor: Option<GroupPlace>, limit: usize) -> Result<GroupPage> {
+    async fn groups_by_name(
+        &self,
+        caller: &Caller,
+        prefix: &str,
+        cursor: Option<GroupPlace>,
+        limit: usize,
+    ) -> Result<GroupPage> {
         // No app has an empty name, so this place is before every group whose name is the prefix.
         let start = (prefix.to_owned(), String::new(), String::new());
         let (mut after, mut found) = (Some(cursor.unwrap_or_default().max(start)), Vec::new());

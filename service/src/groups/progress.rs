@@ -59,7 +59,8 @@ impl Service {
     pub async fn get_group(&self, caller: &Caller, name: &str) -> Result<GroupView> {
         let _permit = self.admit(&caller.app, RequestKind::Read).await?;
         let (snapshot, group, for_token) = (self.store.snapshot().await?, caller.group(name), caller.token.is_some());
-        let (found, ends) = (snapshot.count_group(group, for_token).await?, snapshot.ends_of_group(group, 1, for_token).await?);
+        let (found, ends) =
+            (snapshot.count_group(group, for_token).await?, snapshot.ends_of_group(group, 1, for_token).await?);
         let GroupHold { is_paused, rate } = snapshot.group_hold(group).await?;
         let unfinished = found.of(&[Status::Pending, Status::Sending]);
         let trigger_time = |end: Option<&StoredNotification>| end.map(|stored| stored.notification.trigger_time);
@@ -80,7 +81,8 @@ impl Service {
     fn finish_time(&self, ends: &[StoredNotification], unfinished: u64, rate: Option<Rate>) -> Option<Moment> {
         let time = |stored: &StoredNotification| stored.progress.due.unwrap_or(stored.notification.trigger_time);
         let (start, last) = (time(ends.first()?).max(self.now()), ends.last()?);
-        let of_channel = self.channels.required_lane_target(&last.notification).and_then(|it| self.channels.limits(it)?.rate);
+        let of_channel =
+            self.channels.required_lane_target(&last.notification).and_then(|it| self.channels.limits(it)?.rate);
         let sending = rate.into_iter().chain(of_channel).map(|rate| rate.time_for(unfinished)).max();
         Some((start + sending.unwrap_or_default()).max(time(last)).min(Moment::MAX))
     }

@@ -29,10 +29,17 @@ pub struct Shift {
 
 impl Service {
     /// If one new time is out of range, nothing moves.
-    pub async fn shift_group(&self, caller: &Caller, name: &str, Shift { by }: Shift, DryRun { dry_run }: DryRun) -> Result<Affected> {
+    pub async fn shift_group(
+        &self,
+        caller: &Caller,
+        name: &str,
+        Shift { by }: Shift,
+        DryRun { dry_run }: DryRun,
+    ) -> Result<Affected> {
         // One that is being sent may be PENDING again by the time that it is locked.
         let change = self.begin_change(caller, name, &[Status::Pending, Status::Sending]).await?;
-        let answer = |affected: usize| Affected { affected, schedules: change.schedules.clone(), ..Affected::default() };
+        let answer =
+            |affected: usize| Affected { affected, schedules: change.schedules.clone(), ..Affected::default() };
         if dry_run {
             let (mut forecast, mut affected, now) = (Forecast::default(), 0, self.now());
             for chunk in change.members.chunks(CHUNK_ROWS) {
@@ -82,4 +89,3 @@ fn shift_all(rows: Vec<StoredNotification>, by: Period, now: Moment) -> Result<V
         rows.into_iter().filter_map(|stored| stored.shift(by, now).transpose()).collect();
     edits.map_err(|reason| Invalid::new("by", format!("nothing was moved, because {reason}")))
 }
-

@@ -25,25 +25,24 @@ use crate::{
 const SAMPLES: u64 = 10;
 
 /// Null clears `title`, `data` or `rate`.
-#[derive(Default, Deserialize, ToSchema)]
-#[serde(default)]
+#[derive(Deserialize, ToSchema)]
 #[schema(examples(json!({"content": "Doors open at 19:00.", "rate": "500/s"})))]
 pub struct GroupPatch {
-    #[serde(deserialize_with = "read::title")]
+    #[serde(default, deserialize_with = "read::title")]
     #[schema(max_length = 1024)]
     title: Option<String>,
-    #[serde(deserialize_with = "read::content")]
+    #[serde(default, deserialize_with = "read::content")]
     #[schema(min_length = 1, max_length = 65536)]
     content: Option<String>,
     /// In place of `content`.
-    #[serde(deserialize_with = "read::name")]
+    #[serde(default, deserialize_with = "read::name")]
     template: Option<String>,
     /// Replaces the whole `data` of each.
-    #[serde(deserialize_with = "read::data")]
+    #[serde(default, deserialize_with = "read::data")]
     #[schema(value_type = Option<Object>)]
     data: Option<String>,
     /// The most attempts that the whole pool makes for the group, per `s`, `m`, `h` or `d`.
-    #[serde(deserialize_with = "read::parsed")]
+    #[serde(default, deserialize_with = "read::parsed")]
     #[schema(value_type = Option<String>, examples("500/s"))]
     rate: Option<Rate>,
 }
@@ -56,11 +55,14 @@ fn read_patch(body: &Object<'_>) -> Result<(Rewording, Option<Steering>), Invali
         (Some(content), None) => Some(Body::Content(content)),
         (None, Some(name)) => Some(Body::Template(name)),
         (None, None) => match ["content", "template"].into_iter().find(|name| is_given(name)) {
-            Some(name) => return Err(Invalid::new(name, "cannot be cleared; give a content or a template in its place")),
+            Some(name) => {
+                return Err(Invalid::new(name, "cannot be cleared; give a content or a template in its place"));
+            }
             None => None,
         },
     };
-    let rewording = Rewording { title: is_given("title").then_some(title), body: text, data: is_given("data").then_some(data) };
+    let rewording =
+        Rewording { title: is_given("title").then_some(title), body: text, data: is_given("data").then_some(data) };
     if rewording.is_empty() && !is_given("rate") {
         return Err(Invalid::new("body", "changes nothing; give any of title, content, template, data and rate"));
     }
@@ -121,7 +123,13 @@ impl Service {
     }
 
     /// Refuses words that a sample of the group could not be sent with.
-    async fn check_rewording(&self, snapshot: &Session, caller: &Caller, name: &str, rewording: &Rewording) -> Result<()> {
+    async fn check_rewording(
+        &self,
+        snapshot: &Session,
+        caller: &Caller,
+        name: &str,
+        rewording: &Rewording,
+    ) -> Result<()> {
         let mut samples = snapshot.ends_of_group(caller.group(name), SAMPLES, false).await?;
         samples.retain(|stored| !stored.progress.is_erased);
         if samples.iter().any(|stored| stored.progress.status.is_unsent()) {

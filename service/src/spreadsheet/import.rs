@@ -113,7 +113,10 @@ impl Service {
             let foresee = async |chunk: &mut [Notification]| {
                 follow_contacts(&self.store.reader(), &self.channels, chunk, ContactLock::None).await?;
                 let results = writer.dry_run(&self.store.reader(), chunk).await?;
-                let written = chunk.iter().zip(&results).filter(|(_, it)| matches!(it, RowResult::Created | RowResult::Replaced(_)));
+                let written = chunk
+                    .iter()
+                    .zip(&results)
+                    .filter(|(_, it)| matches!(it, RowResult::Created | RowResult::Replaced(_)));
                 written.for_each(|(row, _)| forecast.add(row.trigger_time, row.create_time));
                 Ok(results)
             };

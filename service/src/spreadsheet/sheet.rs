@@ -80,7 +80,10 @@ impl<F: Read + Seek> Sheet<F> {
         let header = best.into_header(&options.ignore);
         let header = header.map_err(|cause| malformed(format!("the header on line {line} {cause}")))?;
         let has = |field| header.fields.contains(&Some(field));
-        let missing = if !has("content") && options.defaults.content.is_none() {
+        let NotificationFields { content, template, data, .. } = &options.defaults;
+        let has_words = ["content", "template", "data"].into_iter().any(has)
+            || [content, template, data].iter().any(|it| it.is_some());
+        let missing = if !has_words {
             "content"
         } else if !has("triggerTime") && !has("delay") && !options.defaults.has_time() {
             "triggerTime or delay"

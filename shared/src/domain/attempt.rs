@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Addresses, CancelReason, DestinationId, Failure, Lane, Moment, NameHash, Notification, NotificationId, Outcome, Position,
-    Status,
+    Addresses, CancelReason, DestinationId, Failure, Lane, Moment, NameHash, Notification, NotificationId, Outcome,
+    Position, Status,
 };
 
 /// A notification that is SENDING. `attempt` and `lease_until` together are the fencing token of whoever claimed it.

@@ -186,7 +186,8 @@ impl Notification {
 
     /// Its lane, if it waits for `target`: its destination, or that destination's host.
     pub fn lane(&self, target: DestinationId) -> Lane {
-        let group = self.group.as_deref().filter(|_| self.priority.is_bulk()).map(|name| NameHash::of_group(&self.owner, name));
+        let group =
+            self.group.as_deref().filter(|_| self.priority.is_bulk()).map(|name| NameHash::of_group(&self.owner, name));
         let group = group.unwrap_or(NameHash::NONE);
         Lane { app: NameHash::of(&self.app), target, priority: self.priority, group }
     }

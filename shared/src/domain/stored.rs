@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Alarm, CancelReason, ClaimedNotification, DestinationId, Failure, Lane, Moment, NameHash, Notification, Overlap, Period, Position, SentAs,
-    Status, WaitingFor, Zone, ZonedWindow, check_range, check_recent,
+    Alarm, CancelReason, ClaimedNotification, DestinationId, Failure, Lane, Moment, NameHash, Notification, Overlap,
+    Period, Position, SentAs, Status, WaitingFor, Zone, ZonedWindow, check_range, check_recent,
 };
 
 /// A PUT without an `Idempotency-Key` that comes this soon after the same one is taken for a client's retry.
@@ -66,6 +66,14 @@ impl Edit {
     pub fn is_readdressed(&self) -> bool {
         let (old, new) = (&self.old.notification, &self.new.notification);
         (old.destination, &old.channel) != (new.destination, &new.channel)
+    }
+
+    /// Whether anything changes that a caller can see. To send an answer back as it came changes nothing.
+    pub fn is_noticeable(&self) -> bool {
+        let (old, new) = (&self.old.notification, self.new.notification.clone());
+        let Notification { edited, replace_time, request_hash, misfire_time, defaulted, .. } = *old;
+        let traceparent = old.traceparent.clone();
+        *old != Notification { edited, replace_time, request_hash, misfire_time, defaulted, traceparent, ..new }
     }
 
     pub fn is_regrouped(&self) -> bool {
@@ -207,8 +215,7 @@ impl StoredNotification {
         let lifetime: Option<Period> = moved.expires_after.as_deref().map(str::parse).transpose()?;
         moved.trigger_time = check_range(by.after(moved.trigger_time, &zone).unwrap_or(Moment::MAX), now)?;
         if by.is_negative() && lifetime.is_none() {
-            let refuse = |_| format!("{} would be over 24 hours past", moved.trigger_time);
-            check_recent(moved.trigger_time, now).map_err(refuse)?;
+            check_recent(moved.trigger_time, now)?;
         }
         moved.expire_time = lifetime.and_then(|lifetime| lifetime.after(moved.trigger_time, &zone));
         moved.extras.local_time = moved.extras.local_time.and_then(|_| zone.local(moved.trigger_time));
@@ -237,7 +244,8 @@ impl StoredNotification {
             // No edit of one reminder lets it outlast its event.
             notification.expire_time = notification.expire_time.into_iter().chain(self.notification.expire_time).min();
         }
-        let is_still_paused = |hold: &WaitingFor| *hold == WaitingFor::Paused && notification.group == self.notification.group;
+        let is_still_paused =
+            |hold: &WaitingFor| *hold == WaitingFor::Paused && notification.group == self.notification.group;
         let held_by = self.progress.held_by.filter(is_still_paused);
         let progress = Progress { due: Some(notification.due_from(earliest, now)), held_by, ..self.progress.clone() };
         Edit { old: self, new: Self { notification, progress } }

@@ -18,7 +18,9 @@ use super::{
     handle::Store,
     session::{Session, Transaction, is_among},
 };
-use crate::domain::{Alarm, ClaimedNotification, GroupLanes, Lane, Moment, NameHash, NotificationId, Position, Scope, Status};
+use crate::domain::{
+    Alarm, ClaimedNotification, GroupLanes, Lane, Moment, NameHash, NotificationId, Position, Scope, Status,
+};
 
 /// A row that a claim left behind although it had room: it was locked, a moment early, or its lane is paused.
 #[derive(Clone, Copy, Debug)]
@@ -61,8 +63,16 @@ struct Lease {
 pub(super) fn read_claimed(rows: &[QueryResult]) -> Result<Vec<ClaimedNotification>> {
     let mut claimed = Vec::with_capacity(rows.len());
     for row in rows {
-        let Lease { due, attempts, attempt_base, lease_until, apps_version, destination_hold, contact_profile, required_lane_group } =
-            Lease::from_query_result(row, "")?;
+        let Lease {
+            due,
+            attempts,
+            attempt_base,
+            lease_until,
+            apps_version,
+            destination_hold,
+            contact_profile,
+            required_lane_group,
+        } = Lease::from_query_result(row, "")?;
         let (Some(due), Some(lease_until)) = (due.map(Moment), lease_until.map(Moment)) else { continue };
         let notification = Box::new(notification::read(row)?);
         let lane = Lane::from(LaneColumns::from_query_result(row, "")?);

@@ -1,6 +1,8 @@
 //! Changes the fields and due times of notifications that have not been sent.
 
-use sea_orm::{ColumnTrait, EntityTrait, IdenStatic, Iterable, ModelTrait, QueryFilter, QueryOrder, QuerySelect, sea_query::Expr};
+use sea_orm::{
+    ColumnTrait, EntityTrait, IdenStatic, Iterable, ModelTrait, QueryFilter, QueryOrder, QuerySelect, sea_query::Expr,
+};
 use uuid::Uuid;
 
 use super::{
@@ -28,9 +30,9 @@ impl Transaction {
     /// of the new fields.
     pub async fn save_edits(&self, edits: &[Edit]) -> Result<()> {
         for chunk in edits.chunks(CHUNK_ROWS) {
-            let (reworded, others): (Vec<&Edit>, Vec<&Edit>) = chunk.iter().partition(|edit| {
-                edit.is_regrouped() || !edit.old.notification.has_same_words(&edit.new.notification)
-            });
+            let (reworded, others): (Vec<&Edit>, Vec<&Edit>) = chunk
+                .iter()
+                .partition(|edit| edit.is_regrouped() || !edit.old.notification.has_same_words(&edit.new.notification));
             let (notifications, columns) = changes(others, notification_model);
             self.update_models(notifications, columns).await?;
             self.save_with_own_words(reworded).await?;

@@ -55,7 +55,8 @@ impl Transaction {
         for chunk in chunks(&ordered) {
             if chunk.iter().all(|row| row.key.is_none() && row.schedule_id.is_none()) {
                 // None can be kept out, so the second statement is made while the database runs the first.
-                try_join(self.insert_notifications(chunk, choices, |_| {}), self.insert_deliveries(chunk, choices)).await?;
+                try_join(self.insert_notifications(chunk, choices, |_| {}), self.insert_deliveries(chunk, choices))
+                    .await?;
                 continue;
             }
             let (skip, ids) =
@@ -101,8 +102,8 @@ impl Transaction {
     /// The defaults of the other columns are those of a row that is PENDING and has had no attempt.
     async fn insert_deliveries(&self, rows: &[&Notification], choices: &Choices<'_>) -> Result<()> {
         use delivery::Column::{
-            App, Bulk, Channel, CountKey, Destination, Due, ExpireTime, Id, LaneApp, LaneGroup, LaneTarget, MisfireTime,
-            TriggerTime,
+            App, Bulk, Channel, CountKey, Destination, Due, ExpireTime, Id, LaneApp, LaneGroup, LaneTarget,
+            MisfireTime, TriggerTime,
         };
         let columns = [
             Id,
@@ -120,7 +121,8 @@ impl Transaction {
             CountKey,
         ];
         let waiting = |row: &&Notification| {
-            let progress = Progress { due: Some(row.first_due()), lane_target: (choices.lane_target)(row), ..Progress::default() };
+            let progress =
+                Progress { due: Some(row.first_due()), lane_target: (choices.lane_target)(row), ..Progress::default() };
             delivery::Model { count_key: (choices.count_key)(row), ..delivery::Model::new(row, &progress) }
         };
         self.insert_columns(rows.iter().map(waiting).collect(), &columns, |_| {}).await.map(drop)

@@ -11,9 +11,7 @@ use super::{
     probes::{DefaultAttempts, Probe},
     session::Transaction,
 };
-use crate::domain::{
-    Alarm, DestinationPolicy, Lane, Limits, Moment, Position, Scope, Status, WaitingLane,
-};
+use crate::domain::{Alarm, DestinationPolicy, Lane, Limits, Moment, Position, Scope, Status, WaitingLane};
 
 /// Bounds the time for which one claim holds the lock.
 const MAX_TURNS: usize = 8;

@@ -28,7 +28,8 @@ const IS_UNUSED: &str = "NOT EXISTS (SELECT 1 FROM notification n WHERE n.text_i
 pub(super) type SharedTexts<'a> = HashMap<NotificationId, (i64, Texts<&'a str>)>;
 
 fn long_texts(row: &Notification) -> [Option<&str>; 3] {
-    [row.title.as_deref(), Some(&row.content), row.data.as_deref()].map(|text| text.filter(|text| text.len() >= MIN_BYTES))
+    [row.title.as_deref(), Some(&row.content), row.data.as_deref()]
+        .map(|text| text.filter(|text| text.len() >= MIN_BYTES))
 }
 
 impl Transaction {
@@ -59,7 +60,11 @@ impl Transaction {
     /// Two writes at once may each save the same texts, which spares them from waiting for each other.
     async fn save_texts(&self, app: &str, owner: &str, texts: String) -> Result<i64> {
         let hash = short_hash(format!("{app}\0{owner}\0{texts}").as_bytes());
-        let same = Entity::find().select_only().column(Column::Id).filter(Column::Hash.eq(hash)).filter(Column::Texts.eq(&texts));
+        let same = Entity::find()
+            .select_only()
+            .column(Column::Id)
+            .filter(Column::Hash.eq(hash))
+            .filter(Column::Texts.eq(&texts));
         let same = same.lock_with_behavior(LockType::KeyShare, LockBehavior::SkipLocked);
         if let Some(id) = same.into_tuple().one(&self.db).await? {
             return Ok(id);
@@ -77,7 +82,11 @@ impl Transaction {
         let lock = Entity::find().select_only().column(Column::Id).filter(is_any_of(Column::Id, ids.iter().copied()));
         let lock = lock.filter(Expr::cust(IS_UNUSED)).lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
         let locked: Vec<i64> = lock.into_tuple().all(&self.db).await?;
-        Entity::delete_many().filter(is_any_of(Column::Id, locked.into_iter())).filter(Expr::cust(IS_UNUSED)).exec(&self.db).await?;
+        Entity::delete_many()
+            .filter(is_any_of(Column::Id, locked.into_iter()))
+            .filter(Expr::cust(IS_UNUSED))
+            .exec(&self.db)
+            .await?;
         Ok(())
     }
 }
@@ -95,7 +104,8 @@ impl Store {
     /// Deletes the unused ones among a chunk of texts. The chunk lies around a random id, so all get their turn.
     pub async fn prune_texts(&self) -> Result<()> {
         let (middle, mut ids): (i64, Vec<i64>) = (rand::random(), Vec::new());
-        let texts = || Entity::find().select_only().column(Column::Id).expr(Expr::cust(IS_UNUSED)).limit(CHUNK_ROWS as u64 / 2);
+        let texts =
+            || Entity::find().select_only().column(Column::Id).expr(Expr::cust(IS_UNUSED)).limit(CHUNK_ROWS as u64 / 2);
         for half in [
             texts().filter(Column::Id.gte(middle)).order_by_asc(Column::Id),
             texts().filter(Column::Id.lt(middle)).order_by_desc(Column::Id),

@@ -69,7 +69,9 @@ impl History {
             Harm::QueueDeleted => (due <= end + REDECLARING + self.horizon).then_some(reconciled),
             Harm::ProducerFrozen if self.locks(fault, asked) => Some(reconciled.max(end)),
             Harm::ProducerKilled | Harm::ProducerFrozen => was_being_armed.then_some(reconciled),
-            Harm::ConsumerKilled => (due <= start + margin || asked.is_armed_by_consumer && was_being_armed).then_some(reconciled),
+            Harm::ConsumerKilled => {
+                (due <= start + margin || asked.is_armed_by_consumer && was_being_armed).then_some(reconciled)
+            }
             // The broker goes on dealing alarms to it.
             Harm::ConsumerFrozen => Some(end + length / 2),
             // A commit whose answer was lost has no alarm, and a backlog takes time to send.

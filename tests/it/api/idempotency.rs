@@ -112,8 +112,9 @@ async fn a_put_undoes_an_edit_unless_it_is_a_retry(stack: Stack) {
     let punctual = launch(&stack).start().await;
     let fields = json!({"content": "A", "triggerTime": "2037-03-01T09:00", "group": "sale"});
     let put = || punctual.put(&path("by-key/order"), fields.clone());
-    let first = put().header(HEADER, "first").await.expect(201);
+    let mut first = put().header(HEADER, "first").await.expect(201);
     punctual.patch(&path(id(&first)), json!({"content": "B"})).await.expect(200);
+    first["changedBy"] = "admin".into();
     assert_eq!(put().header(HEADER, "first").await.expect(200)["content"], "B");
     assert_eq!(put().await.expect(200), first);
     punctual.post("/api/groups/sale/shift", json!({"by": "1h"})).await.expect(200);

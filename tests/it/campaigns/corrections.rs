@@ -37,7 +37,8 @@ async fn a_correction_reaches_what_is_unsent_and_history_keeps_its_words(stack: 
     api.post(&format!("{GROUP}/shift"), json!({"by": "-1d"})).await.expect(200);
     until_count(&stack, "SENT", 12).await;
 
-    let (first, second, third) = (json!(["Tonight", long, null]), json!(["Tonight", "At 19:00", null]), json!([null, "At 19:00", {"hall": 2}]));
+    let (first, second, third) =
+        (json!(["Tonight", long, null]), json!(["Tonight", "At 19:00", null]), json!([null, "At 19:00", {"hall": 2}]));
     let arrived: Vec<Value> = receiver.arrivals().iter().map(|it| words(&it.json())).collect();
     assert_eq!(arrived, [vec![first.clone(), first.clone(), second.clone()], vec![third.clone(); 9]].concat());
     api.patch(GROUP, json!({"content": "Too late"})).await.expect(200);
@@ -58,7 +59,9 @@ async fn later_edits_and_later_rows_keep_their_words_until_the_next_correction(s
     api.patch(&path(&outsider), json!({"group": "news"})).await.expect(200);
     let later = create(&api, json!({"group": "news", "content": "Later", "delay": "1d"})).await;
     let contents = async || {
-        let rows = futures_util::future::join_all([&ids[0], &ids[1], &ids[2], &ids[3], &outsider, &later].map(|id| read(&api, id)));
+        let rows = futures_util::future::join_all(
+            [&ids[0], &ids[1], &ids[2], &ids[3], &outsider, &later].map(|id| read(&api, id)),
+        );
         rows.await.iter().map(|row| text(&row["content"])).collect::<Vec<_>>()
     };
     assert_eq!(contents().await, [&long, "Corrected", "Corrected", "Corrected", "Outsider", "Later"]);

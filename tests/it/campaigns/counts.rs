@@ -9,7 +9,8 @@ testbed::on_both_databases!(kept_counts_agree_with_the_rows_after_any_changes);
 
 async fn expect_agreement(stack: &Stack, api: &Api) {
     eventually("nothing is due", async || {
-        let due = format!("SELECT count(*) FROM delivery WHERE due < {}", jiff::Timestamp::now().as_millisecond() + 60_000);
+        let due =
+            format!("SELECT count(*) FROM delivery WHERE due < {}", jiff::Timestamp::now().as_millisecond() + 60_000);
         stack.database().number(&due).await == 0
     })
     .await;
@@ -25,7 +26,8 @@ async fn kept_counts_agree_with_the_rows_after_any_changes(stack: Stack) {
     let (pool, mut random) = (Pool::start(&stack, launch.clone(), 2).await, StdRng::seed_from_u64(17));
     let (api, mut ids) = (pool.producer(), Vec::new());
     for round in 0..8 {
-        let fields = json!({"group": "news", "to": receiver.url("/"), "delay": "1d", "contact": format!("person-{round}")});
+        let fields =
+            json!({"group": "news", "to": receiver.url("/"), "delay": "1d", "contact": format!("person-{round}")});
         ids.append(&mut create_many(api, [25, 3][round % 2], fields).await);
         for _ in 0..15 {
             let row = path(ids.choose(&mut random).unwrap());

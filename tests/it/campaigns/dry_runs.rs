@@ -2,13 +2,17 @@
 
 use super::*;
 
-testbed::on_both_databases!(a_dry_run_of_a_shift_moves_nothing_and_uses_no_key, a_dry_run_of_an_import_counts_past_times_and_keys);
+testbed::on_both_databases!(
+    a_dry_run_of_a_shift_moves_nothing_and_uses_no_key,
+    a_dry_run_of_an_import_counts_past_times_and_keys
+);
 
 async fn a_dry_run_of_a_shift_moves_nothing_and_uses_no_key(stack: Stack) {
     let api = launch(&stack).start().await;
     create_all(&api, json!({"group": "news"}), ["1h", "3h", "5h"].map(|delay| json!({"delay": delay}))).await;
     let before = list(&api, "").await;
-    let shift = |query: &str| api.post(&format!("{GROUP}/shift{query}"), json!({"by": "-2h"})).header("idempotency-key", "k");
+    let shift =
+        |query: &str| api.post(&format!("{GROUP}/shift{query}"), json!({"by": "-2h"})).header("idempotency-key", "k");
     let forecast = shift("?dryRun=true").await.expect(200);
     assert_eq!((&forecast["affected"], &forecast["past"]), (&json!(3), &json!(1)));
     assert_eq!(list(&api, "").await, before);

@@ -18,7 +18,9 @@ async fn groups_are_paged_and_searched_by_name_within_an_app(stack: Stack) {
     let (api, all) = (launch(&stack).start().await, (0..2100).map(|n| format!("g{n:04}")).collect::<Vec<_>>());
     create_all(&api, json!({}), all.iter().map(|name| json!({"group": name}))).await;
     for group in ["g0001", "z%"] {
-        api.post("/api/notifications?app=shop", json!({"content": "Hi", "delay": "1d", "group": group})).await.expect(201);
+        api.post("/api/notifications?app=shop", json!({"content": "Hi", "delay": "1d", "group": group}))
+            .await
+            .expect(201);
     }
     assert_eq!(names(&api, "app=default&order=name&limit=700").await, all);
     assert_eq!(names(&api, "app=shop&order=name&limit=1").await, ["g0001", "z%"]);

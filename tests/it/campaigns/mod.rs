@@ -13,9 +13,7 @@ use testbed::{Api, Receiver, Stack, eventually};
 
 pub use crate::{
     api::{create_all, list, problem, refused},
-    delivery::steps::{
-        Pool, create, create_many, expect_delivered, launch, millis, path, read, text, until_count,
-    },
+    delivery::steps::{Pool, create, create_many, expect_delivered, launch, millis, path, read, text, until_count},
 };
 
 const GROUP: &str = "/api/groups/news";

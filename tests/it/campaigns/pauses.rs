@@ -19,7 +19,8 @@ fn begun(group: &Value) -> u64 {
 async fn counts_are_exact_across_a_pause_a_kill_and_a_resume(stack: Stack) {
     let (gate, launch) = (Gate::default(), launch(&stack).set("concurrency", 8));
     let held = gate.clone();
-    let receiver = Receiver::answering(move |it| if it.index < 50 { Answer::ok() } else { Answer::ok().behind(&held) }).await;
+    let receiver =
+        Receiver::answering(move |it| if it.index < 50 { Answer::ok() } else { Answer::ok().behind(&held) }).await;
     let pool = Pool::start(&stack, launch.clone(), 3).await;
     let ids = create_many(pool.producer(), 3000, json!({"group": "news", "to": receiver.url("/")})).await;
     receiver.wait_for(51).await;
@@ -41,7 +42,8 @@ async fn counts_are_exact_across_a_pause_a_kill_and_a_resume(stack: Stack) {
 }
 
 async fn no_claim_slips_past_the_answer_to_a_pause(stack: Stack) {
-    let (pool, receiver) = (Pool::start(&stack, launch(&stack).set("concurrency", 2), 3).await, Receiver::start().await);
+    let (pool, receiver) =
+        (Pool::start(&stack, launch(&stack).set("concurrency", 2), 3).await, Receiver::start().await);
     let api = pool.producer();
     act(api, "pause").await;
     create_many(api, 10_000, json!({"group": "news", "to": receiver.url("/")})).await;

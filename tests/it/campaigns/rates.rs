@@ -17,7 +17,8 @@ async fn a_rate_holds_across_consumers_hosts_and_priorities(stack: Stack) {
     for (receiver, priority) in [(&limited, "low"), (&limited, "high"), (&free, "low"), (&free, "high")] {
         create_many(api, 15, json!({"group": "news", "to": receiver.url("/"), "priority": priority})).await;
     }
-    let mut times: Vec<i64> = [limited.wait_for(30).await, free.wait_for(30).await].concat().iter().map(|it| it.millis()).collect();
+    let mut times: Vec<i64> =
+        [limited.wait_for(30).await, free.wait_for(30).await].concat().iter().map(|it| it.millis()).collect();
     times.sort_unstable();
     // A slow machine can bunch arrivals, but cannot bring one forward.
     for (index, time) in times.into_iter().enumerate() {

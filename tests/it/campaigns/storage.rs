@@ -33,10 +33,13 @@ async fn a_shared_text_is_stored_once_and_sent_with_each_rows_own(stack: Stack) 
 
 async fn erasure_takes_shared_texts_and_corrections_along(stack: Stack) {
     let api = launch(&stack).start().await;
-    let fields = json!({"group": "news", "contact": "ann-k", "channel": "log", "content": "Secret ".repeat(20), "delay": "1d"});
+    let fields =
+        json!({"group": "news", "contact": "ann-k", "channel": "log", "content": "Secret ".repeat(20), "delay": "1d"});
     create_many(&api, 12, fields.clone()).await;
     api.patch(GROUP, json!({"title": "Secret"})).await.expect(200);
-    api.post("/api/notifications?owner=ann-k", json!({"content": "Hi", "delay": "1d", "group": "own"})).await.expect(201);
+    api.post("/api/notifications?owner=ann-k", json!({"content": "Hi", "delay": "1d", "group": "own"}))
+        .await
+        .expect(201);
     api.patch("/api/groups/own?owner=ann-k", json!({"content": "Secret", "rate": "1/s"})).await.expect(200);
     assert_eq!(copies_of(&stack, "Secret").await, 3);
 

@@ -25,6 +25,7 @@ async fn a_webhook_has_the_documented_fields_and_the_published_library_verifies_
     let expected = json!({
         "id": row["id"], "app": "default", "content": "站\n\"up\"", "title": "T", "data": {"n": [1]}, "key": "k",
         "group": "g", "triggerTime": row["triggerTime"], "attempt": 1, "owner": null,
+        "contact": null, "scheduleId": null, "eventId": null,
     });
     assert_eq!(arrival.json(), expected);
     assert_eq!((arrival.path.as_str(), arrival.query.as_str()), ("/hook", "n=1"));

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::to_json;
 use crate::domain::{
-    Body, Correction, Defaulted, DestinationId, Extras, Moment, Notification, NotificationId, Priority, Rewording, TokenAccess, searched_recipient,
+    Body, Correction, Defaulted, DestinationId, Extras, Moment, Notification, NotificationId, Priority, Rewording,
+    TokenAccess, searched_recipient,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]

@@ -45,7 +45,8 @@ fn groups_with_corrections() -> Select<Entity> {
 impl Session {
     /// Gives each of `rows` the latest revision of its group, so that it keeps its words until the next correction.
     pub async fn set_revisions(&self, rows: &mut [Notification], Revisions(known): &mut Revisions) -> Result<()> {
-        let is_same_group = |a: &Notification, b: &Notification| (&a.group, &a.app, &a.owner) == (&b.group, &b.app, &b.owner);
+        let is_same_group =
+            |a: &Notification, b: &Notification| (&a.group, &a.app, &a.owner) == (&b.group, &b.app, &b.owner);
         if known.len() > MAX_REMEMBERED {
             known.clear();
         }
@@ -54,7 +55,9 @@ impl Session {
         let names: Vec<&str> = unknown.iter().map(|(name, ..)| name.as_str()).collect();
         known.extend(unknown.iter().map(|key| (key.clone(), 0)));
         for chunk in names.chunks(CHUNK_ROWS) {
-            let found = groups_with_corrections().column(Column::Revision).filter(is_any_of(Column::GroupName, chunk.iter().copied()));
+            let found = groups_with_corrections()
+                .column(Column::Revision)
+                .filter(is_any_of(Column::GroupName, chunk.iter().copied()));
             for (name, app, owner, revision) in found.filter(Expr::cust(IS_LATEST)).into_tuple().all(&self.db).await? {
                 let key: GroupKey = (name, app, owner);
                 known.extend(unknown.contains(&key).then_some((key, revision)));
@@ -70,7 +73,8 @@ impl Session {
     /// Deletes the corrections of those of `groups` that have no notification left, or only erased ones.
     async fn delete_unused_corrections(&self, groups: impl IntoIterator<Item = GroupKey>) -> Result<()> {
         for (name, app, owner) in groups {
-            let of_group = [Column::GroupName.eq(name), Column::App.eq(app), Column::Owner.eq(owner), Expr::cust(IS_UNUSED)];
+            let of_group =
+                [Column::GroupName.eq(name), Column::App.eq(app), Column::Owner.eq(owner), Expr::cust(IS_UNUSED)];
             of_group.into_iter().fold(Entity::delete_many(), QueryFilter::filter).exec(&self.db).await?;
         }
         Ok(())
@@ -97,7 +101,8 @@ impl Transaction {
                     wording: to_json(&correction),
                 })
             });
-            let unreadable = |error: serde_json::Error| StoreError::Refused(format!("a correction cannot be read: {error}"));
+            let unreadable =
+                |error: serde_json::Error| StoreError::Refused(format!("a correction cannot be read: {error}"));
             self.insert_models(next.collect::<Result<_, _>>().map_err(unreadable)?, |_| {}).await?;
         }
         Ok(())

@@ -80,7 +80,8 @@ impl Session {
                  AND (token_access IS NOT NULL OR NOT $3) {} GROUP BY 1",
             group.owner.map_or("", |_| "AND owner = $4")
         );
-        let values = [group.name.into(), group.app.into(), for_token.into()].into_iter().chain(group.owner.map(Into::into));
+        let values =
+            [group.name.into(), group.app.into(), for_token.into()].into_iter().chain(group.owner.map(Into::into));
         GroupCounts::default().add(self.slow_query(&sql, values.collect()).await?)
     }
 

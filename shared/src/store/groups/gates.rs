@@ -7,7 +7,9 @@ use std::{
 };
 
 use sea_orm::{
-    ActiveModelTrait, ActiveValue::Set, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
+    ActiveModelTrait,
+    ActiveValue::Set,
+    ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
     sea_query::{LockBehavior, LockType},
 };
 
@@ -65,7 +67,8 @@ fn lanes_of(row: &Model) -> GroupLanes {
 impl Transaction {
     /// Keeps the groups of `lanes` from being steered until this transaction ends, and finds out what they allow.
     pub(in crate::store) async fn enter_groups(&self, lanes: impl Iterator<Item = Lane>) -> Result<Gates> {
-        let (groups, mut gates): (BTreeSet<GroupLanes>, _) = (lanes.filter_map(Lane::group_lanes).collect(), Gates::default());
+        let (groups, mut gates): (BTreeSet<GroupLanes>, _) =
+            (lanes.filter_map(Lane::group_lanes).collect(), Gates::default());
         if groups.is_empty() {
             return Ok(gates);
         }
@@ -79,14 +82,16 @@ impl Transaction {
         held.retain(|row| groups.contains(&lanes_of(row)) && !gates.0.contains_key(&lanes_of(row)));
         for row in held {
             let lanes = lanes_of(&row);
-            let gate = if row.paused { Gate { is_paused: true, ..Gate::default() } } else { self.paced_gate(row).await? };
+            let gate =
+                if row.paused { Gate { is_paused: true, ..Gate::default() } } else { self.paced_gate(row).await? };
             gates.0.insert(lanes, gate);
         }
         Ok(gates)
     }
 
     async fn paced_gate(&self, Model { group_name, app, owner, .. }: Model) -> Result<Gate> {
-        let row = Entity::find_by_id((group_name, app, owner)).lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
+        let row =
+            Entity::find_by_id((group_name, app, owner)).lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
         let Some((rate, row)) = row.one(&self.db).await?.and_then(|row| Some((row.rate()?, row))) else {
             return Ok(Gate::default());
         };
@@ -108,7 +113,8 @@ impl Transaction {
         for (lanes, gate) in gates.0 {
             let mut opens = if gate.is_paused { Moment::MAX } else { now };
             if let Some(Pace { row, mut state, policy }) = gate.pace {
-                let count = claimed.iter().filter(|it| it.lane.group_lanes() == Some(lanes) && it.uses_limits(now)).count();
+                let count =
+                    claimed.iter().filter(|it| it.lane.group_lanes() == Some(lanes) && it.uses_limits(now)).count();
                 if count > 0 {
                     state.take(count, now, policy);
                     let mut row = row.into_active_model();

@@ -27,7 +27,12 @@ pub struct Group<'a> {
 impl Session {
     /// Up to `count` members from either end of the group, in the order of their trigger times. With `for_token`, those
     /// that a browser token may not see are left out.
-    pub async fn ends_of_group(&self, group: Group<'_>, count: u64, for_token: bool) -> Result<Vec<StoredNotification>> {
+    pub async fn ends_of_group(
+        &self,
+        group: Group<'_>,
+        count: u64,
+        for_token: bool,
+    ) -> Result<Vec<StoredNotification>> {
         // The app's own are searched apart, since they may be many, and only one owner's are in order in the index.
         let parts = match group.owner {
             Some(_) => vec![members(group)],
@@ -35,7 +40,9 @@ impl Session {
         };
         let mut ids: Vec<Uuid> = Vec::new();
         for part in parts {
-            let part = part.column(Column::Id).apply_if(for_token.then(|| Column::TokenAccess.is_not_null()), QueryFilter::filter);
+            let part = part
+                .column(Column::Id)
+                .apply_if(for_token.then(|| Column::TokenAccess.is_not_null()), QueryFilter::filter);
             for order in [Order::Asc, Order::Desc] {
                 let end = part.clone().order_by(Column::TriggerTime, order.clone()).order_by(Column::Id, order);
                 ids.append(&mut end.limit(count).into_tuple().all(&self.db).await?);

@@ -7,8 +7,8 @@ mod members;
 mod states;
 
 pub use corrections::Revisions;
-pub(super) use counts::count_keys;
 pub use counts::GroupCounts;
+pub(super) use counts::count_keys;
 pub use members::Group;
 pub(super) use states::NOT_HELD;
 pub use states::{GroupHold, Steering};

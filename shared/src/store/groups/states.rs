@@ -1,6 +1,9 @@
 //! The pauses and rates of groups.
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait, sea_query::{Expr, OnConflict}};
+use sea_orm::{
+    ColumnTrait, EntityTrait, QueryFilter, QueryTrait,
+    sea_query::{Expr, OnConflict},
+};
 
 use super::members::Group;
 use crate::{
@@ -18,8 +21,7 @@ const EVERY_OWNER: &str = "*";
 pub(super) const STILL_HELD: i64 = i64::MAX;
 
 /// A condition on `delivery`: no pause or rate of its group has held it back on purpose since the time `$1`.
-pub(in crate::store) const NOT_HELD: &str =
-    "(lane_group = 0 OR (lane_app, lane_group) NOT IN (SELECT lane_app, lane_group FROM group_state WHERE held_until >= $1))";
+pub(in crate::store) const NOT_HELD: &str = "(lane_group = 0 OR (lane_app, lane_group) NOT IN (SELECT lane_app, lane_group FROM group_state WHERE held_until >= $1))";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GroupHold {

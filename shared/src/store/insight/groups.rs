@@ -58,6 +58,7 @@ impl Session {
     /// from each group to the next in their index, so that a group's size costs nothing.
     pub async fn group_spans(&self, after: GroupPlace, count: i64, newest: i64) -> Result<Vec<GroupSpan>> {
         let (name, app, owner) = after;
-        self.query(GROUPS, vec![count.into(), i64::MAX.into(), name.into(), app.into(), owner.into(), newest.into()]).await
+        self.query(GROUPS, vec![count.into(), i64::MAX.into(), name.into(), app.into(), owner.into(), newest.into()])
+            .await
     }
 }

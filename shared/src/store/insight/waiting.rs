@@ -8,7 +8,9 @@ use uuid::Uuid;
 
 use crate::{
     domain::{DestinationId, DestinationState, Lane, Moment, NameHash, Scope},
-    store::{entities::destination_state, error::Result, groups::NOT_HELD, index_prefixes::IndexPrefix, session::Session},
+    store::{
+        entities::destination_state, error::Result, groups::NOT_HELD, index_prefixes::IndexPrefix, session::Session,
+    },
 };
 
 /// An open row whose trigger time has passed.
@@ -55,7 +57,8 @@ impl Session {
              ORDER BY trigger_time LIMIT $5"
         );
         let IndexPrefix { app, channel, stage } = prefix.clone();
-        self.slow_query(&sql, vec![time.0.into(), app.into(), channel.into(), stage.into(), (count as i64).into()]).await
+        self.slow_query(&sql, vec![time.0.into(), app.into(), channel.into(), stage.into(), (count as i64).into()])
+            .await
     }
 
     /// Up to `count` scopes that are down or paused, those with the latest pauses first.

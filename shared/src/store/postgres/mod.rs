@@ -3,7 +3,11 @@
 mod arrays;
 mod settings;
 
-use std::{fmt, sync::{Arc, LazyLock}, time::Duration};
+use std::{
+    fmt,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use futures_util::{
@@ -153,7 +157,8 @@ impl Backend for Postgres {
     }
 
     async fn share_names(&self, transaction: &Connection, names: Vec<i64>) -> Result<Vec<i64>> {
-        const SQL: &str = "SELECT name FROM unnest((SELECT $1::bigint[])) name WHERE NOT pg_try_advisory_xact_lock_shared(name)";
+        const SQL: &str =
+            "SELECT name FROM unnest((SELECT $1::bigint[])) name WHERE NOT pg_try_advisory_xact_lock_shared(name)";
         let refused = transaction.query(SQL, [names.into()]).await?;
         Ok(refused.iter().map(|row| row.try_get("", "name")).collect::<Result<_, _>>()?)
     }

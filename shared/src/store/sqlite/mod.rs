@@ -2,7 +2,14 @@
 
 mod files;
 
-use std::{fmt, fs::File, path::Path, str::FromStr, sync::{LazyLock, OnceLock}, time::Duration};
+use std::{
+    fmt,
+    fs::File,
+    path::Path,
+    str::FromStr,
+    sync::{LazyLock, OnceLock},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use futures_util::{
