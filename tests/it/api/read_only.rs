@@ -30,7 +30,8 @@ async fn a_notifications_read_only_field_names_the_route_that_changes_it(stack: 
 
     // A copy from before a move has an outdated `nextAttemptTime`, and asks for nothing by it.
     punctual.post("/api/groups/sale/shift", json!({"by": "1h"})).await.expect(200);
-    assert_eq!(punctual.patch(&path(id(&row)), row.clone()).await.expect(200), row);
+    let mut restored = punctual.patch(&path(id(&row)), row.clone()).await.expect(200);
+    assert_eq!((restored["changedBy"].take(), &restored), (json!("admin"), &row));
     let cancelled = punctual.delete(&path(id(&row))).await.expect(200);
     refused(punctual.post(NOTIFICATIONS, cancelled).await, "status", "leave it out");
 }

@@ -26,7 +26,7 @@ async fn a_dry_run_of_a_shift_moves_nothing_and_uses_no_key(stack: Stack) {
 }
 
 async fn a_dry_run_of_an_import_counts_past_times_and_keys(stack: Stack) {
-    let (api, past) = (launch(&stack).start().await, crate::api::hours_ago(1));
+    let (api, past) = (launch(&stack).start().await, format!("{}Z", &crate::api::hours_ago(1)[..19]));
     api.put("/api/contacts/ann", json!({"timeZone": "Asia/Tokyo"})).await.expect(201);
     create(&api, json!({"key": "taken", "delay": "1d"})).await;
     let file = format!(

@@ -100,7 +100,8 @@ async fn each_owners_group_is_paused_by_itself_or_all_together(stack: Stack) {
     let api = launch(&stack).start().await;
     let make = async |owner: &str| {
         let batch = json!({"notifications": [{"content": "Hi", "triggerTime": "now", "group": "news"}]});
-        text(&api.post(&format!("/api/notifications/batch?owner={owner}"), batch).await.expect(201)["ids"][0])
+        let request = api.post("/api/notifications/batch", batch);
+        text(&if owner.is_empty() { request } else { request.query("owner", owner) }.await.expect(201)["ids"][0])
     };
     act(&api, "pause?owner=ann").await;
     let anns = make("ann").await;
