@@ -28,6 +28,7 @@ use crate::{banner, logging, role::Role, settings::Settings};
 const BROKER_WAIT: Duration = Duration::from_millis(1500);
 const QUICK_START: Duration = Duration::from_secs(1);
 const PING_EVERY: Duration = Duration::from_secs(1);
+const LOAD_CHANNELS_EVERY: Duration = Duration::from_secs(1);
 /// Its number on Linux, macOS and the BSDs.
 const SIGXFSZ: i32 = 25;
 
@@ -59,10 +60,10 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let listener = TcpListener::bind(address)
         .with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
     let address = listener.local_addr()?;
+    let service = Service::new(store.clone(), timer.clone(), channels.clone(), metrics.clone(), settings.for_service());
     let preparing = shutdown.run_until_cancelled(async {
         prepare(&store, &settings).await?;
-        let service =
-            Service::new(store.clone(), timer.clone(), channels.clone(), metrics.clone(), settings.for_service());
+        service.load_channels().await?;
         if let Err(error) = service.finish_shifts().await {
             warn!(%error, "a shift that was cut short is not finished yet");
         }
@@ -87,7 +88,8 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
         punctual_producer::serve(listener, store.clone(), metrics.clone(), producer, shutdown.clone()).await
     };
     banner::show(role, address, &settings, &timer, zone.as_ref());
-    let (consumed, served, _) = tokio::join!(consume, serve, shutdown.run_until_cancelled(keep_time(&store, &metrics)));
+    let upkeep = async { tokio::join!(keep_time(&store, &metrics), follow_channels(&service)) };
+    let (consumed, served, _) = tokio::join!(consume, serve, shutdown.run_until_cancelled(upkeep));
 
     stop_publishing.cancel();
     let published = publishing.await.context("the publisher stopped");
@@ -182,5 +184,15 @@ async fn keep_time(store: &Store, metrics: &Metrics) {
             _ => {}
         }
         sleep(PING_EVERY).await;
+    }
+}
+
+/// Takes over the changes that apps make to their own channels through other processes.
+async fn follow_channels(service: &Service) {
+    loop {
+        sleep(LOAD_CHANNELS_EVERY).await;
+        if let Err(error) = service.load_channels().await {
+            tracing::debug!(%error, "apps' own channels were not brought up to date");
+        }
     }
 }

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use punctual_shared::domain::{DestinationId, Invalid, Moment, Notification, SigningSecret};
+use punctual_shared::domain::{DestinationId, EventFacts, Invalid, JsonText, Moment, Notification, SigningSecret};
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use crate::{RenderBudget, SendError, numbers::without_spaces};
+
+const MAX_PROVIDER_ID: usize = 255;
 
 /// What a caller wants said, before it is stored.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,6 +22,10 @@ pub struct Message<'a> {
     pub content: &'a str,
     /// The text of a JSON object.
     pub data: Option<&'a str>,
+    /// The text of a JSON object, with no other members than the options of its channel's kind.
+    pub options: Option<&'a str>,
+    /// For a reminder that has options.
+    pub event: Option<&'a EventFacts>,
     /// Shared by the messages of one request.
     pub budget: Option<&'a RenderBudget>,
 }
@@ -32,6 +39,8 @@ impl<'a> From<&'a Notification> for Message<'a> {
             title: notification.title.as_deref(),
             content: &notification.content,
             data: notification.data.as_deref(),
+            options: notification.extras.options.as_ref().map(JsonText::as_str),
+            event: notification.extras.event.as_ref(),
             budget: None,
         }
     }
@@ -49,6 +58,15 @@ impl<'a> Message<'a> {
             Some(_) => Err(Invalid::new("to", "must be left out: this channel always sends to the same place")),
             None => Ok(()),
         }
+    }
+
+    /// Reads `options`. An error names the one that is wrong.
+    pub(crate) fn options<Options: DeserializeOwned + Default>(&self) -> Result<Options, Invalid> {
+        let Some(text) = self.options else { return Ok(Options::default()) };
+        let mut value: serde_json::Value = text.parse().map_err(|_| Invalid::new("options", "is not a JSON object"))?;
+        value.as_object_mut().into_iter().for_each(|members| members.retain(|_, member| !member.is_null()));
+        serde_path_to_error::deserialize(value)
+            .map_err(|error| Invalid::new(format!("options.{}", error.path()), error.inner().to_string()))
     }
 
     /// The members of `data`, each as it was written, so that no number loses digits.
@@ -103,12 +121,21 @@ impl<'a> Outgoing<'a> {
     }
 }
 
-/// How far a receiver has come when it answers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reception {
-    Done,
-    /// It has answered 202.
-    Accepted,
+/// What a receiver said as it took a notification.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Receipt {
+    /// The provider's own name for the message, by which its logs and delivery reports know it.
+    pub provider_id: Option<String>,
+    /// It has answered 202, and so may still be at work.
+    pub is_only_accepted: bool,
+}
+
+impl Receipt {
+    /// An id that is empty, very long or not plain text is dropped.
+    pub(crate) fn with_id(id: Option<&str>) -> Self {
+        let id = id.filter(|id| (1..=MAX_PROVIDER_ID).contains(&id.len()) && !id.contains(char::is_control));
+        Self { provider_id: id.map(String::from), is_only_accepted: false }
+    }
 }
 
 #[async_trait]
@@ -126,12 +153,7 @@ pub(crate) trait Channel: Send + Sync {
         None
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError>;
-
-    /// Like [`Self::send`], for a receiver that may report later.
-    async fn start_job(&self, outgoing: &Outgoing<'_>) -> Result<Reception, SendError> {
-        self.send(outgoing).await.map(|()| Reception::Done)
-    }
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError>;
 
     /// Goes as far towards a send as is possible without one.
     async fn check(&self) -> Result<(), SendError> {

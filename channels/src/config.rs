@@ -2,27 +2,71 @@
 
 use std::{num::NonZeroU32, str::FromStr};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use punctual_shared::domain::{Limits, RetryDelays, nearest_name};
 use toml::{Table, Value};
 use url::Url;
 
-use crate::{net, redact};
+use crate::{
+    net,
+    plain_template::{self, MAX_OPERATIONS},
+    redact,
+    template::{Escape, Template},
+};
 
-const SHARED_KEYS: [&str; 5] = ["kind", "rate", "concurrency", "timeout", "retry_delays"];
+pub(crate) const SHARED_KEYS: [&str; 5] = ["kind", "rate", "concurrency", "timeout", "retry_delays"];
+
+/// Who has written a channel's settings. An app is not trusted with the machine's files, variables, network or time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Author {
+    Operator,
+    App,
+}
 
 pub(crate) struct Config<'a> {
+    pub author: Author,
     table: &'a Table,
     secrets: Vec<String>,
+    /// Of the templates of an app so far.
+    operations: usize,
 }
 
 impl<'a> Config<'a> {
-    pub fn new(table: &'a Table) -> Self {
-        Self { table, secrets: Vec::new() }
+    pub fn new(table: &'a Table, author: Author) -> Self {
+        Self { author, table, secrets: Vec::new(), operations: 0 }
+    }
+
+    /// Every text of a channel is read here.
+    fn resolve(&self, value: &Value) -> Result<String> {
+        ensure!(
+            self.author == Author::Operator || !value.is_table(),
+            "must be text; an app's own channel cannot read `env` or `file`"
+        );
+        resolve_setting(value)
+    }
+
+    /// A list of texts, or one.
+    pub fn list(&self, key: &str) -> Result<Option<Vec<String>>> {
+        let Some(value) = self.table.get(key) else { return Ok(None) };
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        items.iter().map(|item| self.resolve(item)).collect::<Result<_>>().map(Some).with_context(|| format!("`{key}`"))
+    }
+
+    /// `key` is where the settings hold its `source`.
+    pub fn template(&mut self, key: &str, source: &str, escape: Escape) -> Result<Template> {
+        if self.author == Author::App {
+            self.operations += plain_template::count_operations(key, source)?.max(1);
+            ensure!(
+                self.operations <= MAX_OPERATIONS,
+                "`{key}`: an app's own channel may have {MAX_OPERATIONS} texts, values and filters in all"
+            );
+        }
+        Template::new(key, source, escape)
     }
 
     pub fn allow_only(&self, keys: &[&str]) -> Result<()> {
-        let known: Vec<_> = keys.iter().chain(&SHARED_KEYS).copied().collect();
+        let of_operator = (self.author == Author::Operator).then_some("apps");
+        let known: Vec<_> = keys.iter().chain(&SHARED_KEYS).copied().chain(of_operator).collect();
         match self.table.keys().find(|key| !known.contains(&key.as_str())) {
             Some(key) => bail!("unknown key `{key}`; {}", suggest(key, &known)),
             None => Ok(()),
@@ -30,7 +74,7 @@ impl<'a> Config<'a> {
     }
 
     pub fn text(&mut self, key: &str) -> Result<Option<String>> {
-        self.table.get(key).map(|value| resolve_setting(value).with_context(|| format!("`{key}`"))).transpose()
+        self.table.get(key).map(|value| self.resolve(value).with_context(|| format!("`{key}`"))).transpose()
     }
 
     /// Text that is struck from every failure's message.
@@ -88,7 +132,7 @@ impl<'a> Config<'a> {
     pub fn texts(&self, key: &str) -> Result<Vec<(String, String)>> {
         let entries = self.table(key)?.into_iter().flatten();
         entries
-            .map(|(name, value)| Ok((name.clone(), resolve_setting(value).context(format!("`{key}.{name}`"))?)))
+            .map(|(name, value)| Ok((name.clone(), self.resolve(value).context(format!("`{key}.{name}`"))?)))
             .collect()
     }
 
@@ -114,8 +158,10 @@ impl<'a> Config<'a> {
     /// A list, or text with commas, as the setting of the same name.
     pub fn retry_delays(&mut self) -> Result<Option<RetryDelays>> {
         const KEY: &str = "retry_delays";
-        let Some(Value::Array(items)) = self.table.get(KEY) else { return self.parsed(KEY) };
-        let items: Vec<String> = items.iter().map(resolve_setting).collect::<Result<_>>().context("`retry_delays`")?;
+        if !self.table.get(KEY).is_some_and(Value::is_array) {
+            return self.parsed(KEY);
+        }
+        let items = self.list(KEY)?.unwrap_or_default();
         RetryDelays::of(&items).map(Some).map_err(|reason| anyhow!("`{KEY}`: {reason}"))
     }
 

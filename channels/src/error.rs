@@ -24,6 +24,9 @@ pub enum Advice {
     Unreachable,
     /// The destination asks for fewer sends.
     Throttled,
+    /// The fault is with the sender's account as a whole: its credentials, its quota or its balance. The channel is paused
+    /// for `retry_after`, or else a minute, and no notification uses up an attempt.
+    SenderRefused,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -9,11 +9,14 @@ mod chat;
 mod check;
 mod config;
 mod credential;
+mod entry;
 mod error;
 mod kinds;
 mod message_template;
 mod net;
 mod numbers;
+mod own;
+mod plain_template;
 mod redact;
 mod registry;
 mod render_budget;
@@ -21,7 +24,7 @@ mod signed_request;
 mod smtp;
 mod template;
 
-pub use channel::{Message, Outgoing, Reception};
+pub use channel::{Message, Outgoing, Receipt};
 pub use check::CheckReply;
 pub use config::resolve_setting;
 pub use error::{Advice, SendError};
@@ -29,6 +32,7 @@ pub use kinds::{VapidKeys, generate_vapid_keys};
 pub use message_template::{
     ContactValues, Effort, MessageTemplate, RenderError, Rendered, TemplateSource, TemplateText, TemplateValues,
 };
+pub use own::split_secrets;
 pub use redact::{public_recipient, recipient_host};
-pub use registry::{ChannelInfo, Channels, LOG, Route, Settings};
+pub use registry::{ChannelInfo, Channels, LOG, Route, Settings, VisibleChannels};
 pub use render_budget::RenderBudget;

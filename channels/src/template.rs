@@ -1,4 +1,4 @@
-//! An operator's template, filled with a notification's fields and escaped for where the result goes.
+//! A channel's template, filled with a notification's fields and escaped for where the result goes.
 
 use std::{collections::BTreeMap, fmt::Write};
 

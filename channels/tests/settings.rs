@@ -73,7 +73,8 @@ fn a_webhook_channels_limits_apply_to_all_that_it_sends_and_to_others_with_its_u
     let config = "fixed = { kind = 'webhook', url = 'https://example.com/hook', rate = '5/s' }
                   open = { kind = 'webhook', rate = '5/s' }";
     let channels = channels(config).unwrap();
-    let destination = |channel, to| channels.route(&Message { channel, to, ..Message::default() }).unwrap().destination;
+    let destination =
+        |channel, to| channels.of_operator().route(&Message { channel, to, ..Message::default() }).unwrap().destination;
     let is_limited = |channel, to| channels.limits(destination(channel, to)).is_some();
     assert!(is_limited(Some("fixed"), None) && is_limited(Some("open"), Some("https://example.org/")));
     assert!(is_limited(None, Some("https://example.com/hook?n=1")) && !is_limited(None, Some("https://example.org/")));
@@ -82,7 +83,9 @@ fn a_webhook_channels_limits_apply_to_all_that_it_sends_and_to_others_with_its_u
 #[test]
 fn the_default_channel_follows_from_the_recipient() {
     let channels = channels("mail = { kind = 'log' }").unwrap();
-    let route = |channel, to| channels.route(&Message { channel, to, ..Message::default() }).map(|route| route.channel);
+    let route = |channel, to| {
+        channels.of_operator().route(&Message { channel, to, ..Message::default() }).map(|route| route.channel)
+    };
     assert_eq!(route(None, None).unwrap(), "log");
     assert_eq!(route(None, Some("HTTPS://example.com")).unwrap(), "webhook");
     assert!(route(None, Some("ann@example.com")).unwrap_err().to_string().starts_with("channel: is required"));

@@ -6,9 +6,10 @@
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::RwLock;
+use punctual_service::Service;
 use punctual_shared::{
     domain::ClaimedNotification,
-    store::{App, Store, StoreError},
+    store::{App, StoreError},
 };
 
 #[derive(Default)]
@@ -19,8 +20,8 @@ pub(crate) struct AppCache {
 }
 
 impl AppCache {
-    /// The app of `row`, as it was when the row was claimed or later.
-    pub async fn get(&self, store: &Store, row: &ClaimedNotification) -> Result<Arc<App>, StoreError> {
+    /// The app of `row`, as it was when the row was claimed or later. Its own channels are then as new.
+    pub async fn get(&self, service: &Service, row: &ClaimedNotification) -> Result<Arc<App>, StoreError> {
         let name = row.notification.app.split('/').next().unwrap_or_default();
         let known = || {
             let known = self.known.read();
@@ -34,7 +35,8 @@ impl AppCache {
             return Ok(app);
         }
         // Boxed, so that this rare path does not enlarge the future of every send.
-        let app = Arc::new(Box::pin(store.app(name)).await?);
+        let app = Arc::new(Box::pin(service.store.app(name)).await?);
+        Box::pin(service.load_channels()).await?;
         self.known.write().insert(name.into(), (row.apps_version, app.clone()));
         Ok(app)
     }

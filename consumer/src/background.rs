@@ -30,6 +30,7 @@ pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut m
         repeat(consumer, "expire", || expire::pass(consumer, &recorder), pause),
         repeat(consumer, "letters", || dead_letters::pass(consumer), || dead_letters::wait(consumer)),
         repeat(consumer, "firings", || firings::pass(consumer), || firings::wait(consumer)),
+        repeat(consumer, "jobs", async || Ok(consumer.service.continue_stalled_jobs().await?), pause),
         repeat(consumer, "prune", || prune::pass(consumer), pause),
         repeat(consumer, "alerts", || alerts::pass(consumer), || alerts::wait(consumer)),
         repeat(consumer, "sweep", || sweep::pass(consumer), pause),

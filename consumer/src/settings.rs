@@ -43,6 +43,9 @@ impl Alerts {
             content: "An alert.",
             ..Message::default()
         };
-        channels.route(&message).context("the settings alert_channel and alert_to name no one who can be reached")
+        channels
+            .of_operator()
+            .route(&message)
+            .context("the settings alert_channel and alert_to name no one who can be reached")
     }
 }

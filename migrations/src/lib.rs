@@ -10,6 +10,7 @@ mod m003_lanes;
 mod m004_contacts;
 mod m005_jobs;
 mod m006_campaigns;
+mod m007_channels;
 mod runner;
 
 pub use runner::{apply, pending};
@@ -23,5 +24,6 @@ fn migrations() -> Vec<Box<dyn MigrationTrait>> {
         Box::new(m004_contacts::Migration),
         Box::new(m005_jobs::Migration),
         Box::new(m006_campaigns::Migration),
+        Box::new(m007_channels::Migration),
     ]
 }

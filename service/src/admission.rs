@@ -31,6 +31,8 @@ pub(crate) enum RequestKind {
     Write,
     /// The upload of a file, which holds a temporary file and no connection.
     Upload,
+    /// The test of a channel, which waits for its provider and holds no connection.
+    Trial,
     /// A write that goes through the journal.
     LongWrite,
 }
@@ -99,13 +101,20 @@ impl Admission {
         })
     }
 
+    pub fn admit_trial(&self, app: &str) -> Result<OwnedSemaphorePermit> {
+        self.share(app, RequestKind::Trial).try_acquire_owned().map_err(|_| {
+            let detail = "this app is testing a channel; try again when that has ended";
+            Error::new(ErrorKind::TooMany, "too_many_tests", detail).retry_after(Duration::from_secs(1))
+        })
+    }
+
     fn share(&self, app: &str, kind: RequestKind) -> Arc<Semaphore> {
         let (mut shares, name) = (self.shares.lock(), (app.to_owned(), kind));
         shares.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
             let share = Arc::new(Semaphore::new(match kind {
                 RequestKind::Read | RequestKind::Write => self.share_size,
                 RequestKind::Upload => MAX_UPLOADS,
-                RequestKind::LongWrite => 1,
+                RequestKind::Trial | RequestKind::LongWrite => 1,
             }));
             shares.retain(|_, share| share.strong_count() > 0);
             shares.insert(name, Arc::downgrade(&share));

@@ -92,7 +92,10 @@ impl Service {
         let asked: AppChange = patch.parse()?;
         if let Some(url) = &asked.callback_url {
             let trial = Message { channel: Some("webhook"), to: Some(url), content: "-", ..Message::default() };
-            self.channels.route(&trial).map_err(|invalid| Invalid::new("callbackUrl", invalid.reason))?;
+            self.channels
+                .of(&caller.app)
+                .route(&trial)
+                .map_err(|invalid| Invalid::new("callbackUrl", invalid.reason))?;
         }
         asked.retention.map(|retention| check_retention(retention, self.settings.retention)).transpose()?;
         if asked.callback_on.iter().flatten().any(|status| !status.is_finished()) {

@@ -32,9 +32,9 @@ impl UnitOfWork<'_> {
     }
 
     pub async fn create_steps(&mut self, mut steps: Vec<Notification>) -> Result<(), StoreError> {
-        steps
-            .iter_mut()
-            .for_each(|step| step.destination = self.channels.destination(&step.channel, step.to.as_deref()));
+        steps.iter_mut().for_each(|step| {
+            step.destination = self.channels.of(&step.app).destination(&step.channel, step.to.as_deref())
+        });
         self.create(&mut steps).await.map(drop)
     }
 }

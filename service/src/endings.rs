@@ -201,7 +201,7 @@ fn job_of(result: &&AttemptResult) -> Option<Uuid> {
 
 fn is_for_inbox(AttemptResult { claimed, outcome, .. }: &AttemptResult, channels: &Channels) -> bool {
     let about = &claimed.notification;
-    *outcome == AttemptOutcome::Sent && about.contact.is_some() && channels.is_inbox(&about.channel)
+    *outcome == AttemptOutcome::Sent && about.contact.is_some() && channels.of(&about.app).is_inbox(&about.channel)
 }
 
 /// Whether the attempt may have been counted against a cap, and has surely not arrived.
@@ -252,7 +252,7 @@ fn callback(result: &AttemptResult, channels: &Channels) -> Option<Notification>
         content: format!("notification.{}", status.as_str().to_lowercase()),
         data: Some(data.to_string()),
         traceparent: about.traceparent.clone(),
-        destination: channels.destination("webhook", Some(url)),
+        destination: channels.of_operator().destination("webhook", Some(url)),
         priority: about.priority,
         ..Notification::new(*ended)
     })

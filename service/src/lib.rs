@@ -10,6 +10,7 @@ pub mod apps;
 mod byte_budget;
 mod caller;
 mod chains;
+pub mod channels;
 pub mod check_answer;
 mod cipher;
 pub mod contacts;

@@ -43,6 +43,10 @@ pub const CATEGORIES: usize = 64;
 pub const ADDRESSES: usize = 20;
 /// A contact's `data`, and all of its addresses, each. Every claim for the contact reads them.
 pub const CONTACT_BYTES: usize = 16 << 10;
+pub const OPTIONS_BYTES: usize = 8 << 10;
+/// Of an app's own channels: how many, and the size of each one's settings.
+pub const CHANNELS: usize = 100;
+pub const CHANNEL_BYTES: usize = 64 << 10;
 pub const COMPLETE_WITHIN: Duration = Duration::from_secs(7 * 86_400);
 pub const CHAIN_STEPS: usize = 5;
 /// A digest that has this many items, or bytes of them, is full, and the next item starts another.

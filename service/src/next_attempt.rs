@@ -18,8 +18,14 @@ pub fn after_error(
     delays: &[Duration],
     chance: f64,
 ) -> AttemptOutcome {
-    if error.advice == Advice::Permanent {
-        return AttemptOutcome::Failed { failure: error.failure };
+    match error.advice {
+        Advice::Permanent => return AttemptOutcome::Failed { failure: error.failure },
+        // It keeps its place in line, behind the pause of its channel. A copy that may have gone to another of a contact's
+        // addresses counts as any other attempt.
+        Advice::SenderRefused if error.failure.outcome == Outcome::Refused => {
+            return AttemptOutcome::Deferred { failure: error.failure, due: row.due };
+        }
+        _ => {}
     }
     let step = delays.get(attempts_this_round(row) - 1).or(delays.last()).unwrap_or(&FALLBACK_DELAY);
     let delay = step.mul_f64(1.0 + JITTER * chance).max(error.retry_after.unwrap_or_default());

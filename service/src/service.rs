@@ -35,13 +35,15 @@ enum LockWait {
     Usual,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Settings {
     /// Where people reach the producers, for the links in what they are sent.
     pub public_url: Option<Url>,
     /// How long a finished notification is kept, unless its app chooses a shorter time.
     pub retention: Duration,
     pub retry_delays: Vec<Duration>,
+    /// Encrypts the secrets of apps' own channels.
+    pub secret_key: Option<String>,
 }
 
 pub struct Service {

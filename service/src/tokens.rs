@@ -99,7 +99,7 @@ impl Service {
         // A bad address is the backend's mistake, so it hears of it, and not each browser.
         let trial = Message { channel: channel.as_deref(), to: to.as_deref(), content: "-", ..Message::default() };
         Ok(Grant {
-            channel: self.channels.route(&trial)?.channel,
+            channel: self.channels.of(&caller.app).route(&trial)?.channel,
             app: caller.app.clone(),
             owner,
             scopes,

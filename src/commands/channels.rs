@@ -64,7 +64,7 @@ impl Command {
 }
 
 fn list(settings: &Settings, output: Output) -> anyhow::Result<()> {
-    let channels = Channels::new(settings.for_channels())?.describe().into_iter().map(|channel| {
+    let channels = Channels::new(settings.for_channels())?.of_operator().describe().into_iter().map(|channel| {
         let (rate, concurrency) = (channel.limits.rate.map(|rate| rate.to_string()), channel.limits.concurrency);
         json!({"name": channel.name, "kind": channel.kind, "rate": rate, "concurrency": concurrency})
     });
@@ -78,7 +78,8 @@ impl Test {
     async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         // The log channel's whole effect is a line here.
         logging::start(settings.log_level, settings.log_format);
-        let channels = Channels::new(settings.for_channels())?;
+        let all = Channels::new(settings.for_channels())?;
+        let channels = all.of_operator();
         let data = self.data.map(|text| serde_json::from_str::<serde_json::Map<_, _>>(&text).map(|_| text));
         let notification = Notification {
             id: NotificationId::generate(),
@@ -95,21 +96,21 @@ impl Test {
         let is_signed = channels.describe().iter().any(|it| it.name == notification.channel && it.kind == "webhook");
         let secrets = if is_signed { vec![signing_secret(settings).await] } else { Vec::new() };
         let outgoing = Outgoing::new(&notification, 1, Moment::system_now(), &secrets);
-        let started = Instant::now();
-        let sent = timeout(settings.send_timeout(), channels.send(&outgoing)).await.unwrap_or_else(|_| {
-            let failure =
-                Failure::new("timeout", format!("no answer within {:?}", settings.send_timeout()), Outcome::Unknown);
+        let (limit, started) =
+            (all.timeout(&notification).map_or(settings.send_timeout(), |it| it.duration()), Instant::now());
+        let sent = timeout(limit, channels.send(&outgoing)).await.unwrap_or_else(|_| {
+            let failure = Failure::new("timeout", format!("no answer within {limit:?}"), Outcome::Unknown);
             Err(SendError { failure, advice: Advice::Retry, retry_after: None })
         });
         let (id, took) = (notification.id, started.elapsed().as_millis());
         let error = sent.as_ref().err().map(|error| &error.failure);
         let json = json!({"id": id, "sent": sent.is_ok(), "tookMs": took, "error": error});
         self.output.either(&json.to_string(), || match &sent {
-            Ok(()) => output::line(&format!("Sent: {} accepted {id} in {took} ms.", notification.channel)),
+            Ok(_) => output::line(&format!("Sent: {} accepted {id} in {took} ms.", notification.channel)),
             Err(_) => Ok(()),
         })?;
         match sent {
-            Ok(()) => Ok(()),
+            Ok(_) => Ok(()),
             Err(error) => bail!("{error}. {}", explain(&error)),
         }
     }
@@ -140,6 +141,7 @@ fn explain(error: &SendError) -> String {
         Advice::Retry => "a real one would be tried again later",
         Advice::Unreachable => "the destination seems to be down, so a real one would wait for it",
         Advice::Throttled => "the destination asks for fewer sends, so a real one would wait its turn",
+        Advice::SenderRefused => "the provider refuses this sender, so real ones would wait until that is mended",
     };
     format!("{effect}; {next}.")
 }

@@ -146,7 +146,7 @@ fn with_settings(command: clap::Command, parent: &str) -> clap::Command {
         ("", "completions") | ("channels", "vapid") | ("outbox", _) => &[],
         ("", "migrate") => &["config", "database_url"],
         ("", "ready") => &["config", "listen"],
-        ("channels", "test") => &["config", "webhook_allow", "webhook_secret", "send_timeout"],
+        ("channels", "test") => &["config", "webhook_allow", "proxy", "webhook_secret", "send_timeout"],
         ("channels", _) => &["config"],
         ("dead", "purge") => &["config", "amqp_url"],
         _ => &["config", "url", "api_key"],

@@ -52,7 +52,7 @@ impl Send {
         let mut body = BTreeMap::new();
         for (name, value) in fields.into_iter().flatten().chain(now) {
             let json = match name {
-                "data" | "window" | "then" | "shared" => RawValue::from_string(value.into()),
+                "data" | "window" | "then" | "options" | "shared" => RawValue::from_string(value.into()),
                 _ => to_raw_value(value),
             };
             body.insert(name, json.with_context(|| format!("--{name} is not valid JSON"))?);

@@ -92,6 +92,9 @@ pub struct Fields {
     /// How long a webhook that answers 202 has to report its end
     #[arg(long, value_name = "DURATION")]
     complete_within: Option<String>,
+    /// What only some providers have, such as '{"cc": ["bob@example.com"]}'
+    #[arg(long, value_name = "JSON")]
+    options: Option<String>,
     /// high or low [default: high, and low for an import]
     #[arg(long, value_name = "PRIORITY")]
     priority: Option<String>,
@@ -137,6 +140,7 @@ impl Fields {
             ("retryDelays", &self.retry_delays),
             ("timeout", &self.timeout),
             ("completeWithin", &self.complete_within),
+            ("options", &self.options),
             ("priority", &self.priority),
             ("window", &self.window),
         ]);

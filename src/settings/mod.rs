@@ -91,10 +91,14 @@ settings! {
     time_zone: Option<Zone> = "", optional(parsed);
     /// Private hosts or CIDR ranges that webhooks may go to
     webhook_allow: Vec<String> = "", list;
+    /// An HTTP proxy for sends, such as http://proxy.internal:3128
+    proxy: Option<Url> = "", optional(http_url);
     /// The default app's signing secret, whsec_… [default: made at the first start]
     webhook_secret: Option<SigningSecret> = "", optional(parsed);
     /// The key that may do everything; needed to listen beyond loopback
     admin_key: Option<String> = "", optional(parsed);
+    /// Encrypts the secrets of apps' own channels; the same in every process
+    secret_key: Option<String> = "", optional(parsed);
     /// Where people reach the producers, for the links that acknowledge and unsubscribe
     public_url: Option<Url> = "", optional(http_url);
     /// The origins of pages that may call the API, such as https://app.example.com
@@ -158,6 +162,10 @@ impl Settings {
         ensure!(
             self.public_url.as_ref().is_none_or(|url| url.query().or(url.fragment()).or(url.password()).is_none()),
             "public_url: it goes into mails, and takes no query or password; write it like https://notify.example.com"
+        );
+        ensure!(
+            self.secret_key.as_ref().is_none_or(|key| key.len() >= 16),
+            "secret_key: it must have at least 16 characters; make one with `openssl rand -base64 32`"
         );
         let (lease, send_timeout) = (self.lease(), self.send_timeout());
         ensure!(

@@ -71,6 +71,7 @@ impl Settings {
     pub fn for_channels(&self) -> punctual_channels::Settings {
         punctual_channels::Settings {
             webhook_allow: self.webhook_allow.clone(),
+            proxy: self.proxy.clone(),
             channels: self.tables.channels.clone(),
             destinations: self.tables.destinations.clone(),
         }
@@ -79,6 +80,7 @@ impl Settings {
     pub fn for_service(&self) -> punctual_service::Settings {
         punctual_service::Settings {
             public_url: self.public_url.clone(),
+            secret_key: self.secret_key.clone(),
             retention: self.retention,
             retry_delays: self.retry_delays.clone(),
         }

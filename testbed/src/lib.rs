@@ -29,6 +29,7 @@ pub mod programs;
 pub mod promises;
 mod rabbit;
 pub mod shared;
+mod tinyproxy;
 mod wait;
 
 #[cfg(feature = "harness")]
@@ -39,4 +40,5 @@ pub use port::Port;
 pub use postgres::Postgres;
 pub use process::Process;
 pub use rabbit::Rabbit;
+pub use tinyproxy::Tinyproxy;
 pub use wait::{PATIENCE, eventually, eventually_some, eventually_within};

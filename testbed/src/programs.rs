@@ -86,6 +86,15 @@ pub const PGBOUNCER: Program = Program {
     pinned: false,
 };
 
+pub const TINYPROXY: Program = Program {
+    executable: "tinyproxy",
+    variable: "TEST_TINYPROXY_BIN",
+    debian_folder: None,
+    conda_package: None,
+    apt_packages: &["tinyproxy-bin"],
+    pinned: false,
+};
+
 impl Program {
     /// The executable's path, after installing it if need be.
     pub fn find(&self) -> Result<PathBuf> {

@@ -75,6 +75,7 @@ fn install_programs() {
         programs::CHROMEDRIVER,
         programs::FAKETIME,
         programs::PGBOUNCER,
+        programs::TINYPROXY,
     ] {
         if let Err(error) = program.find() {
             eprintln!("warning: some tests will fail, because {error:#}");

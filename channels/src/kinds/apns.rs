@@ -12,7 +12,7 @@ use url::Url;
 
 use super::Kind;
 use crate::{
-    Advice, Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
     config::Config,
     credential::{Credential, jwt, token_in},
@@ -21,7 +21,8 @@ use crate::{
     numbers::raw_json,
 };
 
-pub(super) const KIND: Kind = Kind::new("apns", &["key", "key_id", "team_id", "topic", "sandbox", "endpoint"], build);
+pub(super) const KIND: Kind = Kind::new("apns", &["key", "key_id", "team_id", "topic", "sandbox", "endpoint"], build)
+    .public(&["key_id", "team_id", "topic", "sandbox", "endpoint"]);
 
 const LARGEST_BODY: usize = 4096;
 /// Apple refuses a token that is renewed within 20 minutes, or used for over 60.
@@ -92,7 +93,7 @@ impl Channel for Apns {
         payload(message).map(drop)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let message = outgoing.message();
         let sign = async {
             let claims = json!({ "iss": self.team, "iat": outgoing.epoch_seconds() });
@@ -113,7 +114,9 @@ impl Channel for Apns {
         headers.insert("apns-id", id.clone());
         headers.insert("apns-collapse-id", id);
 
-        let Some(reply) = self.client.deliver(request).await? else { return Ok(()) };
+        let Some(reply) = self.client.deliver(request).await? else {
+            return Ok(Receipt::with_id(Some(&outgoing.notification.id.to_string())));
+        };
         let body = reply.json();
         let reason = body["reason"].as_str();
         let error = reply.error_saying(reason).hiding(&[token_in(&authorization)]);

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::Kind;
 use crate::{
-    Advice, Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
     chat::{self, Verdict},
     config::Config,
@@ -58,7 +58,7 @@ impl Channel for DingTalk {
         payload(message, NotificationId::default()).map(|_| None)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let (mut url, mut signs) = (self.url.clone(), Vec::new());
         if let Some(secret) = &self.secret {
             let millis = outgoing.now.0.to_string();
@@ -68,7 +68,7 @@ impl Channel for DingTalk {
             signs = vec![url_encoded(&sign), sign];
         }
         let reply = chat::post(&self.client, &url, &payload(&outgoing.message(), outgoing.notification.id)?).await?;
-        VERDICT.of(&reply).map_err(|error| {
+        VERDICT.of(&reply).map(|()| Receipt::default()).map_err(|error| {
             let is_shut_out = error.advice == Advice::Throttled && reply.status.is_success();
             error.hiding(&signs).after(is_shut_out.then_some(PENALTY))
         })

@@ -20,7 +20,7 @@ use serde_json::Value;
 
 use super::Kind;
 use crate::{
-    Message, Outgoing, SendError,
+    Message, Outgoing, Receipt, SendError,
     channel::Channel,
     config::Config,
     net::Network,
@@ -29,8 +29,9 @@ use crate::{
 };
 
 /// Each send in flight is a connection, and servers allow a client few of those.
-pub(super) const KIND: Kind =
-    Kind::new("email", &["url", "username", "password", "from", "reply_to", "html"], build).concurrency(10);
+pub(super) const KIND: Kind = Kind::new("email", &["url", "username", "password", "from", "reply_to", "html"], build)
+    .public(&["url", "username", "from", "reply_to", "html"])
+    .concurrency(10);
 
 const ADDRESS: &str = "one e-mail address, like \"ann@example.com\" or \"Ann <ann@example.com>\"";
 const MAX_MAILBOX: usize = 512;
@@ -44,13 +45,13 @@ struct Email {
     pool: Pool,
 }
 
-fn build(config: &mut Config<'_>, _: &Network) -> anyhow::Result<Box<dyn Channel>> {
-    let pool = Pool::new(Server::new(config)?);
+fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn Channel>> {
+    let pool = Pool::new(Server::new(config, network.dialer())?);
     let read = |key, text: String| mailbox(&text).with_context(|| format!("`{key}` must be {ADDRESS}"));
     Ok(Box::new(Email {
         from: read("from", config.required(Config::text, "from", "\"Reminders <reminders@example.com>\"")?)?,
         reply_to: config.text("reply_to")?.map(|text| read("reply_to", text)).transpose()?,
-        html: config.text("html")?.map(|source| Template::new("html", &source, Escape::Html)).transpose()?,
+        html: config.text("html")?.map(|source| config.template("html", &source, Escape::Html)).transpose()?,
         pool,
     }))
 }
@@ -140,8 +141,8 @@ impl Channel for Email {
         self.html(&Message { to: Some("ann@example.com"), ..*message }, NotificationId::default()).map(drop)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
-        self.pool.send(&self.compose(outgoing)?).await
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
+        self.pool.send(&self.compose(outgoing)?).await.map(|()| Receipt::default())
     }
 
     async fn check(&self) -> Result<(), SendError> {

@@ -12,7 +12,7 @@ use url::Url;
 
 use super::Kind;
 use crate::{
-    Advice, Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
     config::Config,
     credential::{Credential, jwt, token_in},
@@ -20,8 +20,9 @@ use crate::{
     net::{self, Client, Network, Reply},
 };
 
-pub(super) const KIND: Kind =
-    Kind::new("fcm", &["credentials", "project", "endpoint"], build).rate(600_000, Duration::from_mins(1));
+pub(super) const KIND: Kind = Kind::new("fcm", &["credentials", "project", "endpoint"], build)
+    .public(&["project", "endpoint"])
+    .rate(600_000, Duration::from_mins(1));
 
 const SCOPE: &str = "https://www.googleapis.com/auth/firebase.messaging";
 const ADDRESS: &str = "a device's registration token, or a topic like \"/topics/news\"";
@@ -183,8 +184,8 @@ impl Channel for Fcm {
         addressed(&Message { to: Some("token"), ..*message }).map(drop)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
-        self.post(&payload(outgoing)?, outgoing.now).await
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
+        self.post(&payload(outgoing)?, outgoing.now).await.map(|()| Receipt::default())
     }
 
     async fn check(&self) -> Result<(), SendError> {

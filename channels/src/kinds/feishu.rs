@@ -9,7 +9,7 @@ use url::Url;
 
 use super::Kind;
 use crate::{
-    Advice, Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
     chat::{self, Verdict},
     config::Config,
@@ -60,7 +60,7 @@ impl Channel for Feishu {
         payload(message).map(|_| None)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let mut payload = payload(&outgoing.message())?;
         let seconds = outgoing.epoch_seconds().to_string();
         // The time and the secret are the key, and the signed text is empty.
@@ -70,7 +70,7 @@ impl Channel for Feishu {
             payload["timestamp"] = seconds.into();
         }
         let reply = chat::post(&self.client, &self.url, &payload).await?;
-        VERDICT.of(&reply).map_err(|error| error.hiding(sign.as_slice()))
+        VERDICT.of(&reply).map(|()| Receipt::default()).map_err(|error| error.hiding(sign.as_slice()))
     }
 
     async fn check(&self) -> Result<(), SendError> {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use punctual_shared::domain::{DestinationId, Invalid};
 
 use super::Kind;
-use crate::{Message, Outgoing, SendError, channel::Channel};
+use crate::{Message, Outgoing, Receipt, SendError, channel::Channel};
 
 pub(super) const KIND: Kind = Kind::new("inbox", &[], |_, _| Ok(Box::new(Inbox)));
 
@@ -23,7 +23,7 @@ impl Channel for Inbox {
     }
 
     /// The item is written in the transaction that records the notification as SENT, and so exactly once.
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
-        Ok(self.accept(&outgoing.message()).map(drop)?)
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
+        Ok(self.accept(&outgoing.message()).map(|_| Receipt::default())?)
     }
 }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use punctual_shared::domain::{DestinationId, Invalid};
 
 use super::Kind;
-use crate::{Message, Outgoing, SendError, channel::Channel, public_recipient};
+use crate::{Message, Outgoing, Receipt, SendError, channel::Channel, public_recipient};
 
 pub(super) const KIND: Kind = Kind::new("log", &[], |_, _| Ok(Box::new(Log)));
 
@@ -16,7 +16,7 @@ impl Channel for Log {
         Ok(None)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let notification = outgoing.notification;
         // Text fields are quoted and escaped by each log format, so a user cannot forge a line.
         tracing::info!(
@@ -26,6 +26,6 @@ impl Channel for Log {
             content = notification.content.as_str(),
             "notification"
         );
-        Ok(())
+        Ok(Receipt::default())
     }
 }

@@ -42,8 +42,12 @@ type Build = fn(&mut Config<'_>, &Network) -> anyhow::Result<Box<dyn Channel>>;
 pub(crate) struct Kind {
     /// What `kind` says in the settings.
     pub name: &'static str,
-    /// The keys that its table may have, beside `kind`, `rate` and `concurrency`.
+    /// The keys that its table may have, beside those of every channel.
     pub keys: &'static [&'static str],
+    /// Those of them that the API shows of an app's own channel. All others are secrets, as is a URL with a secret in it.
+    pub public_keys: &'static [&'static str],
+    /// The members that a notification's `options` may have.
+    pub options: &'static [&'static str],
     /// The provider's own limits, which apply unless the settings give others.
     pub limits: Limits,
     pub build: Build,
@@ -51,7 +55,17 @@ pub(crate) struct Kind {
 
 impl Kind {
     const fn new(name: &'static str, keys: &'static [&'static str], build: Build) -> Self {
-        Self { name, keys, limits: Limits { rate: None, concurrency: None }, build }
+        Self { name, keys, public_keys: &[], options: &[], limits: Limits { rate: None, concurrency: None }, build }
+    }
+
+    const fn public(mut self, keys: &'static [&'static str]) -> Self {
+        self.public_keys = keys;
+        self
+    }
+
+    const fn options(mut self, names: &'static [&'static str]) -> Self {
+        self.options = names;
+        self
     }
 
     const fn rate(mut self, count: u32, period: Duration) -> Self {

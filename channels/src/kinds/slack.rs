@@ -9,7 +9,7 @@ use url::Url;
 
 use super::Kind;
 use crate::{
-    Advice, Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
     chat,
     config::Config,
@@ -45,11 +45,11 @@ impl Channel for Slack {
         payload(message).map(|_| None)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let reply = chat::post(&self.client, &self.url, &payload(&outgoing.message())?).await?;
         // A webhook answers in plain text. Slack's other URLs say no with a 200 and JSON.
         match reply.status.is_success() {
-            true if reply.body.trim_ascii() == b"ok" || reply.json()["ok"] == true => Ok(()),
+            true if reply.body.trim_ascii() == b"ok" || reply.json()["ok"] == true => Ok(Receipt::default()),
             true if reply.json()["ok"] != false => Err(reply.unreadable()),
             true => Err(SendError::refused(Advice::Permanent, "slack_refused", String::from_utf8_lossy(&reply.body))),
             false => Err(reply.error()),

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::Kind;
 use crate::{
-    Message, Outgoing, SendError,
+    Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
     chat::{self, WORD_JOINER},
     config::Config,
@@ -18,7 +18,8 @@ use crate::{
     net::{Client, Network},
 };
 
-pub(super) const KIND: Kind = Kind::new("telegram", &["token", "endpoint"], build).rate(30, Duration::from_secs(1));
+pub(super) const KIND: Kind =
+    Kind::new("telegram", &["token", "endpoint"], build).public(&["endpoint"]).rate(30, Duration::from_secs(1));
 
 const MAX_TEXT: usize = 4096;
 const CHAT: &str = "a chat's id like \"-1001234567890\", or a public channel's name like \"@news_feed\"";
@@ -103,8 +104,8 @@ impl Channel for Telegram {
         payload(&Message { to: Some("1"), ..*message }).map(drop)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
-        self.call(&self.send_message, &payload(&outgoing.message())?).await
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
+        self.call(&self.send_message, &payload(&outgoing.message())?).await.map(|()| Receipt::default())
     }
 
     async fn check(&self) -> Result<(), SendError> {

@@ -28,7 +28,7 @@ use web_push_native::{
 
 use super::Kind;
 use crate::{
-    Advice, Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
     config::Config,
     credential::jwt,
@@ -38,7 +38,7 @@ use crate::{
     redact,
 };
 
-pub(super) const KIND: Kind = Kind::new("webpush", &["private_key", "subject"], build);
+pub(super) const KIND: Kind = Kind::new("webpush", &["private_key", "subject"], build).public(&["subject"]);
 
 /// Every push service takes a body this large. Encryption leaves `LARGEST_TEXT` of it.
 const RECORD_SIZE: u32 = 4096;
@@ -180,7 +180,7 @@ impl Channel for WebPush {
         self.accept(&Message { to: Some(address), ..Message::default() }).ok()?
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let (message, id) = (outgoing.message(), outgoing.notification.id);
         let subscription = Subscription::of(&message)?;
         let body = subscription.encrypt(payload(&message, id)?)?;
@@ -194,7 +194,7 @@ impl Channel for WebPush {
         // A second copy replaces one that still waits. A topic has at most 32 characters.
         headers.insert("topic", net::header(&id.0.simple().to_string())?);
 
-        let Some(reply) = self.client.deliver(request).await? else { return Ok(()) };
+        let Some(reply) = self.client.deliver(request).await? else { return Ok(Receipt::default()) };
         let error = reply.error().hiding(&redact::secrets_in(endpoint));
         Err(match reply.status.as_u16() {
             404 | 410 => error.named(DEAD_TOKEN),

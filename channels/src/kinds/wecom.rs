@@ -9,7 +9,7 @@ use url::Url;
 
 use super::Kind;
 use crate::{
-    Advice, Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
     chat::{self, Verdict, WORD_JOINER},
     config::Config,
@@ -56,8 +56,10 @@ impl Channel for WeCom {
         payload(message).map(|_| None)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
-        VERDICT.of(&chat::post(&self.client, &self.url, &payload(&outgoing.message())?).await?)
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
+        VERDICT
+            .of(&chat::post(&self.client, &self.url, &payload(&outgoing.message())?).await?)
+            .map(|()| Receipt::default())
     }
 
     async fn check(&self) -> Result<(), SendError> {

@@ -2,7 +2,6 @@
 
 use std::{
     error::Error,
-    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -17,8 +16,8 @@ use parking_lot::Mutex;
 use url::Url;
 
 use super::{
-    connect::{Connector, Protocol, not_connected},
-    guard::{Forbidden, Guard},
+    connect::{Connector, Dialer, Protocol, not_connected},
+    guard::Forbidden,
     pooled_origins::PooledOrigins,
     reply::Reply,
     request::{self, Request},
@@ -45,8 +44,8 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub(super) fn new(guard: Option<Arc<Guard>>, protocol: Protocol) -> Self {
-        let (connector, is_http2) = (Connector { guard, protocol }, protocol == Protocol::Http2);
+    pub(super) fn new(dialer: Dialer, protocol: Protocol) -> Self {
+        let (connector, is_http2) = (Connector { dialer, protocol }, protocol == Protocol::Http2);
         let idle_limit = if is_http2 { HTTP2_IDLE_LIMIT } else { HTTP1_IDLE_LIMIT };
         let http = legacy::Client::builder(TokioExecutor::new())
             .timer(TokioTimer::new())
@@ -65,7 +64,7 @@ impl Client {
 
     /// Refuses a URL that the guard would surely stop at connection.
     pub fn admit(&self, url: &Url) -> Result<(), Forbidden> {
-        match (&self.connector.guard, url.host()) {
+        match (&self.connector.dialer.guard, url.host()) {
             (Some(guard), Some(host)) => guard.admit(&host),
             _ => Ok(()),
         }

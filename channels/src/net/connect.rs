@@ -1,4 +1,4 @@
-//! Opens a connection: lookup, guard, TCP and TLS, all within one time limit.
+//! Opens a connection: lookup, guard, TCP or a tunnel, and TLS, all within one time limit.
 
 use std::{
     error::Error,
@@ -25,6 +25,7 @@ use tower_service::Service;
 use super::{
     guard::{Forbidden, Guard},
     lookup,
+    proxy::Proxy,
 };
 use crate::{Advice, SendError, error::with_causes};
 
@@ -42,19 +43,78 @@ pub(super) enum Protocol {
     Other,
 }
 
-/// A bare connection to a host in the settings.
-pub(crate) async fn open(host: &str, port: u16, tls: bool) -> Result<Stream, BoxError> {
-    let uri = format!("{}://{host}:{port}", if tls { Scheme::HTTPS } else { Scheme::HTTP }).parse()?;
-    Connector { guard: None, protocol: Protocol::Other }.connect(uri).await
+/// Opens TCP connections, to no address that its guard forbids.
+#[derive(Clone, Default)]
+pub(crate) struct Dialer {
+    pub(super) guard: Option<Arc<Guard>>,
+    pub(super) proxy: Option<Arc<Proxy>>,
+}
+
+impl Dialer {
+    /// A bare connection, for another protocol than HTTP.
+    pub async fn open(&self, host: &str, port: u16, tls: bool) -> Result<Stream, BoxError> {
+        let uri = format!("{}://{host}:{port}", if tls { Scheme::HTTPS } else { Scheme::HTTP }).parse()?;
+        Connector { dialer: self.clone(), protocol: Protocol::Other }.connect(uri).await
+    }
+
+    async fn dial(self, uri: Uri) -> Result<TokioIo<TcpStream>, BoxError> {
+        let host = uri.host().unwrap_or_default();
+        // A literal address never reaches the resolver.
+        let literal = host.trim_matches(['[', ']']).parse::<IpAddr>();
+        if let (Some(guard), Ok(address)) = (&self.guard, &literal)
+            && !guard.permits(*address)
+        {
+            return Err(Forbidden(address.to_string()).into());
+        }
+        let Some(proxy) = self.proxy else {
+            let mut tcp = HttpConnector::new_with_resolver(Resolver(self.guard));
+            tcp.enforce_http(false);
+            tcp.set_nodelay(true);
+            // This one is shared out among a name's addresses, so that a dead one leaves time for the next.
+            tcp.set_connect_timeout(Some(CONNECT_LIMIT));
+            return Ok(tcp.call(uri).await?);
+        };
+        let port = uri.port_u16().unwrap_or(if uri.scheme() == Some(&Scheme::HTTPS) { 443 } else { 80 });
+        // Given the name, the proxy would look it up again, and might find an address that the guard has not seen.
+        let targets = match self.guard.is_some() && literal.is_err() {
+            true => Resolver(self.guard)
+                .call(host.parse()?)
+                .await?
+                .map(|it| SocketAddr::new(it.ip(), port).to_string())
+                .collect(),
+            false => vec![format!("{host}:{port}")],
+        };
+        let mut tunnel = Err(anyhow::anyhow!("{host} has no address"));
+        for target in targets {
+            if tunnel.is_err() {
+                tunnel = proxy.connect(&target).await;
+            }
+        }
+        Ok(tunnel?)
+    }
+}
+
+impl Service<Uri> for Dialer {
+    type Response = TokioIo<TcpStream>;
+    type Error = BoxError;
+    type Future = Pending<Self::Response>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, uri: Uri) -> Self::Future {
+        Box::pin(self.clone().dial(uri))
+    }
 }
 
 #[derive(Clone)]
 pub(super) struct Connector {
-    pub guard: Option<Arc<Guard>>,
+    pub dialer: Dialer,
     pub protocol: Protocol,
 }
 
-pub(super) fn not_connected(error: &(dyn Error + 'static)) -> SendError {
+pub(crate) fn not_connected(error: &(dyn Error + 'static)) -> SendError {
     match successors(Some(error), |&error| error.source()).find_map(|error| error.downcast_ref::<Forbidden>()) {
         Some(forbidden) => SendError::refused(Advice::Permanent, "address_forbidden", forbidden.to_string()),
         None => SendError::refused(Advice::Unreachable, "connect_failed", with_causes(error)),
@@ -67,22 +127,10 @@ impl Connector {
     }
 
     async fn connect(self, uri: Uri) -> Result<Stream, BoxError> {
-        // A literal address never reaches the resolver.
-        let literal = uri.host().unwrap_or_default().trim_matches(['[', ']']).parse::<IpAddr>();
-        if let (Some(guard), Ok(address)) = (&self.guard, literal)
-            && !guard.permits(address)
-        {
-            return Err(Forbidden(address.to_string()).into());
-        }
-        let mut tcp = HttpConnector::new_with_resolver(Resolver(self.guard));
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        // This one is shared out among a name's addresses, so that a dead one leaves time for the next.
-        tcp.set_connect_timeout(Some(CONNECT_LIMIT));
         let connecting: Pending<Stream> = if uri.scheme() == Some(&Scheme::HTTPS) {
-            HttpsConnector::from((tcp, tls(self.protocol).await?)).call(uri)
+            HttpsConnector::from((self.dialer, tls(self.protocol).await?)).call(uri)
         } else {
-            Box::pin(async move { Ok(MaybeHttpsStream::Http(tcp.call(uri).await?)) })
+            Box::pin(async move { Ok(MaybeHttpsStream::Http(self.dialer.dial(uri).await?)) })
         };
         let late = |_| io::Error::new(io::ErrorKind::TimedOut, format!("no connection within {CONNECT_LIMIT:?}"));
         tokio::time::timeout(CONNECT_LIMIT, connecting).await.map_err(late)?

@@ -79,12 +79,14 @@ impl Guard {
     }
 
     /// Refuses what is known to be forbidden without a lookup.
-    pub fn admit(&self, host: &Host<&str>) -> Result<(), Forbidden> {
-        let permitted = match *host {
-            Host::Ipv4(address) => self.permits(address.into()),
-            Host::Ipv6(address) => self.permits(address.into()),
-            Host::Domain(name @ ("localhost" | "localhost.")) => {
-                self.lists(name) || self.permits(Ipv4Addr::LOCALHOST.into()) || self.permits(Ipv6Addr::LOCALHOST.into())
+    pub fn admit(&self, host: &Host<impl AsRef<str>>) -> Result<(), Forbidden> {
+        let permitted = match host {
+            Host::Ipv4(address) => self.permits((*address).into()),
+            Host::Ipv6(address) => self.permits((*address).into()),
+            Host::Domain(name) if matches!(name.as_ref(), "localhost" | "localhost.") => {
+                self.lists(name.as_ref())
+                    || self.permits(Ipv4Addr::LOCALHOST.into())
+                    || self.permits(Ipv6Addr::LOCALHOST.into())
             }
             Host::Domain(_) => true,
         };

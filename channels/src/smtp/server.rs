@@ -18,7 +18,7 @@ use crate::{
     Advice, SendError,
     config::Config,
     error::{LOGIN_REFUSED, with_causes},
-    net,
+    net::{Dialer, not_connected},
 };
 
 /// Some servers hold their greeting back for several seconds on purpose.
@@ -38,6 +38,7 @@ enum Tls {
 }
 
 pub(crate) struct Server {
+    dialer: Dialer,
     host: String,
     port: u16,
     tls: Tls,
@@ -47,7 +48,7 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub fn new(config: &mut Config<'_>) -> anyhow::Result<Self> {
+    pub fn new(config: &mut Config<'_>, dialer: Dialer) -> anyhow::Result<Self> {
         let url = Url::parse(&config.required(Config::text, "url", EXAMPLE)?).ok();
         let url = url.filter(|url| url.has_host() && url.path().len() <= 1 && url.fragment().is_none());
         let url = url.with_context(|| {
@@ -77,13 +78,13 @@ impl Server {
             Tls::Required => 587,
             Tls::None | Tls::Opportunistic => 25,
         });
-        Ok(Self { host, port, tls, login, starttls: OnceCell::new() })
+        Ok(Self { dialer, host, port, tls, login, starttls: OnceCell::new() })
     }
 
     pub(super) async fn connect(&self) -> Result<AsyncSmtpConnection, SendError> {
         let down = |message: String| SendError::refused(Advice::Unreachable, "connect_failed", message);
         let connecting = async {
-            let mut connection = self.greet().await.map_err(|error| down(with_causes(&*error)))?;
+            let mut connection = self.greet().await.map_err(|error| not_connected(&*error))?;
             let Some(login) = &self.login else { return Ok(connection) };
             match connection.auth(DEFAULT_MECHANISMS, login).await {
                 Ok(_) => Ok(connection),
@@ -98,7 +99,7 @@ impl Server {
     }
 
     async fn greet(&self) -> Result<AsyncSmtpConnection, BoxError> {
-        let stream = Stream(TokioIo::new(net::open(&self.host, self.port, self.tls == Tls::Implicit).await?));
+        let stream = Stream(TokioIo::new(self.dialer.open(&self.host, self.port, self.tls == Tls::Implicit).await?));
         let me = ClientId::default();
         let mut connection = AsyncSmtpConnection::connect_with_transport(Box::new(stream), &me).await?;
         if self.tls == Tls::Required || (self.tls == Tls::Opportunistic && connection.can_starttls()) {
@@ -132,7 +133,8 @@ mod tests {
             ("smtps://ann:pw@mail.example.com", Tls::Implicit, 465),
         ] {
             let table = toml::Table::from_iter([("url".to_owned(), url.into())]);
-            let server = Server::new(&mut Config::new(&table)).unwrap();
+            let server =
+                Server::new(&mut Config::new(&table, crate::config::Author::Operator), Dialer::default()).unwrap();
             assert_eq!((server.tls, server.port), (tls, port), "{url}");
         }
     }

@@ -33,7 +33,7 @@ async fn firefoxs_library_decrypts_a_push_up_to_the_largest_that_is_accepted() {
         ..Notification::default()
     };
     let mut sized = (3800..4096).rev().map(|size| saying("x".repeat(size)));
-    let largest = sized.find(|notification| channels.route(&notification.into()).is_ok()).unwrap();
+    let largest = sized.find(|notification| channels.of_operator().route(&notification.into()).is_ok()).unwrap();
 
     for notification in [saying("Stand \"up\" 🙂".into()), largest] {
         let outgoing = Outgoing::new(&notification, 1, Moment::system_now(), &[]);

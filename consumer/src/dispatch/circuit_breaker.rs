@@ -16,6 +16,8 @@ use crate::pipeline::DestinationSignal;
 const DOWN_AFTER: usize = 20;
 /// For a 429 without `Retry-After`, and before the first probe.
 const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
+/// Between the probes of a channel whose sender is refused. Quicker logins with a wrong password could lock its account.
+const SENDER_PAUSE: Duration = Duration::from_secs(60);
 /// Added to a pause, so that the 429s of one wave of sends make one write.
 const SLACK: Duration = Duration::from_millis(100);
 /// What has been seen of destinations and hosts is a hint, so past this many it is simply forgotten.
@@ -92,6 +94,10 @@ impl CircuitBreaker {
                 let streak = self.streaks.entry(scope).or_default();
                 *streak = streak.saturating_add(1);
                 (*streak >= DOWN_AFTER).then(|| self.pause(scope, now + DEFAULT_PAUSE, true))?
+            }
+            DestinationSignal::SenderRefused(wait) => {
+                let paused = if seen.is_shared { Scope::of_every_app(scope.destination) } else { scope };
+                self.pause(paused, now + wait.unwrap_or(SENDER_PAUSE), true)
             }
             DestinationSignal::Throttled(wait) => {
                 self.streaks.remove(&scope);

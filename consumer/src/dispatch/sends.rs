@@ -123,7 +123,7 @@ impl Dispatcher {
             let (result, signal) = consumer.attempt(row).await;
             let about = &result.claimed.notification;
             let is_news = is_probe || signal != DestinationSignal::Answered;
-            let is_shared = is_news && consumer.service.channels.is_shared(&about.channel, place.destination);
+            let is_shared = is_news && consumer.service.channels.is_shared(about, place.destination);
             let seen = Observation { scope: place.scope(), signal, is_shared, is_probe, started: result.started };
             let names = is_news.then(|| Names::of(about));
             // The recorder outlives every sender.

@@ -75,8 +75,8 @@ fn notification(
 /// Says whose rows were due by `due` and still wait, and for what.
 async fn backlog_lines(consumer: &Consumer, due: Moment) -> anyhow::Result<Vec<String>> {
     let (backlogs, more) = consumer.service.overdue_backlogs(due, APP, MAX_BACKLOGS).await?;
-    let lines = backlogs.iter().map(|Backlog { app, channel, host, count, waiting_for, .. }| {
-        let cause = match waiting_for {
+    let lines = backlogs.iter().map(|Backlog { app, channel, host, count, waiting_for, cause, .. }| {
+        let hold = match waiting_for {
             Some(WaitingFor::Outage) => "outage",
             Some(WaitingFor::Throttled) => "throttled",
             Some(WaitingFor::Rate) => "rate",
@@ -84,7 +84,8 @@ async fn backlog_lines(consumer: &Consumer, due: Moment) -> anyhow::Result<Vec<S
             // An overdue row has already waited out its window and its retry delay.
             Some(WaitingFor::Window | WaitingFor::Retry | WaitingFor::Completion) | None => "no free slot",
         };
-        format!("{count} wait on {channel}: {cause}, {}", place(app, host.as_deref()))
+        let cause = cause.as_ref().map(|code| format!(", after {code}")).unwrap_or_default();
+        format!("{count} wait on {channel}: {hold}, {}{cause}", place(app, host.as_deref()))
     });
     Ok(lines.chain((more > 0).then(|| format!("and {more} more"))).collect())
 }

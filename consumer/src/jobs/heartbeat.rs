@@ -38,15 +38,9 @@ pub(crate) async fn run(consumer: &Consumer, shutdown: &CancellationToken) {
         sent: 0,
     };
     // A counter that first appears at 1 shows no increase.
-    for channel in consumer.service.channels.describe() {
+    for channel in consumer.service.channels.names() {
         for outcome in OUTCOMES {
-            drop(
-                consumer
-                    .service
-                    .metrics
-                    .outcomes
-                    .get_or_create(&OutcomeLabels { channel: channel.name.clone(), outcome }),
-            );
+            drop(consumer.service.metrics.outcomes.get_or_create(&OutcomeLabels { channel: channel.clone(), outcome }));
         }
     }
     while !shutdown.is_cancelled() {
@@ -70,9 +64,9 @@ async fn beat(consumer: &Consumer, report: &mut ConsumerReport) -> Result<(), St
     report.timer = timer.kind().as_str().into();
     report.broker = timer.broker_state().as_str().into();
     report.in_flight = metrics.in_flight.get();
-    report.sent = channels.describe().into_iter().map(|channel| sent(channel.name)).sum::<u64>().cast_signed();
+    report.sent = channels.names().into_iter().map(sent).sum::<u64>().cast_signed();
     store.writer().report_consumer(report.clone()).await?;
-    let first_due = store.reader().overdue(now, 1).await?.first_due;
+    let first_due = store.reader().overdue_rows(now, 1).await?.first().map(|row| row.due);
     metrics.oldest_overdue.set(first_due.map_or(0.0, |due| now.since(Moment(due)).as_secs_f64()));
     Ok(())
 }

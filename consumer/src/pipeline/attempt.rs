@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use punctual_channels::{Advice, Reception, SendError};
+use punctual_channels::{Advice, Receipt, SendError};
 use punctual_service::result_of;
 use punctual_shared::{
-    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, Moment, Period, SentAs, Timeout},
+    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, Moment, Outcome, Period, SentAs, Timeout},
     store::StoreError,
 };
 
@@ -20,6 +20,7 @@ pub(crate) enum DestinationSignal {
     Answered,
     Unreachable,
     Throttled(Option<Duration>),
+    SenderRefused(Option<Duration>),
 }
 
 impl DestinationSignal {
@@ -27,6 +28,7 @@ impl DestinationSignal {
         match result {
             Err(SendError { advice: Advice::Unreachable, .. }) => Self::Unreachable,
             Err(SendError { advice: Advice::Throttled, retry_after, .. }) => Self::Throttled(*retry_after),
+            Err(SendError { advice: Advice::SenderRefused, retry_after, .. }) => Self::SenderRefused(*retry_after),
             _ => Self::Answered,
         }
     }
@@ -34,7 +36,7 @@ impl DestinationSignal {
 
 impl Consumer {
     pub(crate) async fn attempt(&self, mut row: ClaimedNotification) -> (AttemptResult, DestinationSignal) {
-        let Ok(app) = self.apps.get(&self.service.store, &row).await else {
+        let Ok(app) = self.apps.get(&self.service, &row).await else {
             return (self.release(row), DestinationSignal::None);
         };
         let own_timeout = self.service.channels.timeout(&row.notification);
@@ -57,8 +59,19 @@ impl Consumer {
                 let sent = self.send(&mut row, &app, &mut draft, limit, started).await;
                 let signal = DestinationSignal::of(&sent);
                 let outcome = match sent {
-                    Ok(Reception::Done) => AttemptOutcome::Sent,
-                    Ok(Reception::Accepted) => AttemptOutcome::Accepted { until: self.service.now() + run_time },
+                    Ok(Receipt { is_only_accepted: true, .. }) if !run_time.is_zero() => {
+                        AttemptOutcome::Accepted { until: self.service.now() + run_time }
+                    }
+                    Ok(Receipt { provider_id, .. }) => {
+                        draft.sent_as.provider_id = provider_id;
+                        AttemptOutcome::Sent
+                    }
+                    // The run may have begun, and a retry would overlap it. Only its own 500 says that its route has given up.
+                    Err(SendError { failure, .. })
+                        if !run_time.is_zero() && failure.outcome == Outcome::Unknown && failure.code != "http_500" =>
+                    {
+                        AttemptOutcome::Accepted { until: self.service.now() + run_time }
+                    }
                     Err(error) => self.service.after_error(&row, error),
                 };
                 (outcome, signal)
@@ -114,7 +127,7 @@ impl Consumer {
     ) -> Result<Vec<AttemptResult>, StoreError> {
         let (now, mut results) = (self.service.now(), Vec::with_capacity(rows.len()));
         for row in rows {
-            let (app, outcome) = (self.apps.get(&self.service.store, &row).await?, outcome(&row, now));
+            let (app, outcome) = (self.apps.get(&self.service, &row).await?, outcome(&row, now));
             results.push(result_of(row, &app, outcome, now));
         }
         Ok(results)

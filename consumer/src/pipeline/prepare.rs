@@ -44,7 +44,9 @@ impl Consumer {
         self.take_turn(row).await?;
         self.check(row, app, limit, draft).await?;
         self.render(row, app, &contact, draft).await?;
-        if row.notification.extras.category.is_some() && self.service.channels.is_mail(&row.notification.channel) {
+        if row.notification.extras.category.is_some()
+            && self.service.channels.of(&row.notification.app).is_mail(&row.notification.channel)
+        {
             draft.unsubscribe_url = self.service.unsubscribe_url(&row.notification).await.map_err(|_| self.later())?;
         }
         self.count_against_cap(row, app, draft).await
@@ -69,7 +71,7 @@ impl Consumer {
             cancelled(CancelReason::Muted)
         } else if about.to.is_none()
             && draft.addresses.is_empty()
-            && self.service.channels.needs_address(&about.channel)
+            && self.service.channels.of(&about.app).needs_address(&about.channel)
         {
             cancelled(CancelReason::NoAddress)
         } else {
@@ -78,7 +80,7 @@ impl Consumer {
     }
 
     async fn take_turn(&self, row: &ClaimedNotification) -> Result<(), AttemptOutcome> {
-        match self.service.take_turn(&row.notification).await.map_err(|_| self.later())? {
+        match self.service.take_turn(row).await.map_err(|_| self.later())? {
             Turn::Go => Ok(()),
             Turn::Cancel => Err(AttemptOutcome::Cancelled { reason: CancelReason::Overlap }),
             Turn::Wait => {

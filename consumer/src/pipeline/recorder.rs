@@ -151,7 +151,7 @@ fn label(outcome: &AttemptOutcome) -> Option<&'static str> {
     let [sent, retried, failed, expired, cancelled] = OUTCOMES;
     match outcome {
         AttemptOutcome::Sent => Some(sent),
-        AttemptOutcome::Retry { .. } => Some(retried),
+        AttemptOutcome::Retry { .. } | AttemptOutcome::Deferred { .. } => Some(retried),
         AttemptOutcome::Failed { .. } => Some(failed),
         AttemptOutcome::Expired => Some(expired),
         AttemptOutcome::Cancelled { .. } => Some(cancelled),
@@ -169,6 +169,9 @@ fn log(AttemptResult { claimed, outcome, .. }: &AttemptResult) {
         AttemptOutcome::Accepted { until } => debug!(%id, app, channel, attempt, %until, "accepted"),
         AttemptOutcome::Retry { failure, due } => {
             info!(%id, app, channel, host = host(), attempt, code = failure.code, next = %due, "will be retried");
+        }
+        AttemptOutcome::Deferred { failure, .. } => {
+            warn!(%id, app, channel, attempt, code = failure.code, "the provider refuses the sender; the channel waits")
         }
         AttemptOutcome::Failed { failure } => {
             warn!(%id, app, channel, host = host(), attempt, code = failure.code, "failed")

@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, time::Duration};
 
 use futures_util::{FutureExt, future::join_all};
-use punctual_channels::{Advice, Outgoing, Reception, SendError};
+use punctual_channels::{Advice, Outgoing, Receipt, SendError};
 use punctual_shared::{
     domain::{Addresses, ClaimedNotification, Failure, Moment, Notification, Outcome},
     store::App,
@@ -21,14 +21,11 @@ impl Consumer {
         draft: &mut Draft,
         limit: Duration,
         now: Moment,
-    ) -> Result<Reception, SendError> {
+    ) -> Result<Receipt, SendError> {
         let outgoing = draft.outgoing(&row.notification, row.attempt, app, now);
-        let sent = if !draft.addresses.is_empty() {
-            Box::pin(self.send_to_addresses(row, app, draft, limit, now)).await.map(|()| Reception::Done)
-        } else if row.notification.extras.complete_within.is_some() {
-            Box::pin(self.contain(self.service.channels.start_job(&outgoing), limit, true)).await
-        } else {
-            self.send_one(outgoing, limit).await.map(|()| Reception::Done)
+        let sent = match draft.addresses.is_empty() {
+            true => self.send_one(outgoing, limit).await,
+            false => Box::pin(self.send_to_addresses(row, app, draft, limit, now)).await,
         };
         sent.map_err(|error| match error.failure.code.as_str() {
             // As with any other error of a template, an edit can still mend one that is too long for its channel.
@@ -45,7 +42,7 @@ impl Consumer {
         draft: &mut Draft,
         limit: Duration,
         now: Moment,
-    ) -> Result<(), SendError> {
+    ) -> Result<Receipt, SendError> {
         let addresses = std::mem::take(&mut draft.addresses);
         let copies: Vec<Notification> = addresses[1..]
             .iter()
@@ -55,10 +52,13 @@ impl Consumer {
         let each = [&*row.notification].into_iter().chain(&copies);
         let sends: Vec<_> = each.map(|to| self.send_one(draft.outgoing(to, row.attempt, app, now), limit)).collect();
 
-        let (mut taken, mut dead, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut taken, mut dead, mut errors, mut first) = (Vec::new(), Vec::new(), Vec::new(), None);
         for (address, sent) in addresses.into_iter().zip(join_all(sends).await) {
             match sent {
-                Ok(()) => taken.push(address),
+                Ok(receipt) => {
+                    taken.push(address);
+                    first.get_or_insert(receipt);
+                }
                 Err(error) => {
                     dead.extend(error.is_dead_token().then_some(address));
                     errors.push(error);
@@ -72,10 +72,10 @@ impl Consumer {
             debug!(id = %row.notification.id, %error, "a dead address was not taken from its contact");
         }
         draft.sent_as.to = Addresses::of(taken);
-        most_hopeful(errors).filter(|_| draft.sent_as.to.is_none()).map_or(Ok(()), Err)
+        most_hopeful(errors).filter(|_| first.is_none()).map_or(Ok(first.unwrap_or_default()), Err)
     }
 
-    async fn send_one(&self, outgoing: Outgoing<'_>, limit: Duration) -> Result<(), SendError> {
+    async fn send_one(&self, outgoing: Outgoing<'_>, limit: Duration) -> Result<Receipt, SendError> {
         let may_outlast_stop = limit > self.settings.send_timeout || outgoing.notification.extras.check.is_some();
         self.contain(self.service.channels.send(&outgoing), limit, may_outlast_stop).await
     }

@@ -6,7 +6,7 @@ use actix_web::{
 };
 use punctual_service::{
     Service,
-    insight::{Activity, ActivityOptions, ConfiguredChannels, FailureFilter, Failures, ServiceStatus, StatusOptions},
+    insight::{Activity, ActivityOptions, FailureFilter, Failures, ServiceStatus, StatusOptions},
     notifications::Retried,
 };
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -18,15 +18,8 @@ use crate::{
 };
 
 pub fn register(config: &mut ServiceConfig) {
-    config.service(channels).service(failures).service(retry_failures);
+    config.service(failures).service(retry_failures);
     config.service(status).service(activity);
-}
-
-/// The configured channels, by name.
-#[utoipa::path(security(("bearer" = ["app"])), responses((status = 200, body = ConfiguredChannels)))]
-#[get("/api/channels")]
-async fn channels(service: Data<Service>) -> Result<Json<ConfiguredChannels>> {
-    Ok(Json(service.list_channels()))
 }
 
 /// FAILED notifications, grouped by app, cause, channel and destination. The largest group is first.

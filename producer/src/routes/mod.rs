@@ -1,6 +1,7 @@
 //! Every route. Its `#[utoipa::path]` describes it in the OpenAPI document, and names the role that a caller needs.
 
 mod apps;
+mod channels;
 mod console;
 mod contacts;
 mod credentials;
@@ -29,6 +30,7 @@ pub fn register(config: &mut ServiceConfig) {
     events::register(config);
     contacts::register(config);
     templates::register(config);
+    channels::register(config);
     inbox::register(config);
     responses::register(config);
     insight::register(config);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use punctual_channels::Channels;
+use punctual_channels::VisibleChannels;
 use punctual_shared::{
     domain::Invalid,
     store::{ContactLock, StoreError},
@@ -57,7 +57,10 @@ impl Service {
         let _in_memory = self.admission.admit_body(bytes).await?;
         let (permit, channels) = (self.admit(&caller.app, RequestKind::Write).await?, self.channels.clone());
         // Off this thread, which other requests share.
-        let reading = tokio::task::spawn_blocking(move || read_batch(&load()?, &channels));
+        let reading = tokio::task::spawn_blocking({
+            let app = caller.app.clone();
+            move || read_batch(&load()?, channels.of(&app))
+        });
         let requests = reading.await.map_err(Error::internal)??;
         let (requests, turn) = (Vec::from_iter(requests), self.take_long_write_turn(&caller.app).await?);
         let tally = match self.journal_for(&turn, caller, requests.len() * ROWS_PER_CONTACT) {
@@ -101,7 +104,7 @@ impl UnitOfWork<'_> {
 }
 
 /// By id, which is the order in which they are locked.
-fn read_batch(body: &str, channels: &Channels) -> Result<BTreeMap<String, ContactRequest>> {
+fn read_batch(body: &str, channels: VisibleChannels<'_>) -> Result<BTreeMap<String, ContactRequest>> {
     let body = Object::of_body(body)?;
     let ContactBatch { contacts } = body.parse()?;
     let items = value::items(contacts, limits::BATCH_ITEMS).map_err(|reason| Invalid::new("contacts", reason))?;

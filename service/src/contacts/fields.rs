@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use punctual_channels::Channels;
+use punctual_channels::VisibleChannels;
 use punctual_shared::domain::{Addresses, Contact, Invalid, JsonText, Locale, Window, Zone};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -59,7 +59,7 @@ pub(crate) struct ContactRequest {
 }
 
 impl ContactRequest {
-    pub fn read(mut body: Object<'_>, channels: &Channels) -> Result<Self, Invalid> {
+    pub fn read(mut body: Object<'_>, channels: VisibleChannels<'_>) -> Result<Self, Invalid> {
         READ_ONLY.iter().for_each(|name| body.remove(name));
         let ContactFields { id, to, time_zone, locale, window, muted, data } = body.parse()?;
         let to = to.map(|raw| Object::read_at(&raw, "to", |to| read_addresses(&to, channels))).transpose()?;
@@ -121,7 +121,10 @@ impl ContactRequest {
     }
 }
 
-fn read_addresses(to: &Object<'_>, channels: &Channels) -> Result<BTreeMap<String, Option<Addresses>>, Invalid> {
+fn read_addresses(
+    to: &Object<'_>,
+    channels: VisibleChannels<'_>,
+) -> Result<BTreeMap<String, Option<Addresses>>, Invalid> {
     let read = |channel: &str, raw: &RawValue| -> Result<Option<Addresses>, String> {
         let one = |raw: &RawValue| {
             read::check_recipient(raw).and_then(|address| channels.accept_address(channel, &address).map(|()| address))

@@ -76,7 +76,7 @@ pub(crate) async fn follow_stored_contacts(
 fn aim(notification: &mut Notification, contact: &Contact, channels: &Channels) {
     if notification.to.is_none() {
         let address = contact.addresses(&notification.channel).first().map(String::as_str);
-        notification.destination = channels.destination(&notification.channel, address);
+        notification.destination = channels.of(&notification.app).destination(&notification.channel, address);
     }
 }
 

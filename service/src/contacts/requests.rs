@@ -56,7 +56,7 @@ impl Service {
         apply: impl Fn(&ContactRequest, Option<&Contact>) -> Result<Contact>,
     ) -> Result<Written<ContactView>> {
         check_id(caller, id)?;
-        let request = ContactRequest::read(body, &self.channels)?;
+        let request = ContactRequest::read(body, self.channels.of(&caller.app))?;
         if request.id.as_ref().is_some_and(|in_body| in_body != id) {
             return Err(Invalid::new("id", "differs from the one in the path; give only one").into());
         }

@@ -7,7 +7,8 @@ use uuid::Uuid;
 use crate::unit_of_work::UnitOfWork;
 
 /// What `defaults` says to or about its contact.
-const PERSONAL_FIELDS: [&str; 8] = ["contact", "to", "title", "content", "data", "check", "timeZone", "locale"];
+const PERSONAL_FIELDS: [&str; 9] =
+    ["options", "contact", "to", "title", "content", "data", "check", "timeZone", "locale"];
 
 impl UnitOfWork<'_> {
     /// Deletes the events that `person` owns or that are for no one else, and takes their reminders out of the others.

@@ -105,7 +105,6 @@ impl Service {
             self.check_rewording(&snapshot, caller, name, &rewording).await?;
             owners = snapshot.owners_in_group(group).await?;
         }
-        let counts = snapshot.count_one_by_one(group, false).await?;
         drop((snapshot, permit));
         let edit = async |work: &mut UnitOfWork<'_>| {
             work.transaction.lock_groups(&caller.app).await?;
@@ -113,9 +112,12 @@ impl Service {
             if let Some(steering) = steering {
                 work.steer_group(group, steering).await?;
             }
-            Ok(work.transaction.add_kept_counts(group, counts.clone()).await?)
+            Ok(work.transaction.kept_counts(group).await?)
         };
-        let counts = self.write(caller, edit).await?;
+        let kept = self.write(caller, edit).await?;
+        // The others are counted afterwards, which may take long. So none is called affected that had been claimed before.
+        let _permit = self.admit(&caller.app, RequestKind::Read).await?;
+        let counts = self.store.reader().add_uncounted(group, false, kept).await?;
         let affected = counts.of(&[Status::Pending, Status::Failed]) as usize;
         let uncertain = if rewording.is_empty() { 0 } else { counts.of(&[Status::Sending]) as usize };
         tracing::info!(app = caller.app, group = name, by = caller.actor, affected, uncertain, "changed a group");

@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeSet, str::FromStr};
 
-use punctual_shared::domain::{Day, Period, RetryDelays, TimeOfDay, TriggerTime, Window, calendar::LocalDate};
+use punctual_shared::domain::{
+    Day, JsonText, Period, RetryDelays, TimeOfDay, TriggerTime, Window, calendar::LocalDate,
+};
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Value, value::RawValue};
 
@@ -49,6 +51,7 @@ readers! {
     cron: String = |raw| value::text(&value::string(raw)?, limits::CRON_BYTES);
     recipient: String = check_recipient;
     data: String = value::data;
+    options: JsonText = check_options;
     time: TriggerTime = |raw| TriggerTime::parse(&value::scalar(raw)?, None);
     delay: Period = check_delay;
     lifetime: Period = check_lifetime;
@@ -112,6 +115,14 @@ pub(crate) fn check_recipient(raw: &RawValue) -> Result<String, String> {
         _ if text.is_empty() => Err("is empty; give an address, or leave it out".into()),
         _ => value::text(text, limits::RECIPIENT_BYTES),
     }
+}
+
+/// One spelling, so that a repeated request is known as one.
+fn check_options(raw: &RawValue) -> Result<JsonText, String> {
+    let mut options: Value =
+        value::text(&value::data(raw)?, limits::OPTIONS_BYTES)?.parse().map_err(|_| "must be an object")?;
+    options.sort_all_objects();
+    JsonText::new(options.to_string()).ok_or_else(|| "must be an object".into())
 }
 
 fn check_delay(raw: &RawValue) -> Result<Period, String> {

@@ -34,6 +34,8 @@ pub struct Backlog {
     pub since: Moment,
     /// Null if they only wait for a free slot: their receiver is slow or hangs, or the consumers are behind.
     pub waiting_for: Option<WaitingFor>,
+    /// The code of the last failed attempt of the first of them, if it has had one.
+    pub cause: Option<String>,
 }
 
 /// The backlogs that are shown, the largest first, each with the row of it that is due first.
@@ -59,6 +61,7 @@ impl<'a> Listing<'a> {
                 count: *count,
                 since: Moment(first.due),
                 waiting_for: sample.progress.held_by,
+                cause: sample.progress.last_error.as_ref().map(|failure| failure.code.clone()),
             };
             Some((backlog, *first))
         };

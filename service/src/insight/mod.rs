@@ -2,7 +2,6 @@
 
 mod activity;
 mod backlogs;
-mod channels;
 mod failures;
 mod pauses;
 mod sources;
@@ -11,6 +10,5 @@ mod waiting;
 
 pub use activity::{Activity, ActivityOptions};
 pub use backlogs::Backlog;
-pub use channels::ConfiguredChannels;
 pub use failures::{FailureFilter, Failures};
 pub use status::{ServiceStatus, StatusOptions};

@@ -36,7 +36,9 @@ impl Waiting {
         for prefix in prefixes.iter().take(MAX_SHARES) {
             let rows = session.triggered_rows(prefix, due, share + 1).await?;
             found.is_capped |= rows.len() > share;
-            for row in rows.into_iter().take(share).filter(|row| row.is_pending && !known.contains(&row.id)) {
+            for row in
+                rows.into_iter().take(share).filter(|row| row.is_pending && row.is_free && !known.contains(&row.id))
+            {
                 if row.due <= due.0 {
                     found.overdue.push(row);
                 } else if row.was_tried {

@@ -32,6 +32,7 @@ pub(crate) fn pipeline_fields(Notification { contact, template, digest, extras, 
         extras.check,
         then,
         if_past,
-        extras.complete_within
+        extras.complete_within,
+        extras.options
     ])
 }

@@ -17,7 +17,8 @@ use crate::{
 };
 
 /// The fields with which a browser token could reach another person, channel or URL, or read what is the app's.
-pub(super) const APP_FIELDS: [&str; 6] = ["contact", "template", "check", "then", "digest", "completeWithin"];
+pub(super) const APP_FIELDS: [&str; 7] =
+    ["options", "contact", "template", "check", "then", "digest", "completeWithin"];
 
 /// The answer to a request that may have made something, or found that it is there.
 pub struct Written<View> {

@@ -78,6 +78,10 @@ pub struct NotificationFields {
     #[serde(deserialize_with = "read::data")]
     #[schema(value_type = Option<Object>)]
     pub(crate) data: Option<String>,
+    /// What only some providers have, such as a mail's `cc` or a push's `sound`. One that its channel lacks is refused.
+    #[serde(deserialize_with = "read::options")]
+    #[schema(value_type = Option<Object>)]
+    options: Option<JsonText>,
     /// The caller's own name for it, unique within an app and owner.
     #[serde(deserialize_with = "read::name")]
     #[schema(max_length = 255)]
@@ -178,7 +182,7 @@ impl NotificationFields {
         }
         fill!(contact, category, locale, check, then, digest);
         fill!(channel, to, title, data, key, group, expires_after, max_attempts, window, shared, app, owner);
-        fill!(retry_delays, timeout, complete_within, priority);
+        fill!(retry_delays, timeout, complete_within, priority, options);
         self
     }
 
@@ -204,7 +208,8 @@ impl NotificationFields {
         if context.by_token && priority < context.priority {
             return Err(Invalid::new("priority", "cannot be raised by a token"));
         }
-        let (options, extras) = (self.key.is_some().then(|| self.options(trigger_time, context)), self.take_extras()?);
+        let (options, extras) =
+            (self.key.is_some().then(|| self.hashed_fields(trigger_time, context)), self.take_extras()?);
         let mut notification = Notification {
             defaulted: Defaulted { channel: self.channel.is_none(), zone: self.time_zone.is_none() },
             app: context.app.clone(),
@@ -241,7 +246,7 @@ impl NotificationFields {
     fn take_extras(&mut self) -> Result<Extras, Invalid> {
         let mut extras = std::mem::take(&mut self.carried);
         (extras.category, extras.locale, extras.check) = (self.category.take(), self.locale.take(), self.check.take());
-        extras.complete_within = self.complete_within;
+        (extras.complete_within, extras.options) = (self.complete_within, self.options.take());
         if let Some(steps) = &self.then {
             extras.then = read_steps(steps, Self::names(), |step, after| Ok(step.read::<Self>()?.into_step(after)))?;
         }
@@ -249,7 +254,8 @@ impl NotificationFields {
             extras.local_time = Some(local);
         }
         extras.local_time = extras.local_time.filter(|_| self.contact.is_some() && self.time_zone.is_none());
-        extras.event = extras.event.filter(|_| self.template.is_some() || !extras.then.is_empty());
+        extras.event =
+            extras.event.filter(|_| self.template.is_some() || extras.options.is_some() || !extras.then.is_empty());
         if self.digest.is_some() && extras.items.is_empty() {
             extras.items.extend(JsonText::new(self.data.clone().unwrap_or_else(|| "{}".into())));
         }
@@ -267,6 +273,7 @@ impl NotificationFields {
             content: self.content,
             template: self.template,
             data: self.data.and_then(JsonText::new),
+            options: self.options,
             category: self.category,
             locale: self.locale,
             check: self.check,
@@ -308,7 +315,7 @@ impl NotificationFields {
     }
 
     /// Its part of a request's hash. A time that counts from now goes in unresolved, so a repeat matches.
-    fn options(&self, trigger_time: Moment, context: &Context) -> Value {
+    fn hashed_fields(&self, trigger_time: Moment, context: &Context) -> Value {
         let when = if self.counts_from_now() { json!(self.delay.unwrap_or(Period::ZERO)) } else { json!(trigger_time) };
         // The offset in which an instant is written matters only to a window.
         let zone = self.zone(self.trigger_time.as_ref().filter(|_| self.window.is_some()), &context.zone);

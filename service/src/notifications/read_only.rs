@@ -24,6 +24,7 @@ pub(super) const READ_ONLY: ReadOnly = ReadOnly(&[
     ("changedBy", "name the person in an Actor header"),
     ("sentTo", BY_PUNCTUAL),
     ("sentTitle", BY_PUNCTUAL),
+    ("providerId", BY_PUNCTUAL),
     ("ackTime", "acknowledge with POST /api/notifications/{id}/ack"),
     ("parentId", "give the first notification of the chain a then"),
     ("items", "add one by a POST with digest"),

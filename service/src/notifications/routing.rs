@@ -27,7 +27,7 @@ pub(crate) fn route(notification: &mut Notification, context: &Context) -> Resul
 }
 
 fn check(notification: &Notification, context: &Context) -> Result<Route, Invalid> {
-    let (channels, has_content) = (&context.channels, !notification.content.is_empty());
+    let (channels, has_content) = (context.channels.of(&notification.app), !notification.content.is_empty());
     if has_content && notification.template.is_some() {
         return Err(Invalid::new("template", "cannot be given together with content; keep one"));
     }
@@ -54,7 +54,7 @@ fn check(notification: &Notification, context: &Context) -> Result<Route, Invali
             return Err(Invalid::new("completeWithin", format!("{within} is over the limit of 7 days")));
         }
     }
-    notification.extras.check.as_deref().map(|url| channels.checker.accept(url)).transpose()?;
+    notification.extras.check.as_deref().map(|url| context.channels.checker.accept(url)).transpose()?;
     if let Some(templates) = &context.templates {
         check_template(templates, notification, context.has_public_url, &context.render_budget)?;
     }
@@ -64,7 +64,9 @@ fn check(notification: &Notification, context: &Context) -> Result<Route, Invali
 fn check_digest(notification: &Notification, context: &Context) -> Result<(), Invalid> {
     if notification.contact.is_none() {
         Err(Invalid::new("contact", "is required with digest"))
-    } else if notification.template.is_none() && !context.channels.is_webhook(&notification.channel) {
+    } else if notification.template.is_none()
+        && !context.channels.of(&notification.app).is_webhook(&notification.channel)
+    {
         Err(Invalid::new(
             "template",
             "is required with digest, to show its items; only a webhook gets them as they are",

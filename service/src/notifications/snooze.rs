@@ -62,7 +62,8 @@ impl Service {
     /// A token has only what was SENT sent again, and only to its own recipient or inbox.
     fn check_copy(&self, caller: &Caller, stored: &StoredNotification) -> Result<()> {
         let StoredNotification { notification, progress } = stored;
-        let is_in_inbox = caller.has_received(stored) && self.channels.is_inbox(&notification.channel);
+        let is_in_inbox =
+            caller.has_received(stored) && self.channels.of(&notification.app).is_inbox(&notification.channel);
         let is_to_recipient = caller.reaches(notification) && caller.sends_to_recipient_of(notification);
         if progress.is_erased {
             Err(Error::conflict("erased", "its person has been erased, so there is nothing to send"))

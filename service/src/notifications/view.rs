@@ -45,6 +45,8 @@ pub struct NotificationView {
     sent_to: Option<Addresses>,
     /// The title that its template or its check gave it.
     sent_title: Option<String>,
+    /// The provider's own name for the message, if it gave one.
+    provider_id: Option<String>,
     ack_time: Option<Moment>,
     /// The step before it in a chain.
     parent_id: Option<NotificationId>,
@@ -79,6 +81,9 @@ pub(crate) struct MessageView {
     title: Option<String>,
     #[schema(value_type = Option<Object>)]
     data: Option<Box<RawValue>>,
+    /// Null for a browser token.
+    #[schema(value_type = Option<Object>)]
+    options: Option<JsonText>,
     key: Option<String>,
     group: Option<String>,
     expires_after: Option<String>,
@@ -110,8 +115,9 @@ impl NotificationView {
             *notification = Notification { id, app, contact, channel, trigger_time, ..blank };
         }
         (notification.to, notification.extras.check, notification.extras.then) = (None, None, Vec::new());
+        notification.extras.options = None;
         progress.last_error.iter_mut().for_each(hide_message);
-        Self { cancelled_by: None, changed_by: None, sent_to: None, ..stored.into() }
+        Self { cancelled_by: None, changed_by: None, sent_to: None, provider_id: None, ..stored.into() }
     }
 }
 
@@ -126,13 +132,14 @@ impl From<StoredNotification> for NotificationView {
         let StoredNotification { mut notification, progress } = stored;
         let reason = (progress.status == Status::Cancelled).then(|| progress.cancel_reason.unwrap_or_default());
         let by_punctual = || reason.filter(|reason| reason.is_found_at_sending()).map(|_| PUNCTUAL.into());
-        let SentAs { to: sent_to, title: sent_title } = progress.sent_as.unwrap_or_default();
+        let SentAs { to: sent_to, title: sent_title, provider_id } = progress.sent_as.unwrap_or_default();
         Self {
             reason,
             cancelled_by: reason.and(progress.cancelled_by).or_else(by_punctual),
             changed_by: progress.changed_by,
             sent_to,
             sent_title,
+            provider_id,
             ack_time: progress.ack_time,
             parent_id: notification.parent_id,
             digest: notification.digest.take(),
@@ -159,7 +166,7 @@ impl From<Notification> for MessageView {
     fn from(notification: Notification) -> Self {
         let object = |text: &str| text.starts_with('{').then(|| RawValue::from_string(text.to_owned()).ok())?;
         let owner = notification.named_owner().map(String::from);
-        let Extras { category, locale, check, then, complete_within, .. } = notification.extras;
+        let Extras { category, locale, check, then, complete_within, options, .. } = notification.extras;
         Self {
             owner,
             content: Some(notification.content).filter(|content| !content.is_empty()),
@@ -169,6 +176,7 @@ impl From<Notification> for MessageView {
             locale,
             check,
             complete_within,
+            options,
             then: Some(then).filter(|steps| !steps.is_empty()),
             time_zone: notification.time_zone,
             channel: notification.channel,

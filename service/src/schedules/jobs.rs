@@ -1,8 +1,10 @@
 //! Runs that must not overlap, and fixed delays. Both are decided under the schedule's row lock.
 
+use std::collections::HashSet;
+
 use punctual_shared::{
     domain::{
-        Edit, Moment, Notification, NotificationId, Overlap, Status, StoredNotification,
+        ClaimedNotification, Edit, Moment, NotificationId, Overlap, Status, StoredNotification,
         calendar::{Schedule, Turn},
     },
     store::StoreError,
@@ -13,7 +15,8 @@ use crate::{service::Service, unit_of_work::UnitOfWork};
 
 impl Service {
     /// Whether a claimed notification may be attempted now, as far as its schedule's overlap rule is concerned.
-    pub async fn take_turn(&self, firing: &Notification) -> Result<Turn, StoreError> {
+    pub async fn take_turn(&self, claimed: &ClaimedNotification) -> Result<Turn, StoreError> {
+        let firing = &*claimed.notification;
         let Some(id) = firing.job().filter(|_| firing.extras.overlap != Overlap::Allow) else { return Ok(Turn::Go) };
         let mut work = self.begin().await?;
         // The firing of a schedule that has just been deleted is cancelled when it is given back.
@@ -21,7 +24,7 @@ impl Service {
         let mut unfinished = work.transaction.find_many(&schedule.runs.ids()).await?;
         unfinished.retain(|stored| !stored.progress.status.is_finished());
         let before = schedule.runs;
-        let turn = schedule.runs.take_turn(firing, &unfinished);
+        let turn = schedule.runs.take_turn(firing, claimed.attempt == 1, &unfinished);
         if let Some(replaced) = before.latest.filter(|it| ![schedule.runs.latest, before.running].contains(&Some(*it)))
         {
             // It finds out for itself that it is no longer wanted.
@@ -31,6 +34,26 @@ impl Service {
             work.transaction.save_advances(&[schedule]).await?;
         }
         work.commit().await.map(|()| turn)
+    }
+
+    /// Goes on with each fixed delay whose last firing has ended unnoticed, and returns how many there were.
+    pub async fn continue_stalled_jobs(&self) -> Result<usize, StoreError> {
+        let (mut after, mut count) = (Uuid::nil(), 0);
+        loop {
+            let jobs = self.store.reader().jobs_awaiting_runs(after).await?;
+            let Some((last, _)) = jobs.last() else { return Ok(count) };
+            after = *last;
+            let runs: Vec<NotificationId> = jobs.iter().filter_map(|(_, run)| *run).collect();
+            let statuses = self.store.reader().statuses(&runs).await?.into_iter();
+            let unfinished: HashSet<NotificationId> =
+                statuses.filter(|(.., status)| !status.is_finished()).map(|(id, ..)| id).collect();
+            for (id, _) in jobs.into_iter().filter(|(_, run)| run.is_none_or(|run| !unfinished.contains(&run))) {
+                let mut work = self.begin().await?;
+                work.continue_jobs(&[id]).await?;
+                work.commit().await?;
+                count += 1;
+            }
+        }
     }
 }
 

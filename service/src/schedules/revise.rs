@@ -49,7 +49,7 @@ async fn update_unsent_firings(
     work: &mut UnitOfWork<'_>,
     search: &FiringSearch,
     before: &Schedule,
-    schedule: &Schedule,
+    schedule: &mut Schedule,
     now: Moment,
 ) -> Result<()> {
     let (is_paused_now, is_edited) = (schedule.paused && !before.paused, schedule.definition != before.definition);
@@ -62,6 +62,9 @@ async fn update_unsent_firings(
                 dropped.push(firing.notification.id);
             } else if is_edited && firing.progress.status.is_unsent() {
                 let fields = schedule.carry_edit_to(&firing.notification, before);
+                if firing.progress.attempts > 0 && !firing.progress.status.is_finished() {
+                    schedule.runs.adopt(&fields);
+                }
                 edits.push(firing.reword(fields, now));
             }
         }

@@ -118,7 +118,7 @@ pub fn message_fields() -> impl Iterator<Item = &'static str> {
 /// The fields that a column's name is taken for a misspelling of. The names of the others are close to those of columns
 /// that files have for other purposes, such as `Contact Name`, `Local Time` or `Check-in`.
 fn likely_columns() -> impl Iterator<Item = &'static str> {
-    message_fields().filter(|field| !matches!(*field, "contact" | "locale" | "check" | "then" | "digest"))
+    message_fields().filter(|field| !matches!(*field, "contact" | "locale" | "check" | "then" | "digest" | "options"))
 }
 
 fn field_named(name: &str) -> Option<&'static str> {

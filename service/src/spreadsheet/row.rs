@@ -55,7 +55,7 @@ pub fn read_cells<'a>(
                 return Err(refuse(format!("{} {cause}", quoted(&text))));
             }
             "triggerTime" => trigger_time = Some(read_time(&text, order).map_err(refuse)?),
-            "data" | "window" | "then" => {
+            "data" | "window" | "then" | "options" => {
                 object.set(field, Cow::Owned(value::json_in_text(&text).map_err(refuse)?.to_owned()))
             }
             _ => object.set_text(field, &text),

@@ -76,6 +76,11 @@ pub enum AttemptOutcome {
         failure: Failure,
         due: Moment,
     },
+    /// The provider refuses the sender. The attempt is on record, and does not count against the allowance.
+    Deferred {
+        failure: Failure,
+        due: Moment,
+    },
     Failed {
         failure: Failure,
     },
@@ -100,7 +105,9 @@ impl AttemptOutcome {
         match self {
             Self::Sent => Status::Sent,
             Self::Accepted { .. } => Status::Sending,
-            Self::Retry { .. } | Self::Released { .. } | Self::Postponed { .. } => Status::Pending,
+            Self::Retry { .. } | Self::Deferred { .. } | Self::Released { .. } | Self::Postponed { .. } => {
+                Status::Pending
+            }
             Self::Cancelled { .. } => Status::Cancelled,
             Self::Failed { .. } => Status::Failed,
             Self::Expired => Status::Expired,
@@ -109,7 +116,7 @@ impl AttemptOutcome {
 
     pub fn failure(&self) -> Option<&Failure> {
         match self {
-            Self::Retry { failure, .. } | Self::Failed { failure } => Some(failure),
+            Self::Retry { failure, .. } | Self::Deferred { failure, .. } | Self::Failed { failure } => Some(failure),
             _ => None,
         }
     }
@@ -120,7 +127,9 @@ impl AttemptOutcome {
 
     pub fn due(&self) -> Option<Moment> {
         match self {
-            Self::Retry { due, .. } | Self::Released { due } | Self::Postponed { due } => Some(*due),
+            Self::Retry { due, .. } | Self::Deferred { due, .. } | Self::Released { due } | Self::Postponed { due } => {
+                Some(*due)
+            }
             _ => None,
         }
     }
@@ -134,7 +143,7 @@ pub struct AttemptResult {
     pub ended: Moment,
     /// Where its app wants to hear that it has ended, if it has and the app does.
     pub callback_url: Option<String>,
-    /// Present if it was sent, and an address or the title was settled only then.
+    /// Present if it was sent, and an address or the title was settled only then, or its provider gave it an id.
     pub sent_as: Option<Box<SentAs>>,
     pub is_counted_against_cap: bool,
 }
@@ -145,6 +154,8 @@ pub struct SentAs {
     /// The contact's addresses that took it.
     pub to: Option<Addresses>,
     pub title: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider_id: Option<String>,
 }
 
 impl AttemptResult {

@@ -28,6 +28,8 @@ pub struct Step {
     #[serde(skip_serializing_if = "is_default")]
     pub data: Option<JsonText>,
     #[serde(skip_serializing_if = "is_default")]
+    pub options: Option<JsonText>,
+    #[serde(skip_serializing_if = "is_default")]
     pub category: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub locale: Option<Locale>,
@@ -54,7 +56,7 @@ pub struct Step {
 impl Step {
     pub(super) fn text_bytes(&self) -> usize {
         let texts = [&self.to, &self.title, &self.content, &self.check].into_iter().flatten().map(String::len);
-        texts.chain(self.data.as_ref().map(|data| data.as_str().len())).sum()
+        texts.chain(self.data.iter().chain(&self.options).map(|json| json.as_str().len())).sum()
     }
 }
 
@@ -74,8 +76,8 @@ impl Notification {
         let zone = step.time_zone.clone().or_else(|| before.time_zone.parse().ok()).unwrap_or_default();
         let trigger_time = if ending == StepEnding::Sent { step.after?.after(now, &zone)? } else { now };
         let differs = |given: &Option<String>, old: Option<&String>| given.is_some() && given.as_ref() != old;
-        let is_elsewhere =
-            differs(&step.channel, Some(&before.channel)) || differs(&step.contact, before.contact.as_ref());
+        let is_on_other_channel = differs(&step.channel, Some(&before.channel));
+        let is_elsewhere = is_on_other_channel || differs(&step.contact, before.contact.as_ref());
         let (content, template) = match (step.content, step.template) {
             (None, None) => (before.content, before.template),
             (content, template) => (content.unwrap_or_default(), template),
@@ -115,6 +117,7 @@ impl Notification {
                 category: step.category.or(before.extras.category),
                 locale: step.locale.or(before.extras.locale),
                 check: step.check.or(before.extras.check),
+                options: step.options.or(before.extras.options.filter(|_| !is_on_other_channel)),
                 then: rest.to_vec(),
                 complete_within: before.extras.complete_within.filter(|_| !is_elsewhere),
                 items: before.extras.items,

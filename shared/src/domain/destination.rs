@@ -26,6 +26,11 @@ impl DestinationId {
         Self::of(name, "")
     }
 
+    /// Both halves depend on the names, so that an app cannot search for one that shares another's limits.
+    pub fn of_own_channel(app: &str, name: &str) -> Self {
+        Self(short_hash(format!("{app}/{name}").as_bytes()))
+    }
+
     fn of(origin: &str, path: &str) -> Self {
         let half = |text: &str| short_hash(text.as_bytes()).cast_unsigned() >> 32;
         Self((half(origin) << 32 | half(path)).cast_signed())

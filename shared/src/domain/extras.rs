@@ -18,6 +18,9 @@ pub struct Extras {
     /// The URL that is asked before each attempt.
     #[serde(skip_serializing_if = "is_default")]
     pub check: Option<String>,
+    /// What only some providers have: an object, whose members its channel has checked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub options: Option<JsonText>,
     /// How often the check has put it off.
     #[serde(skip_serializing_if = "is_default")]
     pub postponements: u16,
@@ -33,7 +36,7 @@ pub struct Extras {
     /// Whether its window is a copy of its contact's.
     #[serde(skip_serializing_if = "is_default")]
     pub has_contacts_window: bool,
-    /// For a reminder whose template or chain needs them.
+    /// For a reminder whose template, options or chain need them.
     #[serde(skip_serializing_if = "is_default")]
     pub event: Option<EventFacts>,
     /// For a reminder: whether it is sent even if its time has passed when it is booked.
@@ -77,7 +80,7 @@ impl Extras {
 
     /// The size of the fields that can be long.
     pub fn text_bytes(&self) -> usize {
-        let items = self.items.iter().map(|item| item.as_str().len());
+        let items = self.items.iter().chain(&self.options).map(|item| item.as_str().len());
         items.chain(self.then.iter().map(Step::text_bytes)).chain(self.check.as_ref().map(String::len)).sum()
     }
 }

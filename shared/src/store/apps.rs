@@ -114,14 +114,17 @@ impl Transaction {
         self.change_app(name, |row, _| row.templates_version += 1).await.map(drop)
     }
 
-    /// Makes the app if it is new, which `change` is told.
-    ///
-    /// The watermark `apps` is raised first. That tells consumers to read their apps again, and its row lock puts
-    /// concurrent changes in a line.
-    async fn change_app(&self, name: &str, change: impl FnOnce(&mut app::Model, bool)) -> Result<App> {
+    /// Tells consumers to read their apps again. Its row lock puts concurrent changes in a line, so it comes first.
+    pub(super) async fn raise_apps_version(&self) -> Result<()> {
         let raise = watermark::Entity::update_many()
             .col_expr(watermark::Column::Value, Expr::col(watermark::Column::Value).add(1));
         raise.filter(watermark::Column::Name.eq("apps")).exec(&self.db).await?;
+        Ok(())
+    }
+
+    /// Makes the app if it is new, which `change` is told.
+    async fn change_app(&self, name: &str, change: impl FnOnce(&mut app::Model, bool)) -> Result<App> {
+        self.raise_apps_version().await?;
         let secret = SigningSecret::generate().expose().to_owned();
         let fresh = app::ActiveModel { name: Set(name.into()), webhook_secret: Set(secret), ..Default::default() };
         let keep = OnConflict::column(app::Column::Name).do_nothing().to_owned();

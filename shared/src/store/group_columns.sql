@@ -1,11 +1,12 @@
 -- The columns that find.sql and claim.sql add for a notification `n` and its delivery `d`: what it shares with others,
 -- and what its group has been told since. A row that has no group and shares no text costs no lookup.
 CASE WHEN n.text_id IS NOT NULL THEN (SELECT texts FROM shared_text t WHERE t.id = n.text_id) END AS shared_texts,
--- One that has ended for good keeps the words that it had then.
+-- One that has been sent, or has ended for good, keeps the words that it had then.
 CASE WHEN n.group_name IS NOT NULL AND NOT d.erased THEN (
     SELECT c.wording FROM correction c
     WHERE c.group_name = n.group_name AND c.app = n.app AND c.owner = n.owner AND c.revision > coalesce(n.revision, 0)
-        AND c.revision <= CASE WHEN d.status = 'SENT' THEN coalesce(d.sent_revision, 0)
+        AND c.revision <= CASE WHEN d.status = 'SENT' OR d.status = 'SENDING' AND d.accepted_attempt = d.attempts
+                               THEN coalesce(d.sent_revision, 0)
                                WHEN d.status IN ('CANCELLED', 'EXPIRED') THEN d.finish_time ELSE 9223372036854775807 END
     ORDER BY c.revision DESC LIMIT 1) END AS correction,
 -- The lane that heeds its group's pause, or else its rate.

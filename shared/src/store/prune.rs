@@ -59,10 +59,12 @@ impl Transaction {
     }
 
     async fn delete_notifications(&self, ids: &[NotificationId]) -> Result<()> {
+        let text_ids = self.text_ids(ids).await?;
         delivery::Entity::delete_many().filter(is_among(delivery::Column::Id, ids)).exec(&self.db).await?;
         notification::Entity::delete_many().filter(is_among(notification::Column::Id, ids)).exec(&self.db).await?;
         attempt::Entity::delete_many().filter(is_among(attempt::Column::NotificationId, ids)).exec(&self.db).await?;
         inbox_item::Entity::delete_many().filter(is_among(inbox_item::Column::Id, ids)).exec(&self.db).await?;
+        self.delete_unused_texts(&text_ids).await?;
         self.delete_mentions_in(&ids.iter().map(|id| id.0).collect::<Vec<_>>()).await
     }
 

@@ -72,6 +72,7 @@ impl Session {
                 new_lane.map(|lane| lane.target.0).into(),
                 outcome.cancel_reason().map(|reason| reason.as_str().to_owned()).into(),
                 new_lane.map(|lane| lane.group.0).into(),
+                i32::from(matches!(outcome, AttemptOutcome::Deferred { .. })).into(),
             ]
         });
         self.backend.record_unsent(&self.db, rows.collect()).await
@@ -130,6 +131,7 @@ impl Transaction {
             lease_until: Set(Some(until.0)),
             accepted_attempt: Set(Some(claimed.attempt)),
             accepted_start_time: Set(Some(started.0)),
+            sent_revision: Set(Some(claimed.notification.revision)),
             ..Default::default()
         };
         let guards =

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::domain::{
     Moment, NotificationId,
-    calendar::{Runs, Schedule},
+    calendar::{AFTER_RUN, Runs, Schedule},
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,6 +67,17 @@ impl Session {
         let feeding = feeding.apply_if(group.owner, |feeding, owner| feeding.filter(Column::Owner.eq(owner)));
         let feeding = feeding.filter(Expr::col(Column::FinishTime).if_null(i64::MAX).gt(self.now().0));
         Ok(feeding.limit(count as u64).into_tuple().all(&self.db).await?)
+    }
+}
+
+impl Session {
+    /// A chunk of the schedules `after` an id whose fixed delay waits for a firing to end, each with that firing.
+    pub async fn jobs_awaiting_runs(&self, after: Uuid) -> Result<Vec<(Uuid, Option<NotificationId>)>> {
+        let jobs = Entity::find().select_only().columns([Column::Id, Column::Runs]);
+        let jobs = jobs.filter(Column::NextTime.eq(AFTER_RUN.0)).filter(Column::Id.gt(after)).order_by_asc(Column::Id);
+        let jobs: Vec<(Uuid, Option<String>)> = jobs.limit(CHUNK_ROWS as u64).into_tuple().all(&self.db).await?;
+        let current = |runs: Option<String>| Some(serde_json::from_str::<Runs>(&runs?).ok()?.current?.0);
+        Ok(jobs.into_iter().map(|(id, runs)| (id, current(runs))).collect())
     }
 }
 

@@ -101,7 +101,8 @@ impl Session {
 }
 
 impl Store {
-    /// Deletes the unused ones among a chunk of texts. The chunk lies around a random id, so all get their turn.
+    /// Two transactions that take the last notifications of a text at once both leave it. This deletes the unused ones
+    /// among a chunk of texts around a random id, so all get their turn.
     pub async fn prune_texts(&self) -> Result<()> {
         let (middle, mut ids): (i64, Vec<i64>) = (rand::random(), Vec::new());
         let texts =

@@ -64,8 +64,8 @@ pub(super) async fn run(timer: &Timer, queue: Option<ProbeQueue>, works: &watch:
 
 async fn has_row_due_soon(timer: &Timer) -> bool {
     let store = &timer.0.store;
-    let due = timeout(PROBE_EVERY, store.reader().overdue(store.clock().now() + LOOK_AHEAD, 1)).await;
-    !matches!(due, Ok(Ok(due)) if due.count == 0)
+    let due = timeout(PROBE_EVERY, store.reader().overdue_rows(store.clock().now() + LOOK_AHEAD, 1)).await;
+    !matches!(due, Ok(Ok(due)) if due.is_empty())
 }
 
 impl Prober {

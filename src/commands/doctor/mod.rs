@@ -107,17 +107,20 @@ async fn check_channels(settings: &Settings) -> Vec<Finding> {
     };
     let mut findings = vec![Finding::ok("channels", "their settings are valid")];
     let (channel, to) = (settings.alert_channel.as_deref(), settings.alert_to.as_deref());
-    if let Err(invalid) = channels.route(&Message { channel, to, content: "An alert.", ..Message::default() }) {
+    if let Err(invalid) =
+        channels.of_operator().route(&Message { channel, to, content: "An alert.", ..Message::default() })
+    {
         findings.push(Finding::problem("alerts", invalid.to_string(), "correct alert_channel and alert_to"));
     }
     let limit = settings.send_timeout();
-    let configured = channels.describe().into_iter().filter(|channel| !["log", "webhook"].contains(&&*channel.name));
+    let configured =
+        channels.of_operator().describe().into_iter().filter(|channel| !["log", "webhook"].contains(&&*channel.name));
     let checks = configured.map(|channel| {
         let channels = channels.clone();
         tokio::spawn(async move {
             let check = format!("channel {}", channel.name);
             let fix = "check its address and credentials, then try `punctual channels test`";
-            match timeout(limit, channels.check(&channel.name)).await {
+            match timeout(limit, channels.of_operator().check(&channel.name)).await {
                 Ok(Ok(())) => Finding::ok(&check, format!("{}: no fault shows without a send", channel.kind)),
                 Ok(Err(error)) => Finding::problem(&check, error.to_string(), fix),
                 Err(_) => Finding::problem(&check, format!("no answer within {limit:?}"), fix),

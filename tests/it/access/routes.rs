@@ -82,6 +82,10 @@ const ROUTES: &[(&str, Level, u16)] = &[
     ("GET /api/inbox", Token, 200),
     ("GET /api/inbox/stream", Token, 400),
     ("GET /api/channels", AppKey, 200),
+    ("PUT /api/channels/{name}", AppKey, 200),
+    ("GET /api/channels/{name}", AppKey, 200),
+    ("DELETE /api/channels/{name}", AppKey, 200),
+    ("POST /api/channels/{name}/test", AppKey, 200),
     ("GET /api/failures", AppKey, 200),
     ("POST /api/failures/retry", AppKey, 200),
     ("GET /api/status", AdminKey, 200),
@@ -118,6 +122,8 @@ fn body_of(route: &str) -> String {
         "PUT /api/schedules/by-key/{key}" | "PATCH /api/schedules/by-key/{key}" => schedule("Stand up"),
         "POST /api/contacts/batch" => json!({"contacts": [{"id": "ann"}]}),
         "PUT /api/contacts/{id}" | "PATCH /api/contacts/{id}" => json!({"locale": "de"}),
+        "PUT /api/channels/{name}" => json!({"kind": "log"}),
+        "POST /api/channels/{name}/test" => json!({}),
         "PUT /api/templates/{name}" => json!({"content": "Stand up"}),
         "PATCH /api/app" => json!({"callbackUrl": null}),
         "POST /api/tokens" => json!({"owner": "ann"}),
@@ -156,6 +162,9 @@ async fn prepare(admin: &Api, shop: &Api, ann: &Api, refuser: &Receiver, route: 
     };
     match pattern.split('/').nth(2) {
         Some("contacts") => return put("/api/contacts/ann".into(), json!({"muted": [PRIVATE]})).await,
+        Some("channels") => {
+            return put(format!("/api/channels/{name}"), json!({"kind": "log"})).await;
+        }
         Some("templates") => return put(format!("/api/templates/{name}"), json!({"content": PRIVATE})).await,
         Some("inbox") => _ = crate::people::ending(shop, json!({"channel": "inbox", "content": PRIVATE})).await,
         _ => {}

@@ -84,16 +84,23 @@ async fn a_pause_holds_single_rows_retries_and_later_rows_but_no_neighbour(stack
 }
 
 async fn paused_rows_expire_and_are_not_overdue(stack: Stack) {
-    let api = launch(&stack).set("reconcile_every", "1s").start().await;
+    let api =
+        launch(&stack).set("reconcile_every", "1s").config("[channels.slow]\nkind = 'log'\nrate = '1/d'").start().await;
     act(&api, "pause").await;
-    create_many(&api, 20, json!({"group": "news"})).await;
+    create_many(&api, 3000, json!({"group": "news"})).await;
     create(&api, json!({"group": "news"})).await;
     create_many(&api, 10, json!({"group": "news", "expiresAfter": "2s"})).await;
     until_count(&stack, "EXPIRED", 10).await;
     stack.database().execute("UPDATE delivery SET due = due - 600000, trigger_time = trigger_time - 600000").await;
     assert_eq!(api.get("/api/status").await.json["overdue"]["count"], 0);
     let paused = group(&api).await;
-    assert_eq!((&paused["counts"]["PENDING"], &paused["expectedFinishTime"]), (&json!(21), &Value::Null));
+    assert_eq!((&paused["counts"]["PENDING"], &paused["expectedFinishTime"]), (&json!(3001), &Value::Null));
+
+    // Nor do they hide those that are.
+    create_many(&api, 5, json!({"channel": "slow"})).await;
+    until_count(&stack, "SENT", 1).await;
+    stack.database().execute("UPDATE delivery SET due = due - 300000 WHERE channel = 'slow'").await;
+    assert_eq!(api.get("/api/status").await.json["overdue"]["count"], 4);
 }
 
 async fn each_owners_group_is_paused_by_itself_or_all_together(stack: Stack) {

@@ -226,9 +226,9 @@ async fn telegrams_pause_is_read_from_the_body_and_a_wrong_token_is_never_quoted
     let provider = Receiver::answering(telegram).await;
     let keys = |token| format!("kind = 'telegram'\ntoken = '{token}'\nendpoint = '{}'", provider.url("/"));
     let right = Direct::new(&keys(BOT_TOKEN), Some("429"));
-    right.channels.check("test").await.unwrap();
+    right.channels.of_operator().check("test").await.unwrap();
     assert_eq!(right.fails("http_429", Throttled).await.retry_after, Some(Duration::from_secs(7)));
 
-    let error = Direct::new(&keys("1:S3CRET"), Some("1")).channels.check("test").await.unwrap_err();
+    let error = Direct::new(&keys("1:S3CRET"), Some("1")).channels.of_operator().check("test").await.unwrap_err();
     assert_eq!(error.to_string(), "login_refused: 401 Unauthorized: Unauthorized: /bot…/getMe");
 }

@@ -32,7 +32,7 @@ impl Direct {
 
     pub async fn send(&self) -> Result<(), SendError> {
         let (notification, secrets) = (&self.notification, &self.secrets);
-        self.channels.send(&Outgoing::new(notification, 1, Moment::system_now(), secrets)).await
+        self.channels.send(&Outgoing::new(notification, 1, Moment::system_now(), secrets)).await.map(drop)
     }
 
     pub async fn fails(&self, code: &str, advice: Advice) -> SendError {

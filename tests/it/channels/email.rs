@@ -116,7 +116,7 @@ async fn required_tls_sends_nothing_to_a_server_without_it() {
     let mailpit = Mailpit::start().await.unwrap();
     let direct = Direct::new(&keys(&format!("{}?tls=required", mailpit.smtp_url())), Some("ann@example.com"));
     assert!(direct.fails("connect_failed", Unreachable).await.failure.message.contains("STARTTLS"));
-    assert_eq!(direct.channels.check("test").await.unwrap_err().failure.code, "connect_failed");
+    assert_eq!(direct.channels.of_operator().check("test").await.unwrap_err().failure.code, "connect_failed");
 }
 
 #[tokio::test]
@@ -139,7 +139,7 @@ async fn a_4xx_is_retried_and_a_5xx_is_permanent() {
 async fn each_smtp_reply_has_its_advice() {
     let mailpit = Mailpit::start_with(&["--enable-chaos"]).await.unwrap();
     let direct = Direct::new(&keys(&mailpit.smtp_url()), Some("ann@example.com"));
-    direct.channels.check("test").await.unwrap();
+    direct.channels.of_operator().check("test").await.unwrap();
     for (code, advice) in [(421, Unreachable), (452, Retry), (553, Permanent)] {
         refuse(&mailpit, "Sender", Some(code)).await;
         assert_eq!(direct.fails(&format!("smtp_{code}"), advice).await.failure.outcome, Outcome::Refused);

@@ -115,7 +115,7 @@ async fn pushes_share_one_login_and_a_dead_token_has_its_own_cause() {
 async fn only_unregistered_is_a_dead_token_and_a_revoked_login_is_renewed() {
     let google = Google::start().await;
     let direct = google.direct();
-    direct.channels.check("test").await.unwrap();
+    direct.channels.of_operator().check("test").await.unwrap();
     assert_eq!(google.fcm.count(), 0);
     for (answer, code, advice) in [
         (error(404, "no such project", None), "http_404", Permanent),

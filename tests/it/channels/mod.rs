@@ -10,7 +10,10 @@ mod email;
 mod fcm;
 mod numbers;
 mod openssl;
+mod own;
+mod proxy;
 mod recipes;
+mod sender;
 mod webhook;
 mod webpush;
 
@@ -27,8 +30,15 @@ async fn launch(config: &str) -> Launch {
 
 /// The table of one channel as the manual gives it.
 fn documented(name: &str) -> String {
-    let mut blocks =
-        include_str!("../../../docs/channels.md").split("```").filter_map(|part| part.strip_prefix("toml"));
+    let pages = [
+        include_str!("../../../docs/channels.md"),
+        include_str!("../../../docs/channels/amqp.md"),
+        include_str!("../../../docs/channels/chat.md"),
+        include_str!("../../../docs/channels/mail.md"),
+        include_str!("../../../docs/channels/push.md"),
+        include_str!("../../../docs/channels/sms.md"),
+    ];
+    let mut blocks = pages.iter().flat_map(|page| page.split("```")).filter_map(|part| part.strip_prefix("toml"));
     blocks.find(|block| block.contains(&format!("[channels.{name}]"))).expect("a table in the manual").to_owned()
 }
 

@@ -58,7 +58,7 @@ async fn each_answer_has_its_advice_and_is_refused_only_if_the_receiver_surely_l
     let direct = Direct::new(WEBHOOK, Some(&receiver.url("/")));
     let answers = [
         (Answer::status(307).header("location", &receiver.url("/other")), "http_307", Permanent, Outcome::Refused),
-        (Answer::status(404), "http_404", Permanent, Outcome::Refused),
+        (Answer::status(404), "http_404", Retry, Outcome::Refused),
         (Answer::status(408), "http_408", Retry, Outcome::Refused),
         (Answer::status(425), "http_425", Retry, Outcome::Refused),
         (Answer::status(429), "http_429", Throttled, Outcome::Refused),
@@ -111,10 +111,10 @@ async fn a_private_address_is_a_400_unless_it_is_the_channels_own_url() {
 #[tokio::test]
 async fn a_receiver_that_echoes_its_url_puts_no_secret_in_the_error_or_the_log() {
     let receiver =
-        Receiver::answering(|it| Answer::status(404).body(format!("Cannot POST {}?{}\0", it.path, it.query))).await;
+        Receiver::answering(|it| Answer::status(403).body(format!("Cannot POST {}?{}\0", it.path, it.query))).await;
     let punctual = launch("").await.start().await;
     let request = json!({"to": receiver.url("/hook/S3CRETpath?key=S3CRETquery"), "content": "x"});
-    assert_eq!(failed(&punctual, request, "http_404").await.trim(), "404 Not Found: Cannot POST /hook/…?key=…");
+    assert_eq!(failed(&punctual, request, "http_403").await.trim(), "403 Forbidden: Cannot POST /hook/…?key=…");
     assert!(!punctual.log().contains("S3CRET"));
 }
 

@@ -25,15 +25,15 @@ async fn a_notification_is_scheduled_listed_shown_and_cancelled() {
 
 #[tokio::test]
 async fn a_failure_is_explained_and_retried() {
-    let receiver = Receiver::answering(|arrival| Answer::status(if arrival.index == 0 { 404 } else { 200 })).await;
+    let receiver = Receiver::answering(|arrival| Answer::status(if arrival.index == 0 { 403 } else { 200 })).await;
     let punctual = Stack::sqlite().await.punctual(BINARY).start().await;
     let made = json_of(&punctual, &["send", "Now", "--to", &receiver.url("/hook?token=S3CRET"), "--key", "k"]).await;
     let id = made["id"].as_str().unwrap();
     punctual.wait_for_status(id, "FAILED").await;
 
-    assert_has(&say(&punctual, &["show", id]).await, &["FAILED", "ATTEMPT", "http_404", "refused"]);
+    assert_has(&say(&punctual, &["show", id]).await, &["FAILED", "ATTEMPT", "http_403", "refused"]);
     let listed = say(&punctual, &["list"]).await;
-    assert_has(&listed, &["CAUSE", "http_404", &receiver.url("/hook")]);
+    assert_has(&listed, &["CAUSE", "http_403", &receiver.url("/hook")]);
     assert!(!listed.contains("S3CRET"), "{listed}");
     say(&punctual, &["retry", "--key", "k"]).await;
     punctual.wait_for_status(id, "SENT").await;

@@ -25,13 +25,13 @@ async fn a_key_works_until_it_is_revoked() {
 
 #[tokio::test]
 async fn failures_are_listed_purged_from_the_broker_and_still_replayed() {
-    let receiver = Receiver::answering(|arrival| Answer::status(if arrival.path == "/gone" { 410 } else { 404 })).await;
+    let receiver = Receiver::answering(|arrival| Answer::status(if arrival.path == "/gone" { 410 } else { 403 })).await;
     let stack = Stack::ttl().await;
     let punctual = stack.punctual(BINARY).start().await;
     let gone = json_of(&punctual, &["send", "a", "--to", &receiver.url("/gone")]).await;
     say(&punctual, &["send", "b", "--to", &receiver.url("/missing")]).await;
     eventually("both letters are posted", async || stack.broker().depth("punctual.dead").await == 2).await;
-    assert_has(&say(&punctual, &["dead", "list"]).await, &["http_404", "http_410", "webhook"]);
+    assert_has(&say(&punctual, &["dead", "list"]).await, &["http_403", "http_410", "webhook"]);
 
     assert_has(&punctual.run(&["dead", "purge"]).await.expect_failure(), &["holds 2 letters", "--yes"]);
     assert_eq!(json_of(&punctual, &["dead", "purge", "--yes"]).await, json!({"purged": 2}));

@@ -108,7 +108,7 @@ async fn activity_marks_the_buckets_that_it_did_not_finish_counting(stack: Stack
 testbed::on_both_databases!(failures_are_grouped_and_one_group_is_retried_alone);
 async fn failures_are_grouped_and_one_group_is_retried_alone(stack: Stack) {
     let receiver = Receiver::answering(|_| Answer::status(410)).await;
-    let other = Receiver::answering(|arrival| Answer::status(if arrival.index < 3 { 404 } else { 200 })).await;
+    let other = Receiver::answering(|arrival| Answer::status(if arrival.index < 3 { 403 } else { 200 })).await;
     let punctual = launch(&stack).start().await;
     let to = |url: String| json!({"content": "a", "triggerTime": "now", "to": url});
     schedule(&punctual, "", 1100, to(receiver.url("/orders"))).await;
@@ -118,7 +118,7 @@ async fn failures_are_grouped_and_one_group_is_retried_alone(stack: Stack) {
     let failures = wait_for(&punctual, "/api/failures", "all have failed", |found| found["total"] == 1105).await;
     let items = &failures["items"];
     assert_eq!(column(items, "count"), json!([1100, 3, 2]));
-    assert_eq!(column(items, "code"), json!(["http_410", "http_404", "http_410"]));
+    assert_eq!(column(items, "code"), json!(["http_410", "http_403", "http_410"]));
     assert_eq!(column(items, "to"), json!([receiver.url("/orders"), other.url("/orders"), receiver.url("/hook/…")]));
     assert_eq!(failures["capped"], false);
     assert_eq!(column(&punctual.get("/api/failures?app=shop").await.expect(200)["items"], "count"), json!([3]));
@@ -129,7 +129,7 @@ async fn failures_are_grouped_and_one_group_is_retried_alone(stack: Stack) {
     };
     assert_eq!(retry("?app=shop", json!({"code": "http_410"})).await, 0);
     assert_eq!(retry("?owner=nobody", json!({})).await, 0);
-    assert_eq!(retry("", json!({"code": "http_404", "destination": items[1]["destination"]})).await, 3);
+    assert_eq!(retry("", json!({"code": "http_403", "destination": items[1]["destination"]})).await, 3);
     for id in shops {
         punctual.wait_for_status(&id, "SENT").await;
     }

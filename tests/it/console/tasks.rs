@@ -135,7 +135,7 @@ async fn one_is_scheduled_moved_and_cancelled_in_the_browsers_zone() {
 #[tokio::test]
 async fn a_group_of_failures_is_replayed_and_the_rest_of_a_campaign_is_moved_and_cancelled() {
     let stack = Stack::sqlite().await;
-    let mended = Receiver::answering(|arrival| Answer::status(if arrival.index < 3 { 404 } else { 200 })).await;
+    let mended = Receiver::answering(|arrival| Answer::status(if arrival.index < 3 { 403 } else { 200 })).await;
     let gone = Receiver::answering(|_| Answer::status(410)).await;
     let punctual = launch(&stack).start().await;
     let sale = |to: String, time: &str| json!({"content": "a", "group": "sale/50%", "triggerTime": time, "to": to});
@@ -150,7 +150,7 @@ async fn a_group_of_failures_is_replayed_and_the_rest_of_a_campaign_is_moved_and
     tab.reads("dialog", "Retry 3 notifications?").await;
     tab.confirm().await;
     mended.wait_for(6).await;
-    assert!(!tab.reads("main", "1 notification has failed").await.contains("http_404"));
+    assert!(!tab.reads("main", "1 notification has failed").await.contains("http_403"));
 
     tab.go("campaigns").await;
     tab.reads(".campaign", "Sent\n3\nFailed\n1\nPending\n4\n50% of 8 finished").await;

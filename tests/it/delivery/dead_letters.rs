@@ -52,7 +52,7 @@ async fn a_failure_leaves_one_readable_letter_and_moving_it_replays(stack: Stack
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_letter_survives_twenty_five_looks() {
-    let (stack, receiver) = (Stack::ttl().await, Receiver::answering(|_| Answer::status(404)).await);
+    let (stack, receiver) = (Stack::ttl().await, Receiver::answering(|_| Answer::status(403)).await);
     let punctual = launch(&stack).start().await;
     until_consuming(&punctual).await;
     let id = create(&punctual, json!({"to": receiver.url("/hook")})).await;
@@ -66,7 +66,7 @@ async fn a_letter_survives_twenty_five_looks() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_letter_replays_only_the_failure_that_it_tells_of() {
-    let (stack, receiver) = (Stack::ttl().await, Receiver::answering(|_| Answer::status(404)).await);
+    let (stack, receiver) = (Stack::ttl().await, Receiver::answering(|_| Answer::status(403)).await);
     let punctual = launch(&stack).start().await;
     until_consuming(&punctual).await;
     let id = create(&punctual, json!({"to": receiver.url("/hook")})).await;

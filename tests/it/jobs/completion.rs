@@ -8,6 +8,7 @@ use super::*;
 testbed::on_both_databases!(
     a_reported_failure_is_retried_and_only_the_latest_attempt_can_be_reported,
     a_report_may_overtake_the_202,
+    a_run_whose_answer_is_lost_stays_open_and_keeps_its_words,
     silence_is_an_attempt_of_unknown_outcome,
     an_open_attempt_holds_no_slot_and_a_cancel_ends_it_with_its_report,
 );
@@ -68,4 +69,13 @@ async fn an_open_attempt_holds_no_slot_and_a_cancel_ends_it_with_its_report(stac
     let run = &app.arrivals()[0];
     problem(api.delete(&path(&id_of(run))).await, 409, "being_sent");
     assert_eq!(complete(&api, run, Some("stopped")).await.expect(200)["status"], "CANCELLED");
+}
+
+async fn a_run_whose_answer_is_lost_stays_open_and_keeps_its_words(stack: Stack) {
+    let (api, app) =
+        (launch(&stack).set("retry_delays", "1ms").start().await, Receiver::answering(|_| Answer::reset()).await);
+    until_open(&api, &create(&api, json!({"to": app.url("/"), "completeWithin": "1h", "group": "jobs"})).await).await;
+    api.patch("/api/groups/jobs", json!({"content": "Corrected"})).await.expect(200);
+    let done = complete(&api, &app.arrivals()[0], None).await.expect(200);
+    assert_eq!((&done["status"], &done["content"], app.count()), (&json!("SENT"), &json!("Stand up"), 1));
 }

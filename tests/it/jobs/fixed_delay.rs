@@ -9,6 +9,8 @@ testbed::on_both_databases!(
     the_next_firing_counts_from_any_ending,
     edits_and_pauses_neither_double_nor_drop_the_series,
     it_goes_on_by_itself_until_its_end_time,
+    new_rules_heed_the_run_under_way,
+    it_goes_on_after_its_firing_is_erased,
 );
 
 /// Waits for the one firing that is PENDING.
@@ -74,4 +76,26 @@ async fn it_goes_on_by_itself_until_its_end_time(stack: Stack) {
     api.patch(JOB, json!({"endTime": "now"})).await.expect(200);
     eventually("it has ended", async || api.get(JOB).await.json["status"] == "ENDED").await;
     assert_eq!(list(api, "status=PENDING").await.len(), 0);
+}
+
+async fn new_rules_heed_the_run_under_way(stack: Stack) {
+    let (api, app) = (launch(&stack).start().await, accepting().await);
+    let run =
+        format!("/api/schedules/{}/run", text(&declare(&api, &app, json!({"every": "1d"})).await.expect(201)["id"]));
+    until_open(&api, &text(&api.post(&run, json!({})).await.expect(201)["id"])).await;
+    declare(&api, &app, json!({"fixedDelay": "1m", "overlap": "skip"})).await.expect(200);
+    api.wait_for_status(&text(&api.post(&run, json!({})).await.expect(201)["id"]), "CANCELLED").await;
+    let end = millis(&complete(&api, &app.arrivals()[0], None).await.expect(200)["finishTime"]);
+    assert_eq!((millis(&coming(&api).await["triggerTime"]), app.count()), (end + 60_000, 1));
+}
+
+async fn it_goes_on_after_its_firing_is_erased(stack: Stack) {
+    let (api, app) = (launch(&stack).set("reconcile_every", "1s").start().await, Receiver::start().await);
+    declare(&api, &app, json!({"fixedDelay": "1m"})).await.expect(201);
+    eventually("the first has run", async || list(&api, "status=SENT").await.len() == 1).await;
+    let second = coming(&api).await;
+    api.patch(&path(&text(&second["id"])), json!({"contact": "ann"})).await.expect(200);
+    api.delete("/api/contacts/ann").await.expect(200);
+    let next = async || api.get(JOB).await.json["nextTimes"][0].take();
+    eventually("it plans the third", async || ![&Value::Null, &second["triggerTime"]].contains(&&next().await)).await;
 }

@@ -48,22 +48,23 @@ impl Body {
         let content_type = config.text("content_type")?;
         let (shape, default_type) = match (config.table("json")?, config.table("form")?, config.text("text")?) {
             (None, None, None) => (Shape::Empty, TEXT),
-            (Some(json), None, None) => (Shape::Json(Node::new("json", &json.clone().into())?), net::JSON),
+            (Some(json), None, None) => (Shape::Json(Node::new("json", &json.clone().into(), config)?), net::JSON),
             (None, Some(form), None) => {
                 if let Some((name, _)) = form.iter().find(|(_, value)| value.as_table().is_some_and(names_a_source)) {
                     bail!("`form.{name}`: {ONLY_IN_SECRETS}");
                 }
+                let sources = config.texts("form")?;
                 let field = |(name, source): (String, String)| {
-                    Template::new(&format!("form.{name}"), &source, Escape::None).map(|template| (name, template))
+                    config.template(&format!("form.{name}"), &source, Escape::None).map(|template| (name, template))
                 };
-                let fields = config.texts("form")?.into_iter().map(field).collect::<anyhow::Result<_>>()?;
+                let fields = sources.into_iter().map(field).collect::<anyhow::Result<_>>()?;
                 (Shape::Form(fields), net::FORM)
             }
             (None, None, Some(text)) => {
                 let is = |format| content_type.as_ref().is_some_and(|given| given.to_lowercase().contains(format));
                 ensure!(!is("json") && !is("form"), "`text` cannot be escaped as that type; use `json` or `form`");
                 let escape = if is("xml") || is("html") { Escape::Html } else { Escape::None };
-                (Shape::Text(Template::new("text", &text, escape)?.into()), TEXT)
+                (Shape::Text(config.template("text", &text, escape)?.into()), TEXT)
             }
             _ => bail!("give only one of `json`, `form` and `text`"),
         };
@@ -111,22 +112,24 @@ fn names_a_source(table: &toml::Table) -> bool {
 }
 
 impl Node {
-    fn new(key: &str, value: &toml::Value) -> anyhow::Result<Self> {
+    fn new(key: &str, value: &toml::Value, config: &mut Config<'_>) -> anyhow::Result<Self> {
         Ok(match value {
             toml::Value::String(source) => {
-                let template = Template::new(key, source, Escape::None)?.into();
+                let template = config.template(key, source, Escape::None)?.into();
                 let bare = source.replace(' ', "");
                 let is_typed = bare.rfind("{{") == Some(0) && bare.ends_with("|tojson}}");
                 if is_typed { Self::Typed(template) } else { Self::Text(template) }
             }
             toml::Value::Array(items) => {
-                let items = items.iter().enumerate().map(|(index, item)| Self::new(&format!("{key}.{index}"), item));
+                let items =
+                    items.iter().enumerate().map(|(index, item)| Self::new(&format!("{key}.{index}"), item, config));
                 Self::List(items.collect::<anyhow::Result<_>>()?)
             }
             toml::Value::Table(table) if names_a_source(table) => bail!("`{key}`: {ONLY_IN_SECRETS}"),
             toml::Value::Table(table) => {
-                let node =
-                    |(name, value): (&String, _)| Ok((name.clone(), Self::new(&format!("{key}.{name}"), value)?));
+                let node = |(name, value): (&String, _)| {
+                    Ok((name.clone(), Self::new(&format!("{key}.{name}"), value, config)?))
+                };
                 Self::Object(table.iter().map(node).collect::<anyhow::Result<_>>()?)
             }
             toml::Value::Datetime(time) => Self::Fixed(time.to_string().into()),

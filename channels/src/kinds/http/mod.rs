@@ -1,22 +1,24 @@
 //! Any HTTP API, by a request written in the settings with the notification's fields filled in.
 
 mod body;
+mod success;
 
 use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use http::{HeaderName, HeaderValue, Method, header::AUTHORIZATION};
+use http::{HeaderName, HeaderValue, Method, StatusCode, header::AUTHORIZATION};
 use punctual_shared::domain::{DestinationId, Invalid, NotificationId};
 use url::Url;
 
-use self::body::Body;
+use self::{body::Body, success::Success};
 use super::Kind;
 use crate::{
-    Message, Outgoing, SendError,
+    Advice, Message, Outgoing, Receipt, SendError,
     channel::Channel,
     config::Config,
+    error::LOGIN_REFUSED,
     net::{self, Client, Network},
     redact,
     template::{Escape, Fields, Template, url_encoded},
@@ -36,8 +38,22 @@ const KEYS: &[&str] = &[
     "to_format",
     "max_chars",
     "max_bytes",
+    "success",
 ];
-pub(super) const KIND: Kind = Kind::new("http", KEYS, build);
+const PUBLIC_KEYS: &[&str] = &[
+    "url",
+    "method",
+    "username",
+    "json",
+    "form",
+    "text",
+    "content_type",
+    "to_format",
+    "max_chars",
+    "max_bytes",
+    "success",
+];
+pub(super) const KIND: Kind = Kind::new("http", KEYS, build).public(PUBLIC_KEYS);
 
 const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "expect"];
 /// A header's value from this length on may be a key.
@@ -54,6 +70,7 @@ struct Http {
     secrets: BTreeMap<String, String>,
     /// `None` if no template uses `to`.
     address: Option<Address>,
+    success: Option<Success>,
     client: Client,
 }
 
@@ -80,7 +97,7 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
     let base = fixed_start(&source)?;
     config.hide(redact::secrets_in(&base));
     config.hide(Url::parse(&source).iter().flat_map(redact::secrets_in));
-    let url = Template::new("url", &source, Escape::Url)?;
+    let url = config.template("url", &source, Escape::Url)?;
 
     let mut headers = Vec::new();
     for (name, source) in config.texts("headers")? {
@@ -89,7 +106,7 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
         let name: HeaderName = name.parse().with_context(|| format!("`{key}`"))?;
         ensure!(name != "content-type", "`{key}`: set `content_type` instead, which also decides the escaping");
         ensure!(!FRAMING.contains(&name.as_str()), "`{key}`: punctual decides how a body is sent; leave it out");
-        headers.push((name, Template::new(&key, &source, Escape::None)?));
+        headers.push((name, config.template(&key, &source, Escape::None)?));
     }
     let secrets: BTreeMap<_, _> = config.texts("secrets")?.into_iter().collect();
     let form_encoded = |secret: &str| url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
@@ -110,7 +127,8 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
         _ => bail!("`method` must be POST, PUT, PATCH, GET or DELETE"),
     };
     let login = login(config)?;
-    Ok(Box::new(Http { method, base, url, headers, login, body, secrets, address, client: network.trusted() }))
+    let success = config.text("success")?.map(|source| Success::new(source, config.author)).transpose()?;
+    Ok(Box::new(Http { method, base, url, headers, login, body, secrets, address, success, client: network.trusted() }))
 }
 
 /// The request carries the operator's credentials and passes no guard, so a caller must have no say in its host.
@@ -161,12 +179,23 @@ impl Channel for Http {
         self.request(message, NotificationId::default()).map(|_| None)
     }
 
-    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<(), SendError> {
+    async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let request = self.request(&outgoing.message(), outgoing.notification.id)?;
-        let Some(reply) = self.client.deliver(request).await? else { return Ok(()) };
+        let reply =
+            if self.success.is_some() { self.client.ask(request).await? } else { self.client.tell(request).await? };
+        if self.success.as_ref().map_or(Ok(reply.status.is_success()), |success| success.holds_for(&reply))? {
+            return Ok(Receipt::default());
+        }
         // Discord puts the exact pause in the body.
         let pause = reply.json()["retry_after"].as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Err(reply.error().after(reply.retry_after.max(pause)))
+        let error = reply.error().after(reply.retry_after.max(pause));
+        Err(match reply.status {
+            StatusCode::UNAUTHORIZED => error.named(LOGIN_REFUSED).advising(Advice::SenderRefused),
+            StatusCode::PAYMENT_REQUIRED => error.advising(Advice::SenderRefused),
+            // The refusal may be for this message or for the moment, and nothing says which.
+            status if status.is_success() => error.named("not_success").advising(Advice::Retry),
+            _ => error,
+        })
     }
 
     async fn check(&self) -> Result<(), SendError> {

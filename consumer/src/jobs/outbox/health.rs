@@ -1,6 +1,9 @@
 //! Tells operators how one source is: in the log, in the metrics, and in the report that `status` shows.
 
-use std::time::{Duration, Instant};
+use std::{
+    fmt::Display,
+    time::{Duration, Instant},
+};
 
 use punctual_service::{Service, outbox::Relayed};
 use punctual_shared::{
@@ -19,18 +22,22 @@ pub(super) struct Health<'a> {
     labels: SourceLabels,
     fault: Option<SourceError>,
     reported: Option<Instant>,
+    /// Whether the last batch could not be saved.
+    is_set_back: bool,
 }
 
 impl<'a> Health<'a> {
     pub fn new(service: &'a Service, source: String) -> Self {
-        let health = Self { service, labels: SourceLabels { source }, fault: None, reported: None };
+        let mut health =
+            Self { service, labels: SourceLabels { source }, fault: None, reported: None, is_set_back: false };
         // A counter that first appears at 1 shows no increase.
         health.count(&[]);
         health
     }
 
     /// A repeat was counted by the relay that saved its receipt.
-    pub fn count(&self, relayed: &[Relayed]) {
+    pub fn count(&mut self, relayed: &[Relayed]) {
+        self.is_set_back = false;
         let source = &self.labels.source;
         let (refused, applied): (Vec<_>, Vec<_>) =
             relayed.iter().filter(|row| !row.is_repeat).partition(|row| row.refusal.is_some());
@@ -40,6 +47,13 @@ impl<'a> Health<'a> {
         }
         if !refused.is_empty() {
             warn!(source, rows = refused.len(), "refused outbox rows; their column `error` says why");
+        }
+    }
+
+    /// For a fault in punctual's own database.
+    pub fn note_setback(&mut self, error: &impl Display) {
+        if !std::mem::replace(&mut self.is_set_back, true) {
+            warn!(source = self.labels.source, %error, "a batch of outbox rows was not saved, and is tried again until it is");
         }
     }
 

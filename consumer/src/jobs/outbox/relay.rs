@@ -8,7 +8,6 @@ use punctual_service::{
 };
 use punctual_shared::store::outbox::{OutboxTable, RowId, SourceError};
 use tokio::time::{Instant, sleep, sleep_until};
-use tracing::debug;
 
 use super::health::Health;
 use crate::{Consumer, Source};
@@ -52,9 +51,8 @@ async fn pass(
                 health.count(&relayed);
                 settle(table, relayed).await?;
             }
-            // The fault is in punctual's own database, whose outages are logged elsewhere.
             Err(error) => {
-                debug!(source = origin.source, %error, "a batch of outbox rows will be tried again");
+                health.note_setback(&error);
                 pause = RETRY_AFTER;
             }
         }

@@ -12,6 +12,6 @@ pub use cron::{Cron, Dialect};
 pub use event::{Booking, Event, ReminderChanges, VersionConflict, reminder_time, slot};
 pub use misfire::{CONFIRM_AFTER, Misfire};
 pub use runs::{Runs, Turn};
-pub use schedule::{Definition, LOOK_AHEAD, Schedule, ScheduleStatus};
+pub use schedule::{AFTER_RUN, Definition, LOOK_AHEAD, Schedule, ScheduleStatus};
 pub use template::Template;
 pub use timing::{LocalDate, Rhythm, Timing};

@@ -15,7 +15,7 @@ pub const LOOK_AHEAD: Duration = Duration::from_secs(60);
 const STRIDE: Duration = Duration::from_secs(10);
 
 /// The `next_time` of a fixed delay whose last firing has not ended.
-const AFTER_RUN: Moment = Moment::MAX;
+pub const AFTER_RUN: Moment = Moment::MAX;
 
 /// What the caller asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -93,6 +93,7 @@ pub(super) fn carry_edit(old: &Notification, new: &Notification, mut firing: Not
         };
     }
     carry!(channel, to, contact, destination, defaulted.channel);
+    carry!(extras.options);
     carry!(title);
     carry!(content, template);
     carry!(extras.category);

@@ -48,6 +48,15 @@ entity!(attempt, "attempt", {
 
 entity!(cap_use, "cap_use", { id: Uuid; person_hash: i64, category: String, time: i64, expire_time: i64 });
 
+entity!(channel, "channel", {
+    app: String, name: String;
+    version: i64,
+    update_time: i64,
+    settings: String,
+    hidden: String,
+    secrets: Option<Vec<u8>>,
+});
+
 entity!(consumer, "consumer", {
     id: Uuid;
     name: String,

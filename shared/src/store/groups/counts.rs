@@ -68,11 +68,11 @@ fn count_key(app: &str, name: &str) -> i64 {
 impl Session {
     /// Use it in a snapshot. With `for_token`, notifications that a browser token may not see are left out.
     pub async fn count_group(&self, group: Group<'_>, for_token: bool) -> Result<GroupCounts> {
-        self.add_kept_counts(group, self.count_one_by_one(group, for_token).await?).await
+        self.add_uncounted(group, for_token, self.kept_counts(group).await?).await
     }
 
     /// The part of [`Self::count_group`] whose work grows with the group.
-    pub async fn count_one_by_one(&self, group: Group<'_>, for_token: bool) -> Result<GroupCounts> {
+    pub async fn add_uncounted(&self, group: Group<'_>, for_token: bool, counts: GroupCounts) -> Result<GroupCounts> {
         let sql = format!(
             "SELECT (SELECT coalesce(CAST(lateness AS TEXT), status) FROM delivery WHERE id = notification.id) AS state,
                     count(*) AS count
@@ -82,19 +82,19 @@ impl Session {
         );
         let values =
             [group.name.into(), group.app.into(), for_token.into()].into_iter().chain(group.owner.map(Into::into));
-        GroupCounts::default().add(self.slow_query(&sql, values.collect()).await?)
+        counts.add(self.slow_query(&sql, values.collect()).await?)
     }
 
     /// The other part.
-    pub async fn add_kept_counts(&self, group: Group<'_>, counts: GroupCounts) -> Result<GroupCounts> {
+    pub async fn kept_counts(&self, group: Group<'_>) -> Result<GroupCounts> {
         const SQL: &str = "SELECT CASE status WHEN 'SENT' THEN CAST(lateness AS TEXT) ELSE status END AS state,
                 CAST(sum(count) AS BIGINT) AS count
             FROM (SELECT * FROM group_count WHERE count_key = $1
                   UNION ALL SELECT * FROM group_count_change WHERE count_key = $1) kept GROUP BY status, lateness";
         if group.owner.is_some_and(|owner| !owner.is_empty()) {
-            return Ok(counts);
+            return Ok(GroupCounts::default());
         }
-        counts.add(self.query(SQL, vec![count_key(group.app, group.name).into()]).await?)
+        GroupCounts::default().add(self.query(SQL, vec![count_key(group.app, group.name).into()]).await?)
     }
 }
 

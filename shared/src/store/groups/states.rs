@@ -71,8 +71,8 @@ impl Session {
 }
 
 impl Transaction {
-    /// Waits for the claims from the app's groups that are under way, and lets no other begin until this transaction ends.
-    /// So every claim either has ended before a pause or a correction is committed, or sees it.
+    /// Waits for the claims from the lanes of the app's groups that are under way, and lets no other begin until this transaction ends.
+    /// So each of those either has ended before a pause or a correction is committed, or sees it.
     pub async fn lock_groups(&self, app: &str) -> Result<()> {
         self.lock_name(lock_of(NameHash::of(app))).await
     }

@@ -10,5 +10,5 @@ mod waiting;
 pub use activity::{ActivityBucket, Buckets};
 pub use failures::FailedRow;
 pub use groups::{GroupPlace, GroupSpan};
-pub use punctuality::{Overdue, UnsentCounts};
+pub use punctuality::UnsentCounts;
 pub use waiting::WaitingRow;

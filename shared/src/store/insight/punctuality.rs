@@ -1,5 +1,4 @@
-//! Whether sends are on time: what is waiting past its time, and how late the last ones went. What a group's pause or
-//! rate holds back is not late.
+//! How the last sends went. What a group's pause or rate has held back is not late.
 
 use sea_orm::FromQueryResult;
 
@@ -10,12 +9,6 @@ use crate::{
 
 /// A mass cancel finishes rows without sending them, so the sample is looked for among this many times its size.
 const SEARCH_FACTOR: i64 = 20;
-
-#[derive(Clone, Copy, Debug, Default, FromQueryResult)]
-pub struct Overdue {
-    pub count: i64,
-    pub first_due: Option<i64>,
-}
 
 #[derive(Clone, Copy, Debug, Default, FromQueryResult)]
 pub struct UnsentCounts {
@@ -29,16 +22,6 @@ impl Session {
         const SQL: &str = "SELECT count(*) FILTER (WHERE status = 'FAILED') AS failed, count(*) FILTER (WHERE status = 'EXPIRED') AS expired
             FROM (SELECT status FROM delivery WHERE finish_time >= $1 ORDER BY finish_time DESC LIMIT $2) AS finished";
         Ok(self.query(SQL, vec![since.0.into(), searched.into()]).await?.pop().unwrap_or_default())
-    }
-
-    /// Counts up to `count` PENDING rows that were due by `due`.
-    pub async fn overdue(&self, due: Moment, count: i64) -> Result<Overdue> {
-        let sql = format!(
-            "SELECT count(*) AS count, min(due) AS first_due FROM (
-                SELECT due FROM delivery WHERE stage = 'OPEN' AND due <= $1 AND status = 'PENDING' AND {NOT_HELD}
-                ORDER BY due LIMIT $2) AS waiting"
-        );
-        Ok(self.slow_query(&sql, vec![due.0.into(), count.into()]).await?.pop().unwrap_or_default())
     }
 
     /// The lateness, in milliseconds, of the last `count` sends since `since`.

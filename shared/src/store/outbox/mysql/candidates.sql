@@ -1,12 +1,13 @@
 -- Up to ? waiting rows, grouped by name. The names are those of the first ? rows.
 --
--- An outbox is nearly always empty when its statistics are taken, so the indexes and the join's order are given.
-SELECT waiting.id, names.first_id, CAST(COALESCE(LENGTH(waiting.body), 0) AS SIGNED)
+-- An outbox is nearly always empty when its statistics are taken, so the indexes are given.
+SELECT waiting.id, names.first_id, waiting.bytes
 FROM (SELECT name, MIN(id) AS first_id
       FROM (SELECT id, name FROM punctual_outbox FORCE INDEX (punctual_outbox_waiting)
             WHERE refused = 0 ORDER BY id LIMIT ?) head
       GROUP BY name) names
-STRAIGHT_JOIN punctual_outbox waiting FORCE INDEX (punctual_outbox_by_name)
-    ON waiting.name = names.name AND waiting.refused = 0
+CROSS JOIN LATERAL (SELECT id, CAST(COALESCE(LENGTH(body), 0) AS SIGNED) AS bytes
+                    FROM punctual_outbox FORCE INDEX (punctual_outbox_by_name)
+                    WHERE name = names.name AND refused = 0 ORDER BY id LIMIT ?) waiting
 ORDER BY names.first_id, waiting.id
 LIMIT ?

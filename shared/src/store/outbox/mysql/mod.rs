@@ -16,7 +16,7 @@ pub const SCHEMA: &str = include_str!("schema.sql");
 
 /// Under REPEATABLE READ, deleting a row that is gone already would lock the gap in which the application inserts.
 const SETTINGS: &str = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    SET SESSION autocommit = 1, innodb_lock_wait_timeout = 8, lock_wait_timeout = 8";
+    SET SESSION autocommit = 1, innodb_lock_wait_timeout = 8, lock_wait_timeout = 8, max_execution_time = 8000";
 /// MySQL would rather scan a small table, and would then wait for the application's uncommitted rows.
 const DELETE: &str = "DELETE punctual_outbox FROM punctual_outbox FORCE INDEX (PRIMARY)";
 const REFUSE: &str = "UPDATE punctual_outbox FORCE INDEX (PRIMARY) SET error = ?";
@@ -30,7 +30,8 @@ pub(super) async fn connect(options: &MySqlConnectOptions) -> Result<MySqlConnec
 #[async_trait]
 impl Driver for MySqlConnection {
     async fn candidates(&mut self, limit: i64) -> Result<Vec<Candidate>> {
-        let query = sqlx::query_as::<_, (i64, i64, i64)>(include_str!("candidates.sql")).bind(limit).bind(limit);
+        let query =
+            sqlx::query_as::<_, (i64, i64, i64)>(include_str!("candidates.sql")).bind(limit).bind(limit).bind(limit);
         Ok(query.fetch_all(self).await?.into_iter().map(Candidate::from).collect())
     }
 
