@@ -4,7 +4,10 @@ use std::{fmt::Display, fs::File, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
-use sea_orm::{QueryResult, TransactionOptions, Value, sea_query::InsertStatement};
+use sea_orm::{
+    QueryResult, TransactionOptions, Value,
+    sea_query::{InsertStatement, SelectStatement},
+};
 
 use super::{
     announce::Announcement,
@@ -117,6 +120,16 @@ pub(super) trait Backend: Display + Send + Sync {
         transaction: &Connection,
         insert: InsertStatement,
         rows: Rows,
+    ) -> Result<Vec<QueryResult>>;
+
+    /// Runs `select` for the rows whose `column` is one of `values`, where that is the last column of an index and `select`
+    /// fixes the others.
+    async fn look_up(
+        &self,
+        db: &Connection,
+        select: SelectStatement,
+        column: &'static str,
+        values: Vec<String>,
     ) -> Result<Vec<QueryResult>>;
 
     async fn find(&self, db: &Connection, ids: &[NotificationId], now: Moment) -> Result<Vec<QueryResult>>;

@@ -41,7 +41,7 @@ impl Session {
         Ok(self.find_contacts(app, vec![id], lock).await?.into_values().next())
     }
 
-    /// Those of `ids` that exist, by id.
+    /// Those of `ids` that exist, by id. They are locked in that order.
     pub async fn find_contacts(
         &self,
         app: &str,
@@ -52,13 +52,13 @@ impl Session {
         ids.dedup();
         let mut found = HashMap::with_capacity(ids.len());
         for chunk in ids.chunks(CHUNK_ROWS) {
-            let rows = Entity::find().filter(Column::App.eq(app)).filter(is_any_of(Column::Id, chunk.iter().copied()));
+            let rows = Entity::find().filter(Column::App.eq(app));
             let rows = match lock {
                 ContactLock::None => rows,
-                ContactLock::Shared => rows.order_by_asc(Column::Id).lock(LockType::Share),
-                ContactLock::Exclusive => rows.order_by_asc(Column::Id).lock(LockType::Update),
+                ContactLock::Shared => rows.lock(LockType::Share),
+                ContactLock::Exclusive => rows.lock(LockType::Update),
             };
-            for row in rows.all(&self.db).await? {
+            for row in self.look_up::<_, Model>(rows, Column::Id, chunk.iter().copied()).await? {
                 found.insert(row.id.clone(), read(row)?);
             }
         }

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{
     entities::{attempt, delivery, notification},
     error::Result,
-    session::{CHUNK_ROWS, Session, is_among, is_any_of},
+    session::{CHUNK_ROWS, Session, is_among},
 };
 use crate::domain::{Failure, Moment, NotificationId, Outcome, Progress, Status, StoredNotification, WaitingFor};
 
@@ -30,6 +30,13 @@ pub struct Attempt {
     pub time: Moment,
     #[serde(flatten)]
     pub failure: Failure,
+}
+
+#[derive(FromQueryResult)]
+pub(super) struct KeyHolder {
+    pub caller_key: String,
+    pub id: Uuid,
+    pub request_hash: Option<i64>,
 }
 
 /// The columns of `attempt` that say how it failed.
@@ -87,18 +94,21 @@ impl Session {
 
     /// The ids of the notifications that have any of at most [`CHUNK_ROWS`] `keys`, in order.
     pub async fn holders_of_keys(&self, keys: &[ScopedKey<'_>]) -> Result<Vec<NotificationId>> {
-        use notification::Column::{App, CallerKey, Id, Owner};
         let mut by_scope: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
         keys.iter().for_each(|key| by_scope.entry((key.app, key.owner)).or_default().push(key.key));
         let mut ids = Vec::new();
         for ((app, owner), keys) in by_scope {
-            let holders = notification::Entity::find().select_only().column(Id);
-            let holders = holders.filter(App.eq(app)).filter(Owner.eq(owner));
-            let holders = holders.filter(is_any_of(CallerKey, keys.into_iter()));
-            ids.extend(holders.into_tuple().all(&self.db).await?.into_iter().map(NotificationId));
+            ids.extend(self.look_up_keys(app, owner, keys).await?.into_iter().map(|holder| NotificationId(holder.id)));
         }
         ids.sort();
+        ids.dedup();
         Ok(ids)
+    }
+
+    pub(super) async fn look_up_keys(&self, app: &str, owner: &str, keys: Vec<&str>) -> Result<Vec<KeyHolder>> {
+        use notification::Column::{App, CallerKey, Id, Owner, RequestHash};
+        let holders = notification::Entity::find().select_only().columns([CallerKey, Id, RequestHash]);
+        self.look_up(holders.filter(App.eq(app)).filter(Owner.eq(owner)), CallerKey, keys.into_iter()).await
     }
 
     pub async fn find_by_key(&self, key: ScopedKey<'_>) -> Result<Option<StoredNotification>> {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::future::try_join;
 use sea_orm::{
-    ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryResult, QuerySelect,
+    FromQueryResult, QueryResult,
     sea_query::{InsertStatement, OnConflict, Query},
 };
 use uuid::Uuid;
@@ -13,7 +13,7 @@ use super::{
     entities::{delivery, notification},
     error::{Result, StoreError},
     groups::count_keys,
-    session::{CHUNK_ROWS, Session, Transaction, is_any_of},
+    session::{CHUNK_ROWS, Session, Transaction},
     shared_texts::SharedTexts,
 };
 use crate::domain::{DestinationId, Notification, NotificationId, Progress};
@@ -140,7 +140,6 @@ fn chunks<'a, 'row>(rows: &'a [&'row Notification]) -> impl Iterator<Item = &'a 
 impl Session {
     /// A [`Saved::KeyTaken`] for each of at most [`CHUNK_ROWS`] `rows` whose key is in use, by the row's id.
     pub async fn key_holders(&self, rows: &[&Notification]) -> Result<HashMap<NotificationId, Saved>> {
-        use notification::Column::{App, CallerKey, Id, Owner, RequestHash};
         let mut by_scope: HashMap<(&str, &str), Vec<(&str, NotificationId)>> = HashMap::new();
         for row in rows {
             if let Some(key) = &row.key {
@@ -149,13 +148,10 @@ impl Session {
         }
         let mut taken = HashMap::new();
         for ((app, owner), wanted) in by_scope {
-            let keys = is_any_of(CallerKey, wanted.iter().map(|(key, _)| *key));
-            let holders = notification::Entity::find().select_only().columns([CallerKey, Id, RequestHash]);
-            let holders = holders.filter(App.eq(app)).filter(Owner.eq(owner)).filter(keys);
-            let holders: Vec<(String, Uuid, Option<i64>)> = holders.into_tuple().all(&self.db).await?;
+            let holders =
+                self.look_up_keys(app, owner, wanted.iter().map(|(key, _)| *key).collect()).await?.into_iter();
             let holders: HashMap<String, Saved> = holders
-                .into_iter()
-                .map(|(key, id, request_hash)| (key, Saved::KeyTaken { id: NotificationId(id), request_hash }))
+                .map(|it| (it.caller_key, Saved::KeyTaken { id: NotificationId(it.id), request_hash: it.request_hash }))
                 .collect();
             taken.extend(wanted.into_iter().filter_map(|(key, id)| Some((id, *holders.get(key)?))));
         }

@@ -3,7 +3,8 @@
 use std::{ops::Deref, sync::Arc};
 
 use sea_orm::{
-    ColumnTrait, EntityTrait, FromQueryResult, Iterable, ModelTrait, QueryResult, Value,
+    ColumnTrait, EntityTrait, FromQueryResult, IdenStatic, Iterable, ModelTrait, QueryResult, QueryTrait, Select,
+    Value,
     sea_query::{Expr, InsertStatement, OnConflict, Query},
 };
 
@@ -49,6 +50,22 @@ impl Session {
     /// SQL is written out where it must name the constant of a partial index, which a parameter would hide.
     pub(super) async fn query<Row: FromQueryResult>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<Row>> {
         decode(&self.db.query(sql, values).await?)
+    }
+
+    /// The rows of `select` whose `column` is one of a chunk of `values`. It is the last column of an index, whose other
+    /// columns `select` fixes.
+    pub(super) async fn look_up<Table: EntityTrait, Row: FromQueryResult>(
+        &self,
+        select: Select<Table>,
+        column: Table::Column,
+        values: impl Iterator<Item: Into<String>>,
+    ) -> Result<Vec<Row>> {
+        decode(
+            &self
+                .backend
+                .look_up(&self.db, select.into_query(), column.as_str(), values.map(Into::into).collect())
+                .await?,
+        )
     }
 
     /// Like [`Self::query`], for a statement whose work grows with the tables.

@@ -16,7 +16,7 @@ use futures_util::{
 };
 use sea_orm::{
     ConnectionTrait, DatabaseConnection, DbErr, IsolationLevel, QueryResult, TransactionOptions, Value,
-    sea_query::{Expr, InsertStatement, Query},
+    sea_query::{Expr, Func, InsertStatement, JoinType, Query, SelectStatement},
 };
 use sqlx::{
     AssertSqlSafe, ConnectOptions, Executor,
@@ -182,6 +182,21 @@ impl Backend for Postgres {
         insert.select_from(Query::select().exprs(columns).take()).map_err(|error| DbErr::Custom(error.to_string()))?;
         drop(rows);
         Ok(transaction.query_all(&insert).await?)
+    }
+
+    /// One lookup for each value, in their order. Given `IN` and old statistics, the planner would read all rows that share
+    /// the index's first columns, and compare each with the whole list.
+    async fn look_up(
+        &self,
+        db: &Connection,
+        mut select: SelectStatement,
+        column: &'static str,
+        values: Vec<String>,
+    ) -> Result<Vec<QueryResult>> {
+        select.and_where(Expr::cust(format!("{column} = wanted"))).offset(0);
+        let mut each = Query::select();
+        each.expr(Expr::cust("found.*")).from_function(Func::cust("unnest").arg(Value::from(values)), "wanted");
+        Ok(db.query_all(each.join_lateral(JoinType::InnerJoin, select, "found", Expr::cust("TRUE"))).await?)
     }
 
     async fn find(&self, db: &Connection, ids: &[NotificationId], now: Moment) -> Result<Vec<QueryResult>> {

@@ -18,7 +18,7 @@ use futures_util::{
 };
 use sea_orm::{
     ConnectionTrait, DatabaseConnection, QueryResult, TransactionOptions, Value,
-    sea_query::{Expr, InsertStatement},
+    sea_query::{Expr, InsertStatement, SelectStatement},
 };
 use serde::{Serialize, Serializer};
 use sqlx::{
@@ -183,6 +183,20 @@ impl Backend for Sqlite {
             returned.append(&mut transaction.query_all(&insert).await?);
         }
         Ok(returned)
+    }
+
+    async fn look_up(
+        &self,
+        db: &Connection,
+        mut select: SelectStatement,
+        column: &'static str,
+        values: Vec<String>,
+    ) -> Result<Vec<QueryResult>> {
+        select.and_where(Expr::cust_with_values(
+            format!("{column} IN (SELECT value FROM json_each(?))"),
+            [to_json(&values)],
+        ));
+        Ok(db.query_all(&select).await?)
     }
 
     async fn find(&self, db: &Connection, ids: &[NotificationId], now: Moment) -> Result<Vec<QueryResult>> {
