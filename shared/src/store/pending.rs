@@ -98,17 +98,21 @@ impl Session {
         until: DestinationId,
         groups: usize,
     ) -> Result<Vec<Lane>> {
-        // SQLite seeks to the first entry of the lane that it is to pass, and would walk through all of it. So each hop
-        // asks for at least the next group, and the two priorities of a group are both taken to be open.
+        // SQLite does not seek by a row value here, and would read the index from its start for each hop. So a hop asks for
+        // the next group, else the next app, else the next target. The two priorities of a group are both taken to be open.
         const SQL: &str = "WITH RECURSIVE hop (lane_target, lane_app, lane_group, place) AS (
                 SELECT CAST($1 AS BIGINT), CAST($2 AS INTEGER), CAST($3 AS INTEGER), 0
                 UNION ALL
                 SELECT next.lane_target, next.lane_app, next.lane_group, place + 1 FROM hop CROSS JOIN delivery next
-                WHERE place < $4 AND hop.lane_target <= $5 AND next.id = (
-                    SELECT d.id FROM delivery d WHERE d.due IS NOT NULL AND d.lane_target IS NOT NULL
-                        AND (d.lane_target, d.lane_app, d.lane_group)
-                            >= (hop.lane_target, hop.lane_app, CAST(hop.lane_group AS BIGINT) + 1)
-                    ORDER BY d.lane_target, d.lane_app, d.lane_group LIMIT 1))
+                WHERE place < $4 AND hop.lane_target <= $5 AND next.id = coalesce(
+                    (SELECT d.id FROM delivery d WHERE d.due IS NOT NULL AND d.lane_target = hop.lane_target
+                         AND d.lane_app = hop.lane_app AND d.lane_group > hop.lane_group
+                     ORDER BY d.lane_target, d.lane_app, d.lane_group LIMIT 1),
+                    (SELECT d.id FROM delivery d WHERE d.due IS NOT NULL AND d.lane_target = hop.lane_target
+                         AND d.lane_app > hop.lane_app
+                     ORDER BY d.lane_target, d.lane_app, d.lane_group LIMIT 1),
+                    (SELECT d.id FROM delivery d WHERE d.due IS NOT NULL AND d.lane_target > hop.lane_target
+                     ORDER BY d.lane_target, d.lane_app, d.lane_group LIMIT 1)))
             SELECT lane_target, lane_app, lane_group, bulk
             FROM hop CROSS JOIN (SELECT FALSE AS bulk UNION ALL SELECT TRUE) priorities WHERE place > 0 ORDER BY place";
         let (target, app, group) =
