@@ -92,7 +92,7 @@ settings! {
     /// Private hosts or CIDR ranges that webhooks may go to
     webhook_allow: Vec<String> = "", list;
     /// An HTTP proxy for sends, such as http://proxy.internal:3128
-    proxy: Option<Url> = "", optional(http_url);
+    proxy: Option<Url> = "", optional(parsed);
     /// The default app's signing secret, whsec_… [default: made at the first start]
     webhook_secret: Option<SigningSecret> = "", optional(parsed);
     /// The key that may do everything; needed to listen beyond loopback

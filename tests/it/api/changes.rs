@@ -30,7 +30,7 @@ async fn a_patch_changes_the_given_fields_and_no_others(stack: Stack) {
     assert_eq!(moved, row);
     for (patch, field, cause) in [
         (json!({"key": "other"}), "key", "cannot be changed"),
-        (json!({"content": null}), "content", "required"),
+        (json!({"content": null, "data": null}), "content", "required"),
         (json!({"title": "New", "channel": "webhook", "to": "nowhere"}), "to", "URL"),
     ] {
         refused(punctual.patch(&url, patch).await, field, cause);
