@@ -41,13 +41,17 @@ impl Consumer {
             }
         };
         let work = async {
-            let dispatching = in_own_task(dispatch::run(consumer.clone(), heard_alarms, recorder));
+            let (relays, caught_up) = outbox::start(&consumer);
+            let dispatching = async {
+                caught_up.await;
+                in_own_task(dispatch::run(consumer.clone(), heard_alarms, recorder)).await;
+            };
             tokio::join!(
                 listen_and_run_jobs,
                 dispatching,
                 in_own_task(recording),
                 heartbeat::run(&consumer, &shutdown),
-                shutdown.run_until_cancelled(outbox::run(consumer.clone()))
+                shutdown.run_until_cancelled(relays.join_all())
             );
             let _ = timeout(DEAD_LETTER_GRACE, dead_letters::pass(&consumer)).await;
         };

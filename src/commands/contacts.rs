@@ -59,6 +59,12 @@ impl Command {
                 let (app, cancelled, uncertain) = (text(&erased["app"]), &erased["cancelled"], &erased["uncertain"]);
                 let summary =
                     format!("Erased from {app}, with {count}: {cancelled} cancelled, {uncertain} being sent.");
+                if erased["contact"] == false {
+                    output::aside(&format!(
+                        "No contact {:?} was stored in {app}. Check its spelling and its case.",
+                        person.id
+                    ));
+                }
                 person.output.either(&reply.text, || output::line(&summary))
             }
         }

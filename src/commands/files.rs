@@ -117,6 +117,16 @@ fn report(answer: &Value, zone: &Zone) -> anyhow::Result<()> {
             "Checked {}, and found no error. Nothing was saved.",
             counted(&(count("created") + count("skipped") + count("replaced")).into(), "row")
         ))?;
+        if let Some(first) = answer.get("firstTriggerTime") {
+            output::line(&format!(
+                "The times are from {} to {}.",
+                time(first, zone),
+                time(&answer["lastTriggerTime"], zone)
+            ))?;
+        }
+        if count("past") > 0 {
+            output::line(&format!("Would send {} at once, whose time has passed.", counted(&answer["past"], "row")))?;
+        }
     } else {
         output::line(&format!("Scheduled {}.", counted(&answer["created"], "notification")))?;
     }

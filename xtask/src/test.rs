@@ -2,6 +2,7 @@
 
 use std::env;
 use std::process::ExitCode;
+use std::thread;
 
 use anyhow::{Result, ensure};
 use testbed::shared::{self, AMQP_URL, DATABASE_URL, MYSQL_URL, RABBITMQ_UI_URL};
@@ -10,6 +11,8 @@ use testbed::{MySql, Postgres, Rabbit, programs};
 use crate::cargo;
 use crate::child::Child;
 use crate::interrupt::until_interrupted;
+
+const THREADS: &str = "RUST_TEST_THREADS";
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -51,6 +54,10 @@ impl Test {
         }
         if let Some(mysql) = &mysql {
             tests.env(MYSQL_URL, mysql.url());
+        }
+        if !is_set(THREADS) {
+            // At any moment some test only waits for a notification's time.
+            tests.env(THREADS, (thread::available_parallelism()?.get() + 1).to_string());
         }
         tests.args(["test", "--workspace"]).args(self.all.then_some("--features=punctual/all-tests"));
         match shared::delayed_plugin_dir() {

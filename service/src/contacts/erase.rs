@@ -22,6 +22,8 @@ use crate::{
 pub struct Erased {
     /// Where the person was erased. Other apps may have people of the same name.
     app: String,
+    /// Whether a contact with this very id was stored.
+    contact: bool,
     /// How many notifications were blanked, whatever their status. Callbacks count too.
     notifications: usize,
     /// Of those, how many were cancelled now.
@@ -42,8 +44,9 @@ impl Service {
             let round = async |work: &mut UnitOfWork<'_>| {
                 Ok(work.erase_some(&caller.app, person, self.store.rows_per_write() / 4).await?)
             };
-            let Erased { notifications, cancelled, uncertain, .. } =
+            let Erased { contact, notifications, cancelled, uncertain, .. } =
                 self.write_admitted(&permit, &caller.actor, round).await?;
+            total.contact |= contact;
             if notifications == 0 {
                 tracing::info!(app = caller.app, notifications = total.notifications, "erased a person");
                 return Ok(total);
@@ -59,7 +62,7 @@ impl UnitOfWork<'_> {
     /// Erases all of `person` but their notifications, and about `count` of each kind of those.
     async fn erase_some(&mut self, app: &str, person: &str, count: usize) -> Result<Erased, StoreError> {
         let mention = Mention::person(app, person);
-        self.transaction.delete_contact(app, person).await?;
+        let contact = self.transaction.delete_contact(app, person).await?;
         let mentioning = self.transaction.subjects_with(&[mention]).await?;
         self.erase_from_schedules(app, person, &mentioning).await?;
         self.erase_from_events(app, person, &mentioning).await?;
@@ -71,7 +74,7 @@ impl UnitOfWork<'_> {
         ids.append(&mut self.transaction.notifications_of(&callbacks_of(app), person, count).await?);
         ids.sort_unstable();
         ids.dedup();
-        let (mut erased, mut passed_over) = (Erased::default(), Vec::new());
+        let (mut erased, mut passed_over) = (Erased { contact, ..Erased::default() }, Vec::new());
         // A later step or a snoozed copy has their text and data, even if it is for someone else.
         while !ids.is_empty() {
             let mut rows = self.transaction.lock(&ids).await?;

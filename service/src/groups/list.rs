@@ -65,13 +65,14 @@ struct ListedGroup {
     owner: Option<String>,
     first_trigger_time: Moment,
     last_trigger_time: Moment,
+    paused: bool,
 }
 
 impl From<GroupSpan> for ListedGroup {
     fn from(span: GroupSpan) -> Self {
         let (first_trigger_time, last_trigger_time) = (Moment(span.first_trigger_time), Moment(span.last_trigger_time));
         let owner = Some(span.owner).filter(|owner| !owner.is_empty());
-        Self { group: span.name, app: span.app, owner, first_trigger_time, last_trigger_time }
+        Self { group: span.name, app: span.app, owner, first_trigger_time, last_trigger_time, paused: span.is_paused }
     }
 }
 

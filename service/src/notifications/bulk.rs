@@ -241,7 +241,7 @@ impl Refusals {
     /// A conflict if all that is wrong is keys in use, and else a refusal with the code `invalid`.
     pub fn finish(self, invalid: &'static str) -> Result<()> {
         let detail = format!(
-            "nothing was saved, as {}{} cannot be",
+            "nothing was saved, as {}{} of them cannot be",
             if self.is_full() { "at least " } else { "" },
             self.errors.len()
         );

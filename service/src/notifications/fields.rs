@@ -199,7 +199,11 @@ impl NotificationFields {
         let (zone, token_access) = (self.zone(self.trigger_time.as_ref(), &context.zone), self.token_access(context)?);
         let is_wordless = self.content.is_none() && self.template.is_none();
         if is_wordless && self.data.is_none() {
-            return Err(Invalid::new("content", r#"is required, as in {"content": "Stand up", "delay": "5s"}"#));
+            let reason = match self.to {
+                Some(_) => r#"is required, unless there is a template; for a webhook, "data": {} will do"#,
+                None => r#"is required, as in {"content": "Stand up", "delay": "5s"}"#,
+            };
+            return Err(Invalid::new("content", reason));
         }
         let trigger_time = self.time(&zone, context.now)?;
         let expire_time =

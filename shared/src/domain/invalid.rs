@@ -27,12 +27,19 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
+/// Spring's names for our fields. The ones that are spelt most like them mean something else.
+const SYNONYMS: [(&str, &str); 3] = [("fixedrate", "every"), ("zone", "timeZone"), ("initialdelay", "startTime")];
+
 /// The known name that `given` is most likely a misspelling of, whatever its case and separators.
 pub fn nearest_name<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let fold = |name: &str| -> String {
         name.chars().take(64).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
     };
     let given = fold(given);
+    let known: Vec<&str> = known.into_iter().collect();
+    if let Some((_, ours)) = SYNONYMS.into_iter().find(|(theirs, ours)| *theirs == given && known.contains(ours)) {
+        return Some(ours);
+    }
     known
         .into_iter()
         .map(|name| (strsim::jaro_winkler(&given, &fold(name)), name))
@@ -50,6 +57,7 @@ mod tests {
         let known = ["triggerTime", "timeZone", "content"];
         assert_eq!(nearest_name("trigger_time", known), Some("triggerTime"));
         assert_eq!(nearest_name("CONTNET", known), Some("content"));
+        assert_eq!(nearest_name("fixedRate", ["fixedDelay", "every"]), Some("every"));
         assert_eq!(nearest_name("zzz", known), None);
     }
 }

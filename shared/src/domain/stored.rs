@@ -215,7 +215,9 @@ impl StoredNotification {
         let lifetime: Option<Period> = moved.expires_after.as_deref().map(str::parse).transpose()?;
         moved.trigger_time = check_range(by.after(moved.trigger_time, &zone).unwrap_or(Moment::MAX), now)?;
         if by.is_negative() && lifetime.is_none() {
-            check_recent(moved.trigger_time, now)?;
+            let advice = "shift by less, or PATCH each one's triggerTime to \"now\"";
+            check_recent(moved.trigger_time, now)
+                .map_err(|_| format!("{} is over 24 hours past; {advice}", moved.trigger_time))?;
         }
         moved.expire_time = lifetime.and_then(|lifetime| lifetime.after(moved.trigger_time, &zone));
         moved.extras.local_time = moved.extras.local_time.and_then(|_| zone.local(moved.trigger_time));

@@ -43,5 +43,12 @@ async fn a_new_rate_reaches_what_waits_and_moves_the_expected_finish(stack: Stac
     let printed = api.run(&["groups", "pace", "news", "none"]).await.expect_success();
     assert!(printed.contains("total         12") && !printed.contains("1/h"), "{printed}");
     until_count(&stack, "SENT", 13).await;
+    api.run(&["groups", "pause", "news"]).await.expect_success();
+    let listed = api.run(&["groups", "list"]).await.expect_success();
+    assert_eq!(
+        listed.lines().nth(1).unwrap().split_whitespace().take(3).collect::<Vec<_>>(),
+        ["news", "default", "true"]
+    );
+    act(&api, "resume").await;
     assert_eq!(group(&api).await["expectedFinishTime"], Value::Null);
 }

@@ -59,3 +59,19 @@ async fn a_put_that_has_come_due_in_a_backlog_is_not_sent_before_its_cancel(shop
     let paid = by_key(&punctual, "paid").await;
     assert_eq!([&paid["status"], &paid["attempts"]], [&json!("CANCELLED"), &json!(0)]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cancel_that_was_committed_while_punctual_was_down_comes_before_the_overdue_send() {
+    let (stack, shop) = (Stack::sqlite().await, Shop::open(testbed::Database::postgres().await).await);
+    let (mut punctual, timeout) =
+        (shop.relay(&stack).start().await, json!({"content": "Cancel if unpaid", "delay": "30m"}));
+    shop.write(&[put("paid", timeout.clone()), put("unpaid", timeout)]).await;
+    shop.drained().await;
+    punctual.stop().await;
+    shop.write(&[cancel("paid")]).await;
+    stack.database().execute("UPDATE delivery SET due = due - 1800000").await;
+    punctual.restart().await;
+    let statuses = async || stack.database().texts("SELECT status FROM delivery WHERE due IS NULL ORDER BY id").await;
+    testbed::eventually("both have ended", async || statuses().await.len() == 2).await;
+    assert_eq!(statuses().await, ["CANCELLED", "SENT"]);
+}

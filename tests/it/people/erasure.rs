@@ -90,7 +90,7 @@ async fn nothing_of_an_erased_person_remains_and_counts_stay_right(stack: Stack)
 
     let erased = api.delete(ANNIKA).header("Actor", "privacy desk").await.expect(200);
     assert_eq!(traces(&stack, &pool).await, [""; 0]);
-    assert_eq!(erased, json!({"app": "default", "notifications": 12, "cancelled": 6, "uncertain": 0}));
+    assert_eq!(erased, json!({"app": "default", "contact": true, "notifications": 12, "cancelled": 6, "uncertain": 0}));
     let counts = api.get("/api/groups/sale").await.json["counts"].take();
     assert_eq!(pick(&counts, &["SENT", "CANCELLED", "PENDING", "FAILED"]), json!([2, 4, 0, 0]));
     let cancelled = list(api, "group=sale&status=CANCELLED").await;
@@ -128,7 +128,7 @@ async fn a_send_that_is_under_way_writes_nothing_back(stack: Stack) {
     phone.wait_for(3).await;
     assert_eq!(
         api.delete(ANNIKA).await.expect(200),
-        json!({"app": "default", "notifications": 3, "cancelled": 0, "uncertain": 3})
+        json!({"app": "default", "contact": true, "notifications": 3, "cancelled": 0, "uncertain": 3})
     );
     gate.open();
 

@@ -7,7 +7,10 @@ use punctual_service::{
     outbox::{Origin, Relayed},
 };
 use punctual_shared::store::outbox::{OutboxTable, RowId, SourceError};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep, sleep_until},
+};
 
 use super::health::Health;
 use crate::{Consumer, Source};
@@ -16,8 +19,9 @@ use crate::{Consumer, Source};
 const POLL_EVERY: Duration = Duration::from_millis(50);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
-pub(super) async fn run(consumer: Arc<Consumer>, Source { name, settings }: Source) {
-    let mut health = Health::new(&consumer.service, name);
+/// `behind` is dropped once the rows that waited at the start have been relayed, or cannot be.
+pub(super) async fn run(consumer: Arc<Consumer>, Source { name, settings }: Source, behind: mpsc::Sender<()>) {
+    let (mut health, mut behind) = (Health::new(&consumer.service, name), settings.is_ok().then_some(behind));
     let (mut table, origin) = match settings {
         Ok((url, origin)) => (OutboxTable::new(url), origin),
         Err(fault) => loop {
@@ -26,22 +30,28 @@ pub(super) async fn run(consumer: Arc<Consumer>, Source { name, settings }: Sour
         },
     };
     loop {
-        if let Err(fault) = pass(&consumer.service, &mut table, &origin, &mut health).await {
-            health.note_fault(fault).await;
-            sleep(RETRY_AFTER).await;
-        }
+        let started = Instant::now();
+        let pause = match pass(&consumer.service, &mut table, &origin, &mut health).await {
+            Ok(pause) => pause,
+            Err(fault) => {
+                health.note_fault(fault).await;
+                started.elapsed() + RETRY_AFTER
+            }
+        };
+        behind.take_if(|_| !pause.is_zero());
+        sleep_until(started + pause).await;
     }
 }
 
-/// Relays one batch, and waits until the next is worth reading. A batch is as large as any other split-up write, so on
+/// Relays one batch, and says how long after its start the next is worth reading. A batch is as large as any other split-up write, so on
 /// SQLite the sends get their turn between two.
 async fn pass(
     service: &Service,
     table: &mut OutboxTable,
     origin: &Origin,
     health: &mut Health<'_>,
-) -> Result<(), SourceError> {
-    let (started, max_rows) = (Instant::now(), service.store.rows_per_write());
+) -> Result<Duration, SourceError> {
+    let max_rows = service.store.rows_per_write();
     let rows = table.next_batch(max_rows, limits::BODY_BYTES).await?;
     // While rows come slowly they are left to gather, so that they share a commit.
     let mut pause = if rows.len() < max_rows / 4 { POLL_EVERY } else { Duration::ZERO };
@@ -60,8 +70,7 @@ async fn pass(
     if health.wants_counts() {
         health.note_counts(table.counts().await?).await;
     }
-    sleep_until(started + pause).await;
-    Ok(())
+    Ok(pause)
 }
 
 async fn settle(table: &mut OutboxTable, relayed: Vec<Relayed>) -> Result<(), SourceError> {

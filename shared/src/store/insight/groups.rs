@@ -12,6 +12,7 @@ pub struct GroupSpan {
     pub owner: String,
     pub first_trigger_time: i64,
     pub last_trigger_time: i64,
+    pub is_paused: bool,
     /// Whether the search stopped before it had found every group. It is the same in every row.
     pub is_capped: bool,
 }
@@ -32,6 +33,8 @@ const GROUPS: &str = "
                 FROM notification p WHERE p.id = hops.id), step + 1
         FROM hops WHERE id IS NOT NULL AND step <= $1)
     SELECT g.group_name AS name, g.app, g.owner, (SELECT count(id) > $1 FROM hops) AS is_capped,
+        EXISTS (SELECT 1 FROM group_state s
+                WHERE s.group_name = g.group_name AND s.app = g.app AND s.owner IN (g.owner, '*') AND s.paused) AS is_paused,
         (SELECT n.trigger_time FROM notification n WHERE n.group_name = g.group_name AND (n.app, n.owner) = (g.app, g.owner)
          ORDER BY n.group_name, n.app, n.owner, n.trigger_time LIMIT 1) AS first_trigger_time,
         (SELECT n.trigger_time FROM notification n WHERE n.group_name = g.group_name AND (n.app, n.owner) = (g.app, g.owner)
