@@ -61,8 +61,9 @@ pub(crate) fn token_in(header: &HeaderValue) -> String {
 }
 
 pub(crate) fn jwt(header: &Header, claims: &Value, key: &EncodingKey) -> Result<String, SendError> {
-    jsonwebtoken::encode(header, claims, key)
-        .map_err(|error| SendError::refused(Advice::Permanent, LOGIN_REFUSED, format!("the key cannot sign: {error}")))
+    jsonwebtoken::encode(header, claims, key).map_err(|error| {
+        SendError::refused(Advice::SenderRefused, LOGIN_REFUSED, format!("the key cannot sign: {error}"))
+    })
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ mod net;
 mod numbers;
 mod own;
 mod plain_template;
+mod push;
 mod redact;
 mod registry;
 mod render_budget;

@@ -6,7 +6,7 @@ use anyhow::Context;
 use async_trait::async_trait;
 use http::{HeaderValue, header::AUTHORIZATION};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use punctual_shared::domain::{DestinationId, Invalid};
+use punctual_shared::domain::{DestinationId, Invalid, NotificationId};
 use serde_json::{Map, json};
 use url::Url;
 
@@ -19,10 +19,12 @@ use crate::{
     error::{BAD_TOKEN, DEAD_TOKEN, LOGIN_REFUSED},
     net::{self, Client, Network},
     numbers::raw_json,
+    push::{PushOptions, message_as_data},
 };
 
 pub(super) const KIND: Kind = Kind::new("apns", &["key", "key_id", "team_id", "topic", "sandbox", "endpoint"], build)
-    .public(&["key_id", "team_id", "topic", "sandbox", "endpoint"]);
+    .public(&["key_id", "team_id", "topic", "sandbox", "endpoint"])
+    .options(&["sound", "badge", "subtitle", "dataOnly"]);
 
 const LARGEST_BODY: usize = 4096;
 /// Apple refuses a token that is renewed within 20 minutes, or used for over 60.
@@ -66,17 +68,17 @@ fn device<'a>(message: &Message<'a>) -> Result<&'a str, Invalid> {
     if is_token { Ok(to) } else { Err(Invalid::new("to", format!("must be {ADDRESS}"))) }
 }
 
-/// `data` becomes the app's own keys, and `data.aps` adds to Apple's, for a badge or another sound.
-fn payload(message: &Message<'_>) -> Result<String, Invalid> {
+/// `data` becomes the app's own keys, and `data.aps` adds to Apple's.
+fn payload(message: &Message<'_>, options: &PushOptions, id: NotificationId) -> Result<String, Invalid> {
     let mut payload = message.data_members()?;
     let aps = payload.get("aps").map_or(Ok(Map::new()), |aps| serde_json::from_str(aps.get()));
-    let mut aps = aps.map_err(|_| Invalid::new("data", "aps must be an object, like {\"badge\": 1}"))?;
-    let mut alert = json!({ "body": message.content });
-    if let Some(title) = message.title {
-        alert["title"] = title.into();
+    let aps = aps.map_err(|_| Invalid::new("data", "aps must be an object, like {\"category\": \"INVITE\"}"))?;
+    let aps = options.aps(message, aps)?;
+    if options.data_only {
+        for (key, text) in message_as_data(message, id) {
+            payload.entry(key).or_insert_with(|| raw_json(&text));
+        }
     }
-    aps.insert("alert".into(), alert);
-    aps.entry("sound").or_insert("default".into());
     payload.insert("aps".into(), raw_json(&aps));
     let payload = raw_json(&payload).to_string();
     within(payload.len(), LARGEST_BODY, "bytes")?;
@@ -86,15 +88,16 @@ fn payload(message: &Message<'_>) -> Result<String, Invalid> {
 #[async_trait]
 impl Channel for Apns {
     fn accept(&self, message: &Message<'_>) -> Result<Option<DestinationId>, Invalid> {
-        device(message).and_then(|_| payload(message)).map(|_| None)
+        device(message).and_then(|_| self.accept_unaddressed(message)).map(|()| None)
     }
 
     fn accept_unaddressed(&self, message: &Message<'_>) -> Result<(), Invalid> {
-        payload(message).map(drop)
+        payload(message, &PushOptions::of(message)?, NotificationId::default()).map(drop)
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
-        let message = outgoing.message();
+        let (message, id) = (outgoing.message(), outgoing.notification.id);
+        let options = PushOptions::of(&message)?;
         let sign = async {
             let claims = json!({ "iss": self.team, "iat": outgoing.epoch_seconds() });
             Ok((net::header(&format!("bearer {}", jwt(&self.jwt_header, &claims, &self.key)?))?, TOKEN_LIFE))
@@ -103,31 +106,41 @@ impl Channel for Apns {
 
         let mut url = self.devices.clone();
         url.set_path(&format!("{}{}", self.devices.path(), device(&message)?));
-        let mut request = net::post(&url, net::JSON, payload(&message)?)?;
-        let id = net::header(&outgoing.notification.id.to_string())?;
+        let mut request = net::post(&url, net::JSON, payload(&message, &options, id)?)?;
+        let id = net::header(&id.to_string())?;
+        // Apple takes a push that shows nothing only at the lower priority.
+        let (push_type, priority) = if options.data_only { ("background", 5) } else { ("alert", 10) };
         let expiration = outgoing.epoch_seconds().saturating_add_unsigned(outgoing.seconds_to_live());
         let headers = request.headers_mut();
         headers.insert(AUTHORIZATION, authorization.clone());
         headers.insert("apns-topic", self.topic.clone());
-        headers.insert("apns-push-type", HeaderValue::from_static("alert"));
+        headers.insert("apns-push-type", HeaderValue::from_static(push_type));
+        headers.insert("apns-priority", priority.into());
         headers.insert("apns-expiration", expiration.into());
         headers.insert("apns-id", id.clone());
         headers.insert("apns-collapse-id", id);
 
-        let Some(reply) = self.client.deliver(request).await? else {
-            return Ok(Receipt::with_id(Some(&outgoing.notification.id.to_string())));
-        };
+        let reply = self.client.tell(request).await?;
+        if reply.status.is_success() {
+            return Ok(Receipt::with_id(reply.header("apns-id")));
+        }
         let body = reply.json();
         let reason = body["reason"].as_str();
         let error = reply.error_saying(reason).hiding(&[token_in(&authorization)]);
         Err(match reason.unwrap_or_default() {
             "Unregistered" | "ExpiredToken" => error.named(DEAD_TOKEN),
             "BadDeviceToken" | "DeviceTokenNotForTopic" => error.named(BAD_TOKEN),
-            "InvalidProviderToken" => error.named(LOGIN_REFUSED),
+            "InvalidProviderToken"
+            | "MissingProviderToken"
+            | "UnrelatedKeyIdInToken"
+            | "BadEnvironmentKeyIdInToken"
+            | "BadEnvironmentKeyInToken" => error.named(LOGIN_REFUSED).advising(Advice::SenderRefused),
             "ExpiredProviderToken" => {
                 self.token.forget(&authorization).await;
-                error.named(LOGIN_REFUSED).advising(Advice::Retry)
+                error.named(LOGIN_REFUSED).advising(Advice::SenderRefused)
             }
+            // The topic comes from the settings alone.
+            "BadTopic" | "MissingTopic" | "TopicDisallowed" => error.advising(Advice::SenderRefused),
             // The first is a 429 about one device, which must not slow the others.
             "TooManyRequests" | "IdleTimeout" => error.advising(Advice::Retry),
             _ => error,

@@ -1,12 +1,12 @@
 //! Firebase Cloud Messaging, by its HTTP v1 API.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, anyhow};
 use async_trait::async_trait;
 use http::{HeaderValue, StatusCode, header::AUTHORIZATION};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use punctual_shared::domain::{DestinationId, Invalid, Moment, Outcome};
+use punctual_shared::domain::{DestinationId, Invalid, Moment, NotificationId, Outcome};
 use serde_json::{Map, Value, json};
 use url::Url;
 
@@ -18,20 +18,24 @@ use crate::{
     credential::{Credential, jwt, token_in},
     error::{BAD_TOKEN, DEAD_TOKEN, LOGIN_REFUSED},
     net::{self, Client, Network, Reply},
+    push::{PushOptions, message_as_data},
 };
 
 pub(super) const KIND: Kind = Kind::new("fcm", &["credentials", "project", "endpoint"], build)
     .public(&["project", "endpoint"])
+    .options(&["sound", "badge", "image", "link", "subtitle", "channelId", "dataOnly"])
     .rate(600_000, Duration::from_mins(1));
 
 const SCOPE: &str = "https://www.googleapis.com/auth/firebase.messaging";
-const ADDRESS: &str = "a device's registration token, or a topic like \"/topics/news\"";
+const ADDRESS: &str = "a device's registration token, \"/installations/ID\", or a topic like \"/topics/news\"";
 const LARGEST_FOR_DEVICE: usize = 4096;
 const LARGEST_FOR_TOPIC: usize = 2048;
-/// What the id, as tag and collapse key, and FCM's own key names take of those limits.
+/// What the id, as a tag, and FCM's own key names take of those limits.
 const OVERHEAD: usize = 128;
-/// The quota is counted by the minute.
+/// FCM's quotas are counted by the minute.
 const QUOTA_PAUSE: Duration = Duration::from_mins(1);
+/// An access token that was turned down may only have been revoked, so another is tried soon.
+const LOGIN_PAUSE: Duration = Duration::from_secs(5);
 
 struct Fcm {
     url: Url,
@@ -64,45 +68,85 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
     }))
 }
 
-/// The part of FCM's message that does not depend on the attempt.
-fn addressed(message: &Message<'_>) -> Result<Value, Invalid> {
+/// The field of FCM's message that names the recipient, and its value.
+fn target<'a>(message: &Message<'a>) -> Result<(&'static str, &'a str), Invalid> {
     let to = message.required_to(ADDRESS)?;
-    let (target, name, marks, limit) = match to.strip_prefix("/topics/") {
-        Some(topic) => ("topic", topic, "-_.~%", LARGEST_FOR_TOPIC),
-        None => ("token", to, "-_:.", LARGEST_FOR_DEVICE),
+    let (field, name, marks) = match (to.strip_prefix("/topics/"), to.strip_prefix("/installations/")) {
+        (Some(topic), _) => ("topic", topic, "-_.~%"),
+        (_, Some(installation)) => ("fid", installation, "-_"),
+        _ => ("token", to, "-_:."),
     };
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c)) {
         return Err(Invalid::new("to", format!("must be {ADDRESS}")));
     }
-    let mut size = OVERHEAD + message.title.map_or(0, str::len) + message.content.len();
-    let mut data = Map::new();
+    Ok((field, name))
+}
+
+/// FCM takes only text in `data`, so any other value goes as its JSON.
+fn data(message: &Message<'_>) -> Result<BTreeMap<String, String>, Invalid> {
+    let mut data = BTreeMap::new();
     for (key, value) in message.data_members()? {
         if ["from", "message_type"].contains(&key.as_str()) || key.starts_with("google") || key.starts_with("gcm") {
             let reason = "FCM reserves the keys from and message_type, and those that start with google or gcm";
             return Err(Invalid::new("data", reason));
         }
-        // FCM takes only text here.
-        let text = serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());
-        size += key.len() + text.len();
-        data.insert(key, text.into());
+        data.insert(key, serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned()));
     }
-    within(size, limit, "bytes")?;
-    let mut addressed = json!({ target: name, "notification": { "body": message.content }, "data": data });
-    if let Some(title) = message.title {
-        addressed["notification"]["title"] = title.into();
+    Ok(data)
+}
+
+/// The part of FCM's message that does not depend on the attempt.
+fn addressed(message: &Message<'_>, id: NotificationId) -> Result<Value, Invalid> {
+    let ((field, name), options, mut data) = (target(message)?, PushOptions::of(message)?, data(message)?);
+    let mut addressed = json!({ field: name, "apns": { "payload": { "aps": options.aps(message, Map::new())? } } });
+    let mut size = OVERHEAD + options.size();
+    if options.data_only {
+        data = message_as_data(message, id).chain(data).collect();
+        addressed["apns"]["headers"] = json!({ "apns-push-type": "background", "apns-priority": "5" });
+    } else {
+        size += message.title.map_or(0, str::len) + message.content.len();
+        add_notification(&mut addressed, message, &options, id);
     }
+    size += data.iter().map(|(key, text)| key.len() + text.len()).sum::<usize>();
+    within(size, if field == "topic" { LARGEST_FOR_TOPIC } else { LARGEST_FOR_DEVICE }, "bytes")?;
+    addressed["data"] = json!(data);
     Ok(addressed)
 }
 
+/// Adds what each platform shows. By the id, a second copy replaces the first.
+///
+/// Android gets no collapse key. FCM ignores it for a notification, and would keep only four `dataOnly` messages that
+/// had one for a phone that is offline.
+fn add_notification(addressed: &mut Value, message: &Message<'_>, options: &PushOptions, id: NotificationId) {
+    addressed["notification"] =
+        without_nulls(json!({ "title": message.title, "body": message.content, "image": options.image }));
+    addressed["android"]["notification"] = without_nulls(json!({
+        "tag": id, "sound": options.sound(), "channel_id": options.channel_id, "notification_count": options.badge,
+    }));
+    addressed["apns"]["headers"] = json!({ "apns-collapse-id": id });
+    addressed["webpush"]["notification"] = json!({ "tag": id });
+    if options.image.is_some() {
+        // This lets the app's extension fetch the image.
+        addressed["apns"]["payload"]["aps"]["mutable-content"] = 1.into();
+    }
+    if let Some(link) = &options.link {
+        addressed["webpush"]["fcm_options"] = json!({ "link": link });
+    }
+}
+
+fn without_nulls(mut object: Value) -> Value {
+    object.as_object_mut().into_iter().for_each(|members| members.retain(|_, member| !member.is_null()));
+    object
+}
+
 fn payload(outgoing: &Outgoing<'_>) -> Result<Value, Invalid> {
-    let (id, ttl) = (outgoing.notification.id, outgoing.seconds_to_live());
-    let mut message = addressed(&outgoing.message())?;
-    // On each platform a second copy replaces the first.
-    message["android"] =
-        json!({ "collapse_key": id, "priority": "HIGH", "ttl": format!("{ttl}s"), "notification": { "tag": id } });
-    let expiration = outgoing.epoch_seconds().saturating_add_unsigned(ttl).to_string();
-    message["apns"] = json!({ "headers": { "apns-collapse-id": id, "apns-expiration": expiration } });
-    message["webpush"] = json!({ "headers": { "TTL": ttl.to_string() }, "notification": { "tag": id } });
+    let ttl = outgoing.seconds_to_live();
+    let mut message = addressed(&outgoing.message(), outgoing.notification.id)?;
+    message["android"]["priority"] = "HIGH".into();
+    message["android"]["ttl"] = format!("{ttl}s").into();
+    message["apns"]["headers"]["apns-expiration"] =
+        outgoing.epoch_seconds().saturating_add_unsigned(ttl).to_string().into();
+    message["webpush"]["headers"] = json!({ "TTL": ttl.max(1).to_string() });
     Ok(json!({ "message": message }))
 }
 
@@ -134,25 +178,28 @@ impl Fcm {
                 Err(SendError::refused(Advice::Unreachable, "bad_answer", "the login gave no access token"))
             }
             None => Err(match reply.error().hiding(&[assertion]) {
-                error if error.advice == Advice::Permanent => error.named(LOGIN_REFUSED),
+                error if error.advice == Advice::Permanent => {
+                    error.named(LOGIN_REFUSED).advising(Advice::SenderRefused)
+                }
                 error if error.advice == Advice::Retry => error.advising(Advice::Unreachable),
                 error => error,
             }),
         }
     }
 
-    async fn post(&self, payload: &Value, now: Moment) -> Result<(), SendError> {
+    async fn post(&self, payload: &Value, now: Moment) -> Result<Receipt, SendError> {
         let authorization = self.authorization(now).await?;
         let mut request = net::post(&self.url, net::JSON, payload.to_string())?;
         request.headers_mut().insert(AUTHORIZATION, authorization.clone());
-        let Some(reply) = self.client.deliver(request).await? else { return Ok(()) };
-        let error = refusal(&reply).hiding(&[token_in(&authorization)]);
-        if error.failure.code != LOGIN_REFUSED {
-            return Err(error);
+        let reply = self.client.tell(request).await?;
+        if reply.status.is_success() {
+            return Ok(Receipt::with_id(reply.json()["name"].as_str()));
         }
-        // The token was revoked before its time, and the next attempt will fetch another.
-        self.access_token.forget(&authorization).await;
-        Err(error.advising(Advice::Retry))
+        let error = refusal(&reply).hiding(&[token_in(&authorization)]);
+        if error.failure.code == LOGIN_REFUSED {
+            self.access_token.forget(&authorization).await;
+        }
+        Err(error)
     }
 }
 
@@ -160,16 +207,33 @@ fn refusal(reply: &Reply) -> SendError {
     let body = reply.json();
     let words = body["error"]["message"].as_str();
     let error = reply.error_saying(words);
+    let words = words.unwrap_or_default().to_lowercase();
     let details = body["error"]["details"].as_array().map_or(&[][..], Vec::as_slice);
-    let blames_token = details.iter().any(|detail| detail["fieldViolations"][0]["field"] == "message.token")
-        || words.is_some_and(|words| words.contains("registration token"));
+    let is_address = |field: &Value| field == "message.token" || field == "message.fid";
+    let blames_token = words.contains("registration token")
+        || details.iter().any(|detail| is_address(&detail["fieldViolations"][0]["field"]));
+    // Google gives a `reason` when the API is off or the account lacks a role.
+    let blames_account = words.contains("cloudmessaging") || details.iter().any(|detail| detail["reason"].is_string());
     // The status alone does not tell: a 404 may be a wrong project, and a 400 a wrong payload.
-    match details.iter().find_map(|detail| detail["errorCode"].as_str()) {
-        Some("UNREGISTERED") => error.named(DEAD_TOKEN),
-        Some("SENDER_ID_MISMATCH") => error.named(BAD_TOKEN),
-        Some("INVALID_ARGUMENT") if blames_token => error.named(BAD_TOKEN),
-        None if reply.status == StatusCode::UNAUTHORIZED => error.named(LOGIN_REFUSED),
-        _ if error.advice == Advice::Throttled => error.after(reply.retry_after.or(Some(QUOTA_PAUSE))),
+    match (details.iter().find_map(|detail| detail["errorCode"].as_str()), reply.status) {
+        (Some("UNREGISTERED"), _) => error.named(DEAD_TOKEN),
+        (Some("SENDER_ID_MISMATCH"), _) => error.named(BAD_TOKEN),
+        (Some("INVALID_ARGUMENT"), _) if blames_token => error.named(BAD_TOKEN),
+        // The project's key for Apple or for browsers is wrong. It can be mended, and other platforms work meanwhile.
+        (Some("THIRD_PARTY_AUTH_ERROR"), _) => error.advising(Advice::Retry),
+        (None, StatusCode::UNAUTHORIZED) => {
+            error.named(LOGIN_REFUSED).advising(Advice::SenderRefused).after(Some(LOGIN_PAUSE))
+        }
+        (None, StatusCode::FORBIDDEN) if blames_account => error.named(LOGIN_REFUSED).advising(Advice::SenderRefused),
+        (code, StatusCode::TOO_MANY_REQUESTS) => {
+            // The quotas of a device, a topic and the project have one code. Only the last is a metric that is named.
+            let advice = match code {
+                _ if words.contains("quota metric") => Advice::SenderRefused,
+                Some(_) => Advice::Retry,
+                None => Advice::Throttled,
+            };
+            error.advising(advice).after(reply.retry_after.or(Some(QUOTA_PAUSE)))
+        }
         _ => error,
     }
 }
@@ -177,15 +241,15 @@ fn refusal(reply: &Reply) -> SendError {
 #[async_trait]
 impl Channel for Fcm {
     fn accept(&self, message: &Message<'_>) -> Result<Option<DestinationId>, Invalid> {
-        addressed(message).map(|_| None)
+        addressed(message, NotificationId::default()).map(|_| None)
     }
 
     fn accept_unaddressed(&self, message: &Message<'_>) -> Result<(), Invalid> {
-        addressed(&Message { to: Some("token"), ..*message }).map(drop)
+        self.accept(&Message { to: Some("token"), ..*message }).map(drop)
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
-        self.post(&payload(outgoing)?, outgoing.now).await.map(|()| Receipt::default())
+        self.post(&payload(outgoing)?, outgoing.now).await
     }
 
     async fn check(&self) -> Result<(), SendError> {

@@ -11,13 +11,14 @@ use super::Kind;
 use crate::{
     Advice, Message, Outgoing, Receipt, SendError,
     channel::{Channel, within},
-    chat::{self, Verdict},
+    chat::{self, ChatOptions, Verdict},
     config::Config,
     net::{Client, Network},
 };
 
 /// Five in three seconds keeps both of Feishu's limits: 5 a second and 100 a minute.
-pub(super) const KIND: Kind = Kind::new("feishu", &["url", "secret"], build).rate(5, Duration::from_secs(3));
+pub(super) const KIND: Kind =
+    Kind::new("feishu", &["url", "secret"], build).options(chat::OPTIONS).rate(5, Duration::from_secs(3));
 
 /// 20 KB, less room for the signature.
 const LARGEST_BODY: usize = 19_900;
@@ -25,8 +26,12 @@ const VERDICT: Verdict = Verdict {
     provider: "feishu",
     code_field: "code",
     text_field: "msg",
-    advice: |code| match code {
-        11_232 => Advice::Throttled,
+    advice: |code, words| match code {
+        11_232 | 11_233 | 11_247 => Advice::Throttled,
+        // The code alone stands for any bad parameter.
+        19_001 if words.contains("access token") => Advice::SenderRefused,
+        // The bot is off, the signature is wrong, or this machine's address is not on the bot's list.
+        19_007 | 19_021 | 19_022 => Advice::SenderRefused,
         _ => Advice::Permanent,
     },
 };
@@ -42,14 +47,31 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
     Ok(Box::new(Feishu { url, secret: config.secret("secret")?, client: network.trusted() }))
 }
 
+/// A `text` message is searched for `<at>` tags and links. In a `post` those are elements of their own.
+fn post(message: &Message<'_>, mentions: &[String]) -> Value {
+    let mut lines = vec![json!([{ "tag": "text", "text": message.content }])];
+    if !mentions.is_empty() {
+        lines.push(mentions.iter().map(|id| json!({ "tag": "at", "user_id": id })).collect());
+    }
+    let post = json!({ "title": message.title.unwrap_or_default(), "content": lines });
+    json!({ "msg_type": "post", "content": { "post": { "zh_cn": post } } })
+}
+
+/// A custom bot can send Markdown only in a card.
+fn card(message: &Message<'_>, mentions: &[String]) -> Value {
+    let mentions = Vec::from_iter(mentions.iter().map(|id| format!("<at id={id}></at>")));
+    let text = chat::with_mentions(message.content.into(), &mentions);
+    let mut card = json!({ "elements": [{ "tag": "markdown", "content": text }] });
+    if let Some(title) = message.title {
+        card["header"] = json!({ "title": { "tag": "plain_text", "content": title } });
+    }
+    json!({ "msg_type": "interactive", "card": card })
+}
+
 fn payload(message: &Message<'_>) -> Result<Value, Invalid> {
     message.refuse_to()?;
-    // A `text` message is searched for `<at>` tags and links. In a `post` those are elements of their own.
-    let post = json!({
-        "title": message.title.unwrap_or_default(),
-        "content": [[{ "tag": "text", "text": message.content }]],
-    });
-    let payload = json!({ "msg_type": "post", "content": { "post": { "zh_cn": post } } });
+    let ChatOptions { mentions, markdown } = ChatOptions::of(message)?;
+    let payload = if markdown { card(message, &mentions) } else { post(message, &mentions) };
     within(payload.to_string().len(), LARGEST_BODY, "bytes")?;
     Ok(payload)
 }
@@ -70,7 +92,10 @@ impl Channel for Feishu {
             payload["timestamp"] = seconds.into();
         }
         let reply = chat::post(&self.client, &self.url, &payload).await?;
-        VERDICT.of(&reply).map(|()| Receipt::default()).map_err(|error| error.hiding(sign.as_slice()))
+        VERDICT.of(&reply).map(|()| Receipt::default()).map_err(|error| {
+            let reset = reply.header("x-ogw-ratelimit-reset").filter(|_| error.advice == Advice::Throttled);
+            error.hiding(sign.as_slice()).after(reset.and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs))
+        })
     }
 
     async fn check(&self) -> Result<(), SendError> {

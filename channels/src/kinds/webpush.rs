@@ -33,16 +33,22 @@ use crate::{
     config::Config,
     credential::jwt,
     error::{BAD_TOKEN, DEAD_TOKEN},
-    net::{self, Client, Network},
+    net::{self, Client, Network, Reply},
     numbers::raw_json,
+    push::PushOptions,
     redact,
 };
 
-pub(super) const KIND: Kind = Kind::new("webpush", &["private_key", "subject"], build).public(&["subject"]);
+pub(super) const KIND: Kind =
+    Kind::new("webpush", &["private_key", "subject"], build).public(&["subject"]).options(&["badge", "image", "link"]);
 
-/// Every push service takes a body this large. Encryption leaves `LARGEST_TEXT` of it.
+/// A push service must take a body this large. Encryption leaves `LARGEST_TEXT` of it.
 const RECORD_SIZE: u32 = 4096;
 const LARGEST_TEXT: usize = 3993;
+/// What is left of the 2,744 bytes that Mozilla can pass on to Android. No subscription shows that it is a phone's.
+const LARGEST_FOR_FIREFOX_ON_ANDROID: usize = 2641;
+/// How long to leave one browser alone that has had too many pushes, if its service does not say.
+const BROWSER_PAUSE: Duration = Duration::from_mins(1);
 /// A token may last a day at most, and Apple asks that it be renewed at most hourly.
 const TOKEN_LIFE: Duration = Duration::from_hours(12);
 /// There are only a few push services, but callers name them.
@@ -83,8 +89,8 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
     let pair = EcdsaKeyPair::from_private_key_and_public_key(algorithm, &secret.to_bytes(), public.as_bytes())?;
     let subject = config.required(Config::text, "subject", "\"mailto:ops@example.com\"")?;
     ensure!(
-        subject.starts_with("mailto:") || subject.starts_with("https://"),
-        "`subject` tells push services whom to contact; write one like \"mailto:ops@example.com\""
+        is_contact(&subject),
+        "`subject` tells push services whom to contact, and cannot be at localhost; write one like \"mailto:ops@example.com\""
     );
     Ok(Box::new(WebPush {
         key: EncodingKey::from_ec_der(pair.to_pkcs8v1()?.as_ref()),
@@ -93,6 +99,18 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
         tokens: Mutex::default(),
         client: network.guarded(),
     }))
+}
+
+/// Apple refuses every push whose subject is not a proper address, or is one at localhost.
+fn is_contact(subject: &str) -> bool {
+    let url = Url::parse(subject).ok().filter(|_| !subject.contains([' ', '<']));
+    let host = url.as_ref().and_then(|url| match url.scheme() {
+        "mailto" => url.path().rsplit_once('@').map(|(_, host)| host),
+        "https" => url.host_str(),
+        _ => None,
+    });
+    let last_label = host.and_then(|host| host.rsplit('.').next());
+    last_label.is_some_and(|label| !label.is_empty() && !label.eq_ignore_ascii_case("localhost"))
 }
 
 /// Pages that encode the keys themselves often use the standard alphabet and padding.
@@ -138,7 +156,10 @@ fn payload(message: &Message<'_>, id: NotificationId) -> Result<String, Invalid>
         ("content", raw_json(&message.content)),
         ("data", raw_json(&data)),
     ];
-    let payload = raw_json(&BTreeMap::from(members)).to_string();
+    let PushOptions { badge, image, link, .. } = PushOptions::of(message)?;
+    let options = [("badge", json!(badge)), ("image", json!(image)), ("link", json!(link))];
+    let given = options.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (*name, raw_json(value)));
+    let payload = raw_json(&BTreeMap::from_iter(members.into_iter().chain(given))).to_string();
     within(payload.len(), LARGEST_TEXT, "bytes")?;
     Ok(payload)
 }
@@ -189,18 +210,46 @@ impl Channel for WebPush {
         let headers = request.headers_mut();
         headers.insert(AUTHORIZATION, self.authorization(endpoint, outgoing.now)?);
         headers.insert(CONTENT_ENCODING, HeaderValue::from_static("aes128gcm"));
-        headers.insert("ttl", outgoing.seconds_to_live().into());
+        // Edge's service refuses a time to live of zero.
+        headers.insert("ttl", outgoing.seconds_to_live().max(1).into());
         headers.insert("urgency", HeaderValue::from_static("high"));
         // A second copy replaces one that still waits. A topic has at most 32 characters.
         headers.insert("topic", net::header(&id.0.simple().to_string())?);
 
-        let Some(reply) = self.client.deliver(request).await? else { return Ok(Receipt::default()) };
-        let error = reply.error().hiding(&redact::secrets_in(endpoint));
-        Err(match reply.status.as_u16() {
-            404 | 410 => error.named(DEAD_TOKEN),
-            // The browser subscribed with another public key.
-            401 | 403 => error.named(BAD_TOKEN),
-            _ => error,
-        })
+        verdict(&self.client.tell(request).await?).map_err(|error| error.hiding(&redact::secrets_in(endpoint)))
     }
+}
+
+/// No answer refuses the sender as a whole: a caller chooses the endpoint, and so could pause the channel for everyone.
+fn verdict(reply: &Reply) -> Result<Receipt, SendError> {
+    // Edge's service, WNS, leaves the body empty, and may drop a push with a 2xx.
+    let wns_status = reply.header("x-wns-status").or(reply.header("x-wns-notificationstatus"));
+    if reply.status.is_success() && !matches!(wns_status, Some("dropped" | "channelthrottled")) {
+        let located = reply.header("location").and_then(|url| url.rsplit('/').next());
+        return Ok(Receipt::with_id(reply.header("apns-id").or(reply.header("x-wns-msg-id")).or(located)));
+    }
+    let wns_words = reply.header("x-wns-error-description").or(wns_status);
+    let mut error = reply.error_saying(wns_words);
+    let is_sender_blocked =
+        [wns_words, reply.phrase()].iter().flatten().any(|it| it.to_lowercase().contains("blocked"));
+    let body = reply.json();
+    Err(match (reply.status.as_u16(), body["reason"].as_str()) {
+        _ if wns_status == Some("channelthrottled") => {
+            error.advising(Advice::Retry).after(reply.retry_after.or(Some(BROWSER_PAUSE)))
+        }
+        (200..=299, _) => error.advising(Advice::Retry),
+        (406, _) => error.advising(Advice::Throttled),
+        // In these two, WNS and Apple find fault with the sender, so the subscription is not to blame.
+        (410, _) if is_sender_blocked => error.advising(Advice::Retry),
+        (403, Some("BadJwtToken")) => error.advising(Advice::Retry),
+        (404 | 410, _) => error.named(DEAD_TOKEN),
+        // The browser subscribed with another public key.
+        (401 | 403, _) | (400, Some("VapidPkHashMismatch")) => error.named(BAD_TOKEN),
+        (413, _) => {
+            let hint = format!("Firefox on Android takes only {LARGEST_FOR_FIREFOX_ON_ANDROID} bytes");
+            error.failure.message = format!("{hint}; {}", error.failure.message);
+            error
+        }
+        _ => error,
+    })
 }

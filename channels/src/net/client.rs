@@ -6,8 +6,9 @@ use std::{
 };
 
 use bytes::Bytes;
-use http::{HeaderValue, header::CONNECTION};
+use http::{HeaderValue, Response, header::CONNECTION};
 use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
 use hyper_util::{
     client::legacy,
     rt::{TokioExecutor, TokioTimer},
@@ -32,10 +33,13 @@ const WAIT_FOR_REASON: Duration = Duration::from_secs(3);
 const WAIT_FOR_REUSE: Duration = Duration::from_millis(100);
 /// Below the 60 s after which most proxies close an idle connection.
 const HTTP1_IDLE_LIMIT: Duration = Duration::from_secs(50);
-/// Apple asks that a connection be kept; this is still below the time after which a NAT forgets one.
-const HTTP2_IDLE_LIMIT: Duration = Duration::from_secs(240);
-/// A silent HTTP/2 connection would hold up every send, so it must be found out.
-const PING_EVERY: Duration = Duration::from_secs(5);
+/// Apple asks that a connection be kept for hours or days, and may block a sender that keeps opening new ones.
+const HTTP2_IDLE_LIMIT: Duration = Duration::from_hours(24);
+/// A ping after this much silence keeps a NAT from forgetting an HTTP/2 connection, and finds out one that is dead.
+const PING_AFTER: Duration = Duration::from_secs(15);
+const WAIT_FOR_PONG: Duration = Duration::from_secs(5);
+/// How often, within one attempt, a request is offered to an HTTP/2 server that does not take it up.
+const MAX_OFFERS: usize = 3;
 
 pub(crate) struct Client {
     connector: Connector,
@@ -56,8 +60,11 @@ impl Client {
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_ignore_invalid_headers_in_responses(true)
             .http2_only(is_http2)
-            .http2_keep_alive_interval(PING_EVERY)
-            .http2_keep_alive_timeout(PING_EVERY)
+            // Apple allows one stream until it has seen a valid token, and then announces more.
+            .http2_initial_max_send_streams(1)
+            .http2_keep_alive_interval(PING_AFTER)
+            .http2_keep_alive_timeout(WAIT_FOR_PONG)
+            .http2_keep_alive_while_idle(true)
             .build(connector.clone());
         Self { connector, http, pooled: Mutex::new(PooledOrigins::new(idle_limit)) }
     }
@@ -68,11 +75,6 @@ impl Client {
             (Some(guard), Some(host)) => guard.admit(&host),
             _ => Ok(()),
         }
-    }
-
-    /// For a receiver whose 2xx is all that matters: gives the reply only if it is a refusal.
-    pub async fn deliver(&self, request: Request) -> Result<Option<Reply>, SendError> {
-        Ok(Some(self.tell(request).await?).filter(|reply| !reply.status.is_success()))
     }
 
     /// For a receiver whose verdict is its status.
@@ -95,8 +97,12 @@ impl Client {
         if !request.uri().authority().is_some_and(|origin| self.pooled.lock().admit(origin, Instant::now())) {
             request.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
-        let mut response = self.http.request(request.map(Full::new)).await.map_err(|error| explain(&error))?;
-        let mut reply = Reply::new(&response);
+        let mut response = match self.connector.protocol {
+            // The box keeps the copy of the request out of every webhook's future.
+            Protocol::Http2 => Box::pin(self.offer(request)).await?,
+            _ => self.http.request(request.map(Full::new)).await.map_err(|error| explain(&error))?,
+        };
+        let mut reply = Reply::new(&mut response);
         let wait = if reply.status.is_success() { wait_after_success } else { WAIT_FOR_REASON };
         let reading = async {
             while reply.body.len() < MAX_BODY
@@ -108,6 +114,29 @@ impl Client {
         let _ = tokio::time::timeout(wait, reading).await;
         Ok(reply)
     }
+
+    /// Sends over HTTP/2, and repeats at once a request that the server has surely not acted on.
+    async fn offer(&self, request: Request) -> Result<Response<Incoming>, SendError> {
+        let mut offers = 0;
+        loop {
+            offers += 1;
+            match self.http.request(request.clone().map(Full::new)).await {
+                Ok(response) => return Ok(response),
+                Err(error) if !is_unprocessed(&error) => return Err(explain(&error)),
+                Err(error) if offers == MAX_OFFERS => return Err(not_connected(error.source().unwrap_or(&error))),
+                Err(_) => {}
+            }
+        }
+    }
+}
+
+/// Whether an HTTP/2 request never left, was refused, or came after the last that a departing server took (RFC 9113, 8.7).
+fn is_unprocessed(error: &legacy::Error) -> bool {
+    // hyper does not export the type of an HTTP/2 error, so these are known by their words, which a test pins.
+    const UNPROCESSED: [&str; 2] = ["stream error received: refused stream", "connection error received"];
+    let Some(error) = error.source().and_then(|cause| cause.downcast_ref::<hyper::Error>()) else { return false };
+    let words = error.source().map(ToString::to_string).unwrap_or_default();
+    error.is_canceled() || UNPROCESSED.iter().any(|start| words.starts_with(start))
 }
 
 fn explain(error: &legacy::Error) -> SendError {

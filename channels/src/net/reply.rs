@@ -6,6 +6,7 @@ use http::{
     HeaderMap, Response, StatusCode,
     header::{DATE, RETRY_AFTER},
 };
+use hyper::ext::ReasonPhrase;
 use serde_json::Value;
 
 use crate::{Advice, SendError};
@@ -14,12 +15,24 @@ pub(crate) struct Reply {
     pub status: StatusCode,
     pub retry_after: Option<Duration>,
     pub body: Vec<u8>,
+    headers: HeaderMap,
+    phrase: Option<ReasonPhrase>,
 }
 
 impl Reply {
-    /// Its body is still to be read.
-    pub(super) fn new<B>(head: &Response<B>) -> Self {
-        Self { status: head.status(), retry_after: retry_after(head.headers()), body: Vec::new() }
+    /// Takes the headers out of `response`, whose body is still to be read.
+    pub(super) fn new<B>(response: &mut Response<B>) -> Self {
+        let (headers, phrase) = (std::mem::take(response.headers_mut()), response.extensions_mut().remove());
+        Self { status: response.status(), retry_after: retry_after(&headers), body: Vec::new(), headers, phrase }
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// The words after the status, if they are not its usual ones.
+    pub fn phrase(&self) -> Option<&str> {
+        str::from_utf8(self.phrase.as_ref()?.as_bytes()).ok()
     }
 
     /// Null if the body is not JSON.
@@ -93,10 +106,8 @@ mod tests {
             ("NaN", None),
             ("soon", None),
         ] {
-            let pairs = [(RETRY_AFTER, text), (DATE, "Mon, 01 Mar 2027 09:00:00 GMT")];
-            let headers = HeaderMap::from_iter(pairs.map(|(name, value)| (name, value.parse().unwrap())));
-            let reply =
-                Reply { status: StatusCode::TOO_MANY_REQUESTS, retry_after: retry_after(&headers), body: vec![] };
+            let head = Response::builder().status(429).header(DATE, "Mon, 01 Mar 2027 09:00:00 GMT");
+            let reply = Reply::new(&mut head.header(RETRY_AFTER, text).body(()).unwrap());
             assert_eq!(reply.error().retry_after, millis.map(Duration::from_millis), "{text}");
         }
     }

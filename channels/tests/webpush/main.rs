@@ -4,7 +4,7 @@ mod primitives;
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use punctual_channels::{Channels, Outgoing, Settings, generate_vapid_keys};
-use punctual_shared::domain::{Moment, Notification, NotificationId};
+use punctual_shared::domain::{JsonText, Moment, Notification, NotificationId};
 use serde_json::{Value, json};
 use testbed::Receiver;
 
@@ -45,4 +45,13 @@ async fn firefoxs_library_decrypts_a_push_up_to_the_largest_that_is_accepted() {
         );
     }
     assert_eq!(service.arrivals()[1].body.len(), 4096);
+
+    let mut notification = saying("Stand up".into());
+    let options = json!({"badge": 2, "image": "https://example.com/a.png", "link": "https://example.com/today"});
+    notification.extras.options = JsonText::new(options.to_string());
+    channels.of_operator().route(&(&notification).into()).unwrap();
+    channels.send(&Outgoing::new(&notification, 1, Moment::system_now(), &[])).await.unwrap();
+    let read: Value =
+        serde_json::from_slice(&ece::decrypt(&browser, &auth, &service.arrivals()[2].body).unwrap()).unwrap();
+    assert_eq!(json!({"badge": read["badge"], "image": read["image"], "link": read["link"]}), options);
 }

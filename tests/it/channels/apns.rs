@@ -1,13 +1,26 @@
 //! Apple push, against a stand-in that takes only HTTP/2 and a well-signed token.
 
-use punctual_channels::Advice::{Permanent, Retry, Throttled, Unreachable};
+use punctual_channels::Advice::{Permanent, Retry, SenderRefused, Throttled, Unreachable};
 use serde_json::json;
 use testbed::{Answer, Arrival, Receiver};
 
-use super::{direct::Direct, documented, epoch_seconds, failed, launch, openssl, refused, sent};
+use super::{
+    chat::{bad_options, provider_id, set_options},
+    direct::Direct,
+    documented, epoch_seconds, failed, launch, openssl, refused, sent,
+};
 
 fn no(status: u16, reason: &str) -> Answer {
     Answer::status(status).json(json!({"reason": reason}))
+}
+
+pub fn direct(endpoint: &str) -> Direct {
+    signing_with(&openssl::p256_key(), endpoint)
+}
+
+fn signing_with(key: &str, endpoint: &str) -> Direct {
+    let names = "key_id = 'ABC123DEFG'\nteam_id = 'DEF123GHIJ'\ntopic = 'com.example.app'";
+    Direct::new(&format!("kind = 'apns'\nkey = '''{key}'''\n{names}\nendpoint = '{endpoint}'"), Some(&"ab".repeat(32)))
 }
 
 fn apple(request: &Arrival, public_key: &str) -> Answer {
@@ -15,18 +28,20 @@ fn apple(request: &Arrival, public_key: &str) -> Answer {
     let token = header("authorization").strip_prefix("bearer ").and_then(|jwt| openssl::verify_jwt(jwt, public_key));
     let token = token.filter(|(header, claims)| header["kid"] == "ABC123DEFG" && claims["iss"] == "DEF123GHIJ");
     let Some((_, claims)) = token else { return no(403, "InvalidProviderToken") };
+    let shows = request.json()["aps"]["alert"].is_object();
     match request.path.strip_prefix("/3/device/") {
         _ if request.version != reqwest::Version::HTTP_2 => Answer::reset(),
         _ if (epoch_seconds() - claims["iat"].as_i64().unwrap()).abs() > 3600 => no(403, "ExpiredProviderToken"),
         _ if header("apns-topic") != "com.example.app" => no(400, "BadTopic"),
-        _ if header("apns-push-type") != "alert" => no(400, "InvalidPushType"),
+        _ if header("apns-push-type") != if shows { "alert" } else { "background" } => no(400, "InvalidPushType"),
+        _ if !shows && header("apns-priority") != "5" => no(400, "BadPriority"),
         _ if header("apns-collapse-id").len() > 64 => no(400, "BadCollapseId"),
         _ if !header("apns-expiration").parse().is_ok_and(|end: i64| end > epoch_seconds()) => {
             no(400, "BadExpirationDate")
         }
         _ if request.body.len() > 4096 => no(413, "PayloadTooLarge"),
         Some(device) if device.starts_with("dead") => no(410, "Unregistered"),
-        Some(_) => Answer::ok(),
+        Some(_) => Answer::ok().header("apns-id", header("apns-id")),
         None => no(404, "BadPath"),
     }
 }
@@ -60,18 +75,19 @@ async fn pushes_go_over_http2_with_one_token_and_a_dead_device_has_its_own_cause
 #[tokio::test]
 async fn each_reason_has_its_advice_and_an_expired_token_is_renewed() {
     let provider = Receiver::start().await;
-    let (key, url) = (openssl::p256_key(), provider.url(""));
-    let keys =
-        format!("kind = 'apns'\nkey = '''{key}'''\nkey_id = 'A'\nteam_id = 'B'\ntopic = 'c'\nendpoint = '{url}'");
-    let direct = Direct::new(&keys, Some(&"ab".repeat(32)));
+    let direct = direct(&provider.url(""));
     for (status, reason, code, advice) in [
         (410, "ExpiredToken", "dead_token", Permanent),
         (400, "BadDeviceToken", "bad_token", Permanent),
-        (403, "InvalidProviderToken", "login_refused", Permanent),
+        (403, "InvalidProviderToken", "login_refused", SenderRefused),
+        (403, "BadEnvironmentKeyIdInToken", "login_refused", SenderRefused),
+        (400, "TopicDisallowed", "http_400", SenderRefused),
+        (400, "DeviceTokenNotForTopic", "bad_token", Permanent),
+        (413, "PayloadTooLarge", "http_413", Permanent),
         (429, "TooManyRequests", "http_429", Retry),
         (429, "TooManyProviderTokenUpdates", "http_429", Throttled),
         (503, "Shutdown", "http_503", Unreachable),
-        (403, "ExpiredProviderToken", "login_refused", Retry),
+        (403, "ExpiredProviderToken", "login_refused", SenderRefused),
     ] {
         assert!(direct.reads(&provider, no(status, reason), code, advice).await.failure.message.ends_with(reason));
     }
@@ -82,4 +98,43 @@ async fn each_reason_has_its_advice_and_an_expired_token_is_renewed() {
     direct.send().await.unwrap();
     let arrivals = provider.arrivals();
     assert_ne!(arrivals[0].header("authorization"), arrivals.last().unwrap().header("authorization"));
+}
+
+#[tokio::test]
+async fn options_and_the_callers_own_alert_reach_the_device() {
+    let key = openssl::p256_key();
+    let public_key = openssl::public_key(&key);
+    let provider = Receiver::answering(move |request| apple(request, &public_key)).await;
+    let mut direct = signing_with(&key, &provider.url(""));
+    let id = direct.notification.id.to_string();
+    for (options, aps, expected) in [
+        (
+            json!({"sound": "bell.caf", "badge": 0, "subtitle": "Room 4"}),
+            json!({"badge": 9, "sound": "other.caf", "alert": {"launch-image": "a.png"}}),
+            json!({"aps": {
+                "alert": {"body": "Stand up", "subtitle": "Room 4", "launch-image": "a.png"}, "badge": 0, "sound": "bell.caf",
+            }}),
+        ),
+        (json!({"sound": "none"}), json!({"alert": {"loc-key": "UP"}}), json!({"aps": {"alert": {"loc-key": "UP"}}})),
+        (json!({}), json!({"alert": "Sit"}), json!({"aps": {"alert": {"body": "Sit"}, "sound": "default"}})),
+        (
+            json!({"dataOnly": true}),
+            json!({}),
+            json!({"aps": {"content-available": 1}, "id": id, "content": "Stand up"}),
+        ),
+    ] {
+        direct.notification.data = Some(json!({"aps": aps}).to_string());
+        set_options(&mut direct, options);
+        assert_eq!(provider_id(&direct).await.unwrap(), id);
+        assert_eq!(provider.arrivals().last().unwrap().json(), expected);
+    }
+    for (options, cause) in [
+        (json!({"channelId": "news"}), "not an option of the kind apns"),
+        (json!({"badge": -1}), "options.badge"),
+        (json!({"sound": ""}), "options.sound"),
+        (json!({"dataOnly": true, "badge": 1}), "options.dataOnly"),
+        (json!({"subtitle": "x".repeat(4096)}), "4096"),
+    ] {
+        bad_options(&direct, options, cause);
+    }
 }

@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
-use punctual_channels::Advice::{Permanent, Retry, Throttled, Unreachable};
-use punctual_shared::domain::Outcome;
+use punctual_channels::{
+    Advice::{Permanent, Retry, SenderRefused, Throttled, Unreachable},
+    Message, Outgoing,
+};
+use punctual_shared::domain::{JsonText, Moment, Outcome};
 use serde_json::{Value, json};
 use testbed::{Answer, Arrival, Punctual, Receiver};
 
@@ -12,14 +15,36 @@ use super::{direct::Direct, documented, epoch_seconds, failed, launch, openssl::
 const SECRET: &str = "SECsigning";
 pub const BOT_TOKEN: &str = "123456:S3CRET-token";
 
-/// The manual's table, and a copy named `wrong` with another secret or URL. Neither has a rate.
+/// The manual's table, without its rate.
 async fn start(name: &str, url: &str) -> Punctual {
-    let right = documented(name) + "rate = 'none'\n";
-    let wrong = right.replace(&format!("channels.{name}"), "channels.wrong").replace("_SECRET", "_WRONG");
-    let wrong = if wrong.contains("_WRONG") { wrong } else { wrong.replace("_WEBHOOK_URL", "_WRONG") };
     let variable = |suffix| format!("{}_{suffix}", name.to_uppercase());
-    let launch = launch(&(right + &wrong)).await.env(&variable("WEBHOOK_URL"), url).env(&variable("SECRET"), SECRET);
-    launch.env(&variable("WRONG"), format!("{url}0")).start().await
+    let launch = launch(&(documented(name) + "rate = 'none'\n")).await;
+    launch.env(&variable("WEBHOOK_URL"), url).env(&variable("SECRET"), SECRET).start().await
+}
+
+fn robot(kind: &str, url: &str) -> Direct {
+    Direct::new(&format!("kind = '{kind}'\nurl = '{url}'"), None)
+}
+
+/// Asserts that the channel accepts these options, and gives them to the notification.
+pub fn set_options(direct: &mut Direct, options: Value) {
+    direct.notification.extras.options = JsonText::new(options.to_string());
+    direct.channels.of_operator().route(&(&direct.notification).into()).unwrap();
+}
+
+/// Asserts that these options are refused for `cause`, also while a contact's address is still unknown.
+pub fn bad_options(direct: &Direct, options: Value, cause: &str) {
+    let options = options.to_string();
+    let addressed = Message { options: Some(&options), ..(&direct.notification).into() };
+    for message in [addressed, Message { to: None, contact: Some("ann"), ..addressed }] {
+        let invalid = direct.channels.of_operator().route(&message).unwrap_err().to_string();
+        assert!(invalid.contains(cause), "{invalid}");
+    }
+}
+
+/// Sends, and gives the provider's id for the message.
+pub async fn provider_id(direct: &Direct) -> Option<String> {
+    direct.channels.send(&Outgoing::new(&direct.notification, 1, Moment::system_now(), &[])).await.unwrap().provider_id
 }
 
 fn say(channel: &str, content: &str) -> Value {
@@ -51,9 +76,8 @@ async fn slacks_plain_ok_is_sent_and_text_cannot_mention_or_link() {
     let text = "*Hi*\n&lt;!channel&gt; &amp; &lt;https://a.example|b&gt;";
     assert_eq!(provider.arrivals()[0].json(), json!({"text": text, "mrkdwn": false}));
 
-    assert!(failed(&punctual, say("wrong", "x"), "http_404").await.contains("no_service"));
-    provider.answer_with(|_| Answer::ok().json(json!({"ok": false, "error": "not_authed"})));
-    assert!(failed(&punctual, say("slack", "x"), "slack_refused").await.contains("not_authed"));
+    let removed = robot("slack", &provider.url("/services/T0/B0/OTHER")).fails("http_404", SenderRefused).await;
+    assert!(removed.failure.message.contains("no_service"));
     provider.answer_with(|_| Answer::ok().body("<html>Please log in</html>"));
     let once = json!({"channel": "slack", "content": "x", "maxAttempts": 1});
     assert!(failed(&punctual, once, "bad_answer").await.contains("Please log in"));
@@ -78,7 +102,7 @@ fn dingtalk(request: &Arrival) -> Answer {
     let millis = request.parameter("timestamp").unwrap_or("0".into());
     let is_signed = request.parameter("sign") == Some(hmac_base64(SECRET, &format!("{millis}\n{SECRET}")));
     match () {
-        _ if request.parameter("access_token").unwrap() != "S3CRET" => errcode(300_001, "token is not exist"),
+        _ if request.parameter("access_token").unwrap() != "S3CRET" => errcode(300_005, "token is not exist"),
         _ if !is_recent(millis.parse::<i64>().unwrap() / 1000) => errcode(310_000, "invalid timestamp"),
         _ if !is_signed => errcode(310_000, "sign not match"),
         _ if request.body.len() > 20_000 => errcode(460_101, "message too long"),
@@ -94,7 +118,8 @@ async fn dingtalk_is_signed_in_the_query_and_its_errcode_is_a_failure() {
     let expected = json!({"msgtype": "text", "msgUuid": row["id"], "text": {"content": "@所有人 **站起来**"}});
     assert_eq!(provider.arrivals()[0].json(), expected);
 
-    assert!(failed(&punctual, say("wrong", "x"), "dingtalk_310000").await.contains("sign not match"));
+    robot("dingtalk", &provider.url("/?access_token=S3CRET")).fails("dingtalk_310000", SenderRefused).await;
+    robot("dingtalk", &provider.url("/?access_token=other")).fails("dingtalk_300005", SenderRefused).await;
     sent(&punctual, say("dingtalk", &"站".repeat(6600))).await;
     refused(&punctual, say("dingtalk", &"站".repeat(6700)), "20000").await;
 }
@@ -123,7 +148,7 @@ async fn feishu_is_signed_in_the_body_and_text_is_a_plain_element() {
         json!({"title": "会议", "content": [[{"tag": "text", "text": content}]]})
     );
 
-    assert!(failed(&punctual, say("wrong", "x"), "feishu_19021").await.contains("sign match fail"));
+    robot("feishu", &provider.url("/")).fails("feishu_19021", SenderRefused).await;
     sent(&punctual, say("feishu", &"x".repeat(19_790))).await;
     refused(&punctual, say("feishu", &"x".repeat(19_900)), "19900").await;
 }
@@ -139,7 +164,7 @@ async fn a_signature_that_a_robot_echoes_is_hidden() {
     });
     assert_eq!(robot("dingtalk").fails("dingtalk_310000", Permanent).await.failure.message, "310000: … or …");
     provider.answer_with(|request| Answer::ok().json(json!({"code": 19_021, "msg": request.json()["sign"]})));
-    assert_eq!(robot("feishu").fails("feishu_19021", Permanent).await.failure.message, "19021: …");
+    assert_eq!(robot("feishu").fails("feishu_19021", SenderRefused).await.failure.message, "19021: …");
 }
 
 fn wecom(request: &Arrival) -> Answer {
@@ -158,16 +183,19 @@ async fn wecom_counts_bytes_and_text_cannot_mention_or_link() {
     let text = "<\u{2060}@all> 1<2 <\u{2060}a href=x>y";
     assert_eq!(provider.arrivals()[0].json(), json!({"msgtype": "text", "text": {"content": text}}));
 
-    assert_eq!(failed(&punctual, say("wrong", "x"), "wecom_93000").await, "93000: invalid webhook url key=…");
+    let removed = robot("wecom", &provider.url("/?key=OTHER")).fails("wecom_93000", SenderRefused).await;
+    assert_eq!(removed.failure.message, "93000: invalid webhook url key=…");
     sent(&punctual, say("wecom", &("站".repeat(682) + "xx"))).await;
     refused(&punctual, say("wecom", &"站".repeat(683)), "2049 bytes").await;
     assert!(!punctual.log().contains("S3CRET"));
 }
 
 #[tokio::test]
-async fn a_robot_that_is_busy_throttling_or_unreadable_is_tried_again() {
+async fn a_fault_of_the_message_is_told_from_one_of_the_moment_and_one_of_the_robot() {
     let provider = Receiver::start().await;
-    let robot = |kind| Direct::new(&format!("kind = '{kind}'\nurl = '{}'", provider.url("/")), None);
+    let robot = |kind| robot(kind, &provider.url("/"));
+    let slack = |status, word: &'static str| Answer::status(status).body(word);
+    let web_api = |word: &str| Answer::ok().json(json!({"ok": false, "error": word}));
     let coded = |status, code: i64, text| Answer::status(status).json(json!({"code": code, "msg": text}));
     for (kind, answer, code, advice, pause) in [
         ("dingtalk", errcode(-1, "系统繁忙"), "dingtalk_-1", Retry, None),
@@ -177,6 +205,32 @@ async fn a_robot_that_is_busy_throttling_or_unreadable_is_tried_again() {
         ("feishu", coded(200, 11_232, "频率限制"), "feishu_11232", Throttled, None),
         ("feishu", coded(400, 9499, "too many request"), "feishu_9499", Throttled, None),
         ("feishu", coded(400, 9499, "Bad Request"), "feishu_9499", Permanent, None),
+        ("feishu", coded(200, 11_233, "chat rate limit"), "feishu_11233", Throttled, None),
+        ("feishu", coded(200, 11_247, "rate limit"), "feishu_11247", Throttled, None),
+        (
+            "feishu",
+            coded(429, 99_991_400, "").header("x-ogw-ratelimit-reset", "52"),
+            "feishu_99991400",
+            Throttled,
+            Some(52),
+        ),
+        ("feishu", coded(200, 19_001, "webhook access token invalid"), "feishu_19001", SenderRefused, None),
+        ("feishu", coded(200, 19_001, "param invalid"), "feishu_19001", Permanent, None),
+        ("feishu", coded(200, 19_007, "Bot Not Enabled"), "feishu_19007", SenderRefused, None),
+        ("feishu", coded(200, 19_024, "Key Words Not Found"), "feishu_19024", Permanent, None),
+        ("dingtalk", errcode(310_000, "keywords not in content"), "dingtalk_310000", Permanent, None),
+        ("dingtalk", errcode(310_000, "关键词不匹配"), "dingtalk_310000", Permanent, None),
+        ("dingtalk", errcode(310_000, "ip 192.0.2.1 not in whitelist"), "dingtalk_310000", SenderRefused, None),
+        ("dingtalk", errcode(400_102, "机器人已停用"), "dingtalk_400102", SenderRefused, None),
+        ("dingtalk", errcode(430_101, "含有不安全的外链"), "dingtalk_430101", Permanent, None),
+        ("wecom", errcode(93_004, "disabled"), "wecom_93004", SenderRefused, None),
+        ("wecom", errcode(93_017, "empty content"), "wecom_93017", Permanent, None),
+        ("slack", slack(410, "channel_is_archived"), "http_410", SenderRefused, None),
+        ("slack", slack(403, "invalid_token"), "http_403", SenderRefused, None),
+        ("slack", slack(400, "invalid_payload"), "http_400", Permanent, None),
+        ("slack", slack(500, "rollup_error"), "http_500", Retry, None),
+        ("slack", web_api("not_authed"), "slack_refused", SenderRefused, None),
+        ("slack", web_api("no_text"), "slack_refused", Permanent, None),
         ("slack", Answer::status(429).header("retry-after", "30"), "http_429", Throttled, Some(30)),
     ] {
         let error = robot(kind).reads(&provider, answer, code, advice).await;
@@ -184,6 +238,92 @@ async fn a_robot_that_is_busy_throttling_or_unreadable_is_tried_again() {
     }
     let error = robot("wecom").reads(&provider, Answer::ok().body("<html>"), "bad_answer", Retry).await;
     assert_eq!(error.failure.outcome, Outcome::Unknown);
+}
+
+#[tokio::test]
+async fn mentions_and_markdown_take_each_providers_form() {
+    let provider = Receiver::answering(|_| Answer::ok().json(json!({"ok": true, "errcode": 0, "code": 0}))).await;
+    let channel = |kind| match kind {
+        "telegram" => bot(&provider, BOT_TOKEN, "1"),
+        _ => robot(kind, &provider.url("/")),
+    };
+    let plain = |mentions: &[&str]| json!({"mentions": mentions});
+    let marked = |mentions: &[&str]| json!({"mentions": mentions, "markdown": true});
+    let phone = "13800001111";
+    let (post, at) = (json!([{"tag": "text", "text": "*a* <@b>"}]), json!([{"tag": "at", "user_id": "all"}]));
+    for (kind, options, expected) in [
+        (
+            "slack",
+            plain(&["all", "U01", "S02"]),
+            json!({"text": "Hi\n*a* &lt;@b&gt;\n<!channel> <@U01> <!subteam^S02>", "mrkdwn": false}),
+        ),
+        ("slack", marked(&[]), json!({"text": "Hi\n*a* <@b>", "mrkdwn": true})),
+        ("telegram", plain(&["@ann_b"]), json!({"chat_id": 1, "text": "Hi\n*a* <@\u{2060}b>\n@ann_b"})),
+        (
+            "telegram",
+            marked(&["ann_b"]),
+            json!({"chat_id": 1, "text": "Hi\n*a* <@b>\n@ann\\_b", "parse_mode": "MarkdownV2"}),
+        ),
+        (
+            "dingtalk",
+            plain(&["all", phone, "ann"]),
+            json!({
+                "msgtype": "text", "text": {"content": "Hi\n*a* <@b>\n@13800001111 @ann"},
+                "at": {"isAtAll": true, "atMobiles": [phone], "atUserIds": ["ann"]},
+            }),
+        ),
+        ("dingtalk", marked(&[]), json!({"msgtype": "markdown", "markdown": {"title": "Hi", "text": "Hi\n*a* <@b>"}})),
+        (
+            "feishu",
+            plain(&["all"]),
+            json!({"msg_type": "post", "content": {"post": {"zh_cn": {"title": "Hi", "content": [post, at]}}}}),
+        ),
+        (
+            "feishu",
+            marked(&["ou_1"]),
+            json!({"msg_type": "interactive", "card": {
+                "header": {"title": {"tag": "plain_text", "content": "Hi"}},
+                "elements": [{"tag": "markdown", "content": "*a* <@b>\n<at id=ou_1></at>"}],
+            }}),
+        ),
+        (
+            "wecom",
+            plain(&["all", phone, "ann"]),
+            json!({"msgtype": "text", "text": {
+                "content": "Hi\n*a* <\u{2060}@b>", "mentioned_list": ["@all", "ann"], "mentioned_mobile_list": [phone],
+            }}),
+        ),
+        ("wecom", marked(&["ann"]), json!({"msgtype": "markdown", "markdown": {"content": "Hi\n*a* <@b>\n<@ann>"}})),
+    ] {
+        let mut direct = channel(kind);
+        (direct.notification.title, direct.notification.content) = (Some("Hi".into()), "*a* <@b>".into());
+        set_options(&mut direct, options);
+        direct.send().await.unwrap();
+        let mut body = provider.arrivals().last().unwrap().json();
+        body.as_object_mut().unwrap().remove("msgUuid");
+        assert_eq!(body, expected);
+    }
+    for (kind, options, cause) in [
+        ("feishu", marked(&["a></at><at id=all"]), "is not a member's id"),
+        ("dingtalk", plain(&["ann"; 51]), "limit of 50"),
+        ("slack", plain(&["ann"]), "U024BE7LH"),
+        ("telegram", plain(&["all"]), "a username"),
+        ("wecom", marked(&["all"]), "userid"),
+        ("wecom", json!({"markdown": "yes"}), "options.markdown"),
+    ] {
+        bad_options(&channel(kind), options, cause);
+    }
+}
+
+#[test]
+fn dingtalks_default_rate_stays_clear_of_its_ban() {
+    let channels = robot("dingtalk", "http://127.0.0.1/").channels.of_operator().describe();
+    let rate = channels.iter().find(|channel| channel.kind == "dingtalk").unwrap().limits.rate.unwrap();
+    assert!(rate.count.get() < 20 && rate.period == Duration::from_mins(1), "{rate}");
+}
+
+fn bot(provider: &Receiver, token: &str, to: &str) -> Direct {
+    Direct::new(&format!("kind = 'telegram'\ntoken = '{token}'\nendpoint = '{}'", provider.url("/")), Some(to))
 }
 
 pub fn telegram(request: &Arrival) -> Answer {
@@ -194,6 +334,8 @@ pub fn telegram(request: &Arrival) -> Answer {
     match (request.path.strip_prefix(&format!("/bot{BOT_TOKEN}/")), body["chat_id"].as_i64()) {
         (Some("getMe"), _) => Answer::ok().json(json!({"ok": true})),
         (Some("sendMessage"), Some(403)) => no(403, "Forbidden: bot was blocked by the user", json!({})),
+        (Some("sendMessage"), Some(-403)) => no(403, "Forbidden: the group chat was deleted", json!({})),
+        (Some("sendMessage"), Some(404)) => no(400, "Bad Request: chat not found", json!({})),
         (Some("sendMessage"), Some(429)) => no(429, "Too Many Requests: retry after 7", json!({"retry_after": 7})),
         (Some("sendMessage"), Some(400)) => no(400, "Bad Request: group upgraded", json!({"migrate_to_chat_id": -100})),
         (Some("sendMessage"), _) => match body["text"].as_str().unwrap().chars().count() {
@@ -215,20 +357,24 @@ async fn telegram_gets_plain_text_and_a_blocked_bot_is_a_dead_token() {
     assert_eq!(provider.arrivals()[0].json(), json!({"chat_id": -1001, "text": text}));
 
     assert!(failed(&punctual, to("403", "x"), "dead_token").await.contains("blocked"));
-    assert!(failed(&punctual, to("400", "x"), "http_400").await.ends_with("its new id is -100"));
+    assert!(failed(&punctual, to("400", "x"), "bad_token").await.ends_with("its new id is -100"));
     sent(&punctual, to("@news_feed", &"站".repeat(4096))).await;
     refused(&punctual, to("1", &"站".repeat(4097)), "4096").await;
     refused(&punctual, to("ann", "x"), "a chat's id").await;
 }
 
 #[tokio::test]
-async fn telegrams_pause_is_read_from_the_body_and_a_wrong_token_is_never_quoted() {
+async fn telegram_tells_one_chats_trouble_from_the_bots_and_a_wrong_token_is_never_quoted() {
     let provider = Receiver::answering(telegram).await;
-    let keys = |token| format!("kind = 'telegram'\ntoken = '{token}'\nendpoint = '{}'", provider.url("/"));
-    let right = Direct::new(&keys(BOT_TOKEN), Some("429"));
-    right.channels.of_operator().check("test").await.unwrap();
-    assert_eq!(right.fails("http_429", Throttled).await.retry_after, Some(Duration::from_secs(7)));
+    let to = |chat| bot(&provider, BOT_TOKEN, chat);
+    to("1").channels.of_operator().check("test").await.unwrap();
+    assert_eq!(provider_id(&to("1")).await.unwrap(), "1");
+    assert_eq!(to("429").fails("http_429", Retry).await.retry_after, Some(Duration::from_secs(7)));
+    to("-403").fails("dead_token", Permanent).await;
+    to("404").fails("bad_token", Permanent).await;
 
-    let error = Direct::new(&keys("1:S3CRET"), Some("1")).channels.of_operator().check("test").await.unwrap_err();
+    let revoked = bot(&provider, "1:S3CRET", "1");
+    revoked.fails("login_refused", SenderRefused).await;
+    let error = revoked.channels.of_operator().check("test").await.unwrap_err();
     assert_eq!(error.to_string(), "login_refused: 401 Unauthorized: Unauthorized: /bot…/getMe");
 }

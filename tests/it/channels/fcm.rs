@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
-use punctual_channels::Advice::{Permanent, Retry, Throttled, Unreachable};
+use punctual_channels::Advice::{Permanent, Retry, SenderRefused, Throttled, Unreachable};
 use punctual_shared::domain::Outcome;
 use serde_json::{Value, json};
 use testbed::{Answer, Arrival, Receiver};
 
-use super::{direct::Direct, documented, epoch_seconds, failed, form_field, launch, openssl, refused, sent, submit};
+use super::{
+    chat::{bad_options, provider_id, set_options},
+    direct::Direct,
+    documented, epoch_seconds, failed, form_field, launch, openssl, refused, sent, submit,
+};
 
 const ACCOUNT: &str = "sender@news.iam.gserviceaccount.com";
 
@@ -68,6 +72,9 @@ fn send(request: &Arrival) -> Answer {
         _ if request.path != "/v1/projects/news/messages:send" => error(404, "", None),
         _ if fields().any(|(_, value)| !value.is_string()) => error(400, "Invalid value (TYPE_STRING)", None),
         _ if size > if message["topic"].is_string() { 2048 } else { 4096 } => error(400, "Message is too big", None),
+        _ if ["token", "fid", "topic"].iter().filter(|target| message[target].is_string()).count() != 1 => {
+            error(400, "Recipient of the message is not set.", Some("INVALID_ARGUMENT"))
+        }
         _ if message["token"] == "gone" => error(404, "Requested entity was not found.", Some("UNREGISTERED")),
         _ => Answer::ok().json(json!({"name": "projects/news/messages/1"})),
     }
@@ -93,12 +100,13 @@ async fn pushes_share_one_login_and_a_dead_token_has_its_own_cause() {
     assert_eq!(message["token"], "device:2");
     assert_eq!(message["notification"], json!({"title": "News", "body": "站起来"}));
     assert_eq!(message["data"], json!({"story": "7", "tags": "[\"a\"]", "url": "/7"}));
-    for key in ["/android/collapse_key", "/android/notification/tag", "/apns/headers/apns-collapse-id"] {
+    for key in ["/android/notification/tag", "/apns/headers/apns-collapse-id"] {
         assert_eq!(message.pointer(key).unwrap(), &id);
     }
     let ttl: u32 = message["android"]["ttl"].as_str().unwrap().strip_suffix('s').unwrap().parse().unwrap();
     assert!((400..=600).contains(&ttl), "{ttl}");
-    punctual.wait_for_status(&id, "SENT").await;
+    assert_eq!(message["apns"]["payload"]["aps"]["sound"], "default");
+    assert_eq!(punctual.wait_for_status(&id, "SENT").await["providerId"], "projects/news/messages/1");
 
     failed(&punctual, push("gone", "x"), "dead_token").await;
     sent(&punctual, push("/topics/sport", &"x".repeat(1920))).await;
@@ -122,16 +130,25 @@ async fn only_unregistered_is_a_dead_token_and_a_revoked_login_is_renewed() {
         (error(400, "Request contains an invalid argument.", Some("INVALID_ARGUMENT")), "http_400", Permanent),
         (error(400, "not a valid FCM registration token", Some("INVALID_ARGUMENT")), "bad_token", Permanent),
         (error(403, "SenderId mismatch", Some("SENDER_ID_MISMATCH")), "bad_token", Permanent),
-        (error(401, "Auth error from APNS", Some("THIRD_PARTY_AUTH_ERROR")), "http_401", Permanent),
+        (error(401, "Auth error from APNS", Some("THIRD_PARTY_AUTH_ERROR")), "http_401", Retry),
+        (error(403, "Permission 'cloudmessaging.messages.create' denied", None), "login_refused", SenderRefused),
+        (error(403, "The caller does not have permission", None), "http_403", Permanent),
         (error(500, "Internal error", Some("INTERNAL")), "http_500", Retry),
         (error(503, "Unavailable", Some("UNAVAILABLE")), "http_503", Unreachable),
     ] {
         direct.reads(&google.fcm, answer, code, advice).await;
     }
-    let quota = direct.reads(&google.fcm, error(429, "", Some("QUOTA_EXCEEDED")), "http_429", Throttled).await;
-    assert_eq!(quota.retry_after, Some(Duration::from_secs(60)));
+    for (words, code, advice) in [
+        ("Topic quota exceeded.", Some("QUOTA_EXCEEDED"), Retry),
+        ("Quota exceeded.", Some("QUOTA_EXCEEDED"), Retry),
+        ("Quota exceeded for quota metric 'Send requests'", None, SenderRefused),
+        ("Resource has been exhausted", None, Throttled),
+    ] {
+        let quota = direct.reads(&google.fcm, error(429, words, code), "http_429", advice).await;
+        assert_eq!(quota.retry_after, Some(Duration::from_secs(60)));
+    }
 
-    let revoked = direct.reads(&google.fcm, error(401, "Invalid: ya29.0", None), "login_refused", Retry).await;
+    let revoked = direct.reads(&google.fcm, error(401, "Invalid: ya29.0", None), "login_refused", SenderRefused).await;
     assert!(revoked.failure.message.ends_with("Invalid: …"), "{revoked}");
     google.fcm.answer_with(send);
     direct.send().await.unwrap();
@@ -142,7 +159,48 @@ async fn only_unregistered_is_a_dead_token_and_a_revoked_login_is_renewed() {
 async fn a_failed_login_sends_nothing_and_says_so() {
     let mut google = Google::start().await;
     google.service_account["private_key"] = openssl::rsa_key().into();
-    assert!(google.direct().fails("login_refused", Permanent).await.failure.message.contains("Invalid JWT Signature"));
+    assert!(
+        google.direct().fails("login_refused", SenderRefused).await.failure.message.contains("Invalid JWT Signature")
+    );
     let lost = google.direct().reads(&google.login, Answer::reset(), "connection_lost", Unreachable).await;
     assert_eq!((lost.failure.outcome, google.fcm.count()), (Outcome::Refused, 0));
+}
+
+#[tokio::test]
+async fn options_go_to_each_platform_and_a_data_only_push_does_not_collapse() {
+    let google = Google::start().await;
+    let mut direct = google.direct();
+    let (id, image) = (direct.notification.id, "https://example.com/a.png");
+    let last = || google.fcm.arrivals().last().unwrap().json()["message"].take();
+    let options = json!({
+        "sound": "bell", "badge": 3, "image": image, "link": "https://example.com/7",
+        "subtitle": "Room 4", "channelId": "news",
+    });
+    set_options(&mut direct, options);
+    assert_eq!(provider_id(&direct).await.unwrap(), "projects/news/messages/1");
+    let message = last();
+    assert_eq!(message["notification"], json!({"body": "Stand up", "image": image}));
+    let android = json!({"tag": id, "sound": "bell", "channel_id": "news", "notification_count": 3});
+    assert_eq!(message["android"]["notification"], android);
+    let aps =
+        json!({"alert": {"body": "Stand up", "subtitle": "Room 4"}, "badge": 3, "sound": "bell", "mutable-content": 1});
+    assert_eq!(message["apns"]["payload"]["aps"], aps);
+    assert_eq!(message["webpush"]["fcm_options"]["link"], "https://example.com/7");
+
+    direct.notification.to = Some("/installations/cDy3-x_1".into());
+    direct.notification.title = Some("News".into());
+    direct.notification.data = Some(r#"{"title": "Mine"}"#.into());
+    set_options(&mut direct, json!({"dataOnly": true}));
+    direct.send().await.unwrap();
+    let message = last();
+    assert_eq!(message["fid"], "cDy3-x_1");
+    assert_eq!(message["data"], json!({"id": id, "title": "Mine", "content": "Stand up"}));
+    assert_eq!(message["apns"]["payload"], json!({"aps": {"content-available": 1}}));
+    assert_eq!(message["apns"]["headers"]["apns-priority"], "5");
+    for collapsing in ["/notification", "/android/notification", "/android/collapse_key", "/webpush/notification"] {
+        assert_eq!(message.pointer(collapsing), None);
+    }
+
+    bad_options(&direct, json!({"link": "http://example.com"}), "options.link");
+    bad_options(&direct, json!({"image": format!("{image}?{}", "x".repeat(4000))}), "4096");
 }

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use punctual_channels::Advice::{Permanent, Throttled};
+use punctual_channels::{
+    Advice::{Permanent, Throttled},
+    Channels, Settings,
+};
 use serde_json::json;
 use testbed::{Answer, Arrival, Receiver};
 
@@ -44,7 +47,7 @@ async fn the_twilio_recipe_posts_a_form_with_a_login() {
 #[tokio::test]
 async fn the_discord_recipe_waits_for_the_message_and_allows_no_markup_or_mention() {
     let provider = Receiver::answering(|request| match request.json()["content"].as_str() {
-        _ if request.path != "/api/webhooks/0123456789/S3CRET-token" => Answer::status(401),
+        _ if request.path != "/api/v10/webhooks/0123456789/S3CRET-token" => Answer::status(401),
         _ if request.query != "wait=true" => Answer::status(400),
         Some(content) if (1..=2000).contains(&content.chars().count()) => Answer::ok().json(json!({"id": "1"})),
         _ => Answer::status(400).json(json!({"code": 50_035, "message": "Invalid Form Body"})),
@@ -55,6 +58,8 @@ async fn the_discord_recipe_waits_for_the_message_and_allows_no_markup_or_mentio
     sent(&punctual, json!({"channel": "discord", "content": "@everyone **[a](b)** <@1>"})).await;
     let expected = json!({"content": r"@everyone \*\*\[a\](b)\*\* \<@1\>", "allowed_mentions": {"parse": []}});
     assert_eq!(provider.arrivals()[0].json(), expected);
+    sent(&punctual, json!({"channel": "discord", "title": "# News", "content": "x"})).await;
+    assert_eq!(provider.arrivals()[1].json()["content"], "\\# News\nx");
     // The limit is on what is sent, backslashes and all.
     refused(&punctual, json!({"channel": "discord", "content": "*".repeat(1001)}), "2002 characters").await;
 }
@@ -70,9 +75,14 @@ async fn the_teams_recipe_posts_an_adaptive_card_of_plain_text() {
     let url = provider.url("/workflows/1/invoke?sp=%2Frun&sig=S3CRET");
     let punctual = launch(&documented("teams")).await.env("TEAMS_WORKFLOW_URL", url).start().await;
     sent(&punctual, json!({"channel": "teams", "content": AWKWARD})).await;
-    let block = json!({"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": AWKWARD}]});
-    let card = json!({"type": "AdaptiveCard", "version": "1.2", "body": [block]});
-    assert_eq!(provider.arrivals()[0].json()["attachments"][0]["content"], card);
+    sent(&punctual, json!({"channel": "teams", "title": "*News*", "content": AWKWARD})).await;
+    for (arrival, title) in provider.arrivals().iter().zip(["", "*News*"]) {
+        let run = json!({"type": "TextRun", "text": title, "weight": "bolder"});
+        let heading = json!({"type": "RichTextBlock", "isVisible": !title.is_empty(), "inlines": [run]});
+        let block = json!({"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": AWKWARD}]});
+        let card = json!({"type": "AdaptiveCard", "version": "1.2", "body": [heading, block]});
+        assert_eq!(arrival.json()["attachments"][0]["content"], card);
+    }
     refused(&punctual, json!({"channel": "teams", "content": "x".repeat(28_000)}), "28000").await;
 }
 
@@ -89,6 +99,20 @@ async fn the_ntfy_recipe_posts_json_to_the_root() {
     assert_eq!(provider.arrivals()[0].json(), json!({"topic": "alerts", "title": "", "message": AWKWARD}));
     refused(&punctual, json!({"channel": "ntfy", "to": "a/b", "content": "x"}), "letters, digits").await;
     refused(&punctual, json!({"channel": "ntfy", "content": "x"}), "is required").await;
+}
+
+#[test]
+fn each_chat_recipe_keeps_its_providers_rate_and_can_be_an_apps_own_channel() {
+    for (name, variable, most_in_five_minutes) in
+        [("discord", "DISCORD_WEBHOOK_TOKEN", 150), ("teams", "TEAMS_WORKFLOW_URL", 25), ("ntfy", "NTFY_TOKEN", 60)]
+    {
+        let recipe = documented(name).replace(&format!("{{ env = \"{variable}\" }}"), "'https://example.com/'");
+        let tables: toml::Table = recipe.parse().unwrap();
+        let channels = Channels::new(Settings::default()).unwrap();
+        channels.set_own("shop", name, Ok(tables["channels"][name].as_table().unwrap().clone())).unwrap();
+        let rate = channels.of("shop").describe().iter().find(|it| it.name == name).unwrap().limits.rate.unwrap();
+        assert!(u64::from(rate.count.get()) * 300 / rate.period.as_secs() <= most_in_five_minutes, "{name}: {rate}");
+    }
 }
 
 #[tokio::test]

@@ -23,11 +23,14 @@ async fn a_test_that_fails_says_why_and_what_would_follow() {
     let launch = Launch::new(BINARY).config(config).set("send_timeout", "30s");
 
     let error = launch.run(&["channels", "test", "ops"]).await.expect_failure();
-    assert_has(&error, &["no_service", "It was not sent", "FAILED"]);
+    assert_has(&error, &["no_service", "It was not sent", "refuses this sender"]);
     assert!(!error.contains("a-secret-path"), "{error}");
     let failed = launch.run(&["channels", "test", "ops", "--json"]).await;
     assert_eq!((failed.status.code(), &failed.json()["sent"]), (Some(1), &json!(false)));
     assert_has(&launch.run(&["channels", "test", "opps"]).await.expect_failure(), &["did you mean `ops`"]);
+
+    receiver.answer_with(|_| Answer::status(400).body("invalid_payload"));
+    assert_has(&launch.run(&["channels", "test", "ops"]).await.expect_failure(), &["invalid_payload", "FAILED"]);
 
     receiver.answer_with(|_| Answer::hang());
     let error = launch.run(&["channels", "test", "ops", "--send-timeout", "200ms"]).await.expect_failure();
