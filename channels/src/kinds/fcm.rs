@@ -196,7 +196,7 @@ impl Fcm {
             return Ok(Receipt::with_id(reply.json()["name"].as_str()));
         }
         let error = refusal(&reply).hiding(&[token_in(&authorization)]);
-        if error.failure.code == LOGIN_REFUSED {
+        if reply.status == StatusCode::UNAUTHORIZED && error.failure.code == LOGIN_REFUSED {
             self.access_token.forget(&authorization).await;
         }
         Err(error)
