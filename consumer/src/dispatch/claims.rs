@@ -2,11 +2,12 @@
 //!
 //! A claim that comes back full is followed by another. One that comes short is followed by a survey, because a
 //! row may have been locked, a moment early or held back by a limit or a pause. Only a survey that finds nothing ends a backlog.
+//! Under a cap for the whole pool, the end of a send starts the next claim, and one that only fills the cap needs no survey.
 
 use std::{collections::HashMap, time::Duration};
 
 use punctual_shared::{
-    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Notification, Priority},
+    domain::{ClaimedNotification, DestinationPolicy, Lane, Moment, Notification, Priority, Scope},
     store::{ClaimRequest, LimitedClaim, NextPending, StoreError},
     timer::AlarmBatch,
 };
@@ -39,6 +40,8 @@ pub(super) struct Claim {
     parts: Vec<Part>,
     /// Every alarm in the parts' backlogs is due by this time.
     started: Moment,
+    /// Whether its rows take places under a cap for the whole pool.
+    is_capped: bool,
     result: Result<LimitedClaim, StoreError>,
 }
 
@@ -50,6 +53,7 @@ pub(super) struct Survey {
 impl Dispatcher {
     /// Lanes that are neither limited nor paused share a statement.
     pub(super) fn start_claims(&mut self, priority: Priority, now: Moment) {
+        self.offer_free_places(now);
         let (mut plain, mut rows) = (Vec::new(), 0);
         while self.claims[priority] < CLAIMS_AT_ONCE
             && let Some((lane, backlog)) = self.next_lane(priority, now)
@@ -67,6 +71,20 @@ impl Dispatcher {
             }
         }
         self.spawn_claim(plain, None, now);
+    }
+
+    /// Wakes a lane that waits for each cap under which a send has ended.
+    fn offer_free_places(&mut self, now: Moment) {
+        let targets = self.recorder.places.lock().take_untold();
+        if !targets.is_empty() {
+            targets.into_iter().for_each(|target| self.lanes.lift_hold(Scope::of_every_app(target)));
+            self.lanes.advance(now);
+        }
+    }
+
+    /// Holds `lane` back `until` then, unless a place has come free that its claim did not know of.
+    fn held_back(&self, lane: Lane, backlog: Backlog, holder: Holder, until: Moment, now: Moment) -> NextStep {
+        NextStep::Held(backlog, holder, if self.recorder.places.lock().has_left_any(lane.target) { now } else { until })
     }
 
     fn next_lane(&mut self, priority: Priority, now: Moment) -> Option<(Lane, Backlog)> {
@@ -103,28 +121,36 @@ impl Dispatcher {
 
     /// With a `policy`, there is one part.
     fn spawn_claim(&mut self, parts: Vec<Part>, policy: Option<DestinationPolicy>, started: Moment) {
-        let Some(priority) = parts.first().map(|part| part.request.lane.priority) else { return };
+        let Some(Lane { priority, target, .. }) = parts.first().map(|part| part.request.lane) else { return };
         self.claims[priority] += 1;
+        let is_capped = policy.is_some_and(|policy| policy.limits.concurrency.is_some());
+        let (sent, is_quick) =
+            policy.map(|_| self.recorder.places.lock().take_left(target, started)).unwrap_or_default();
         let consumer = self.consumer.clone();
         self.tasks.spawn(async move {
             let (store, lease) = (&consumer.service.store, consumer.settings.lease);
             let requests: Vec<ClaimRequest> = parts.iter().map(|part| part.request).collect();
             let default_attempts = |channel: &str| default_attempts(&consumer, channel);
             let result = match policy {
-                Some(policy) => store.claim_within_limits(requests[0], policy, &default_attempts, lease).await,
+                Some(policy) => {
+                    store.claim_within_limits(requests[0], policy, &default_attempts, lease, &sent, is_quick).await
+                }
                 None => store.claim(&requests, lease).await,
             };
-            Event::Claimed(Box::new(Claim { priority, parts, started, result }))
+            Event::Claimed(Box::new(Claim { priority, parts, started, is_capped, result }))
         });
     }
 
-    pub(super) fn on_claimed(&mut self, Claim { priority, parts, started, result }: Claim, now: Moment) {
+    pub(super) fn on_claimed(&mut self, Claim { priority, parts, started, is_capped, result }: Claim, now: Moment) {
         self.claims[priority] -= 1;
         parts.iter().for_each(|part| self.load.slots.let_go(part.request.lane, part.request.count));
         let LimitedClaim { claimed, held, held_groups, probed, better_probes, is_paused } = match result {
             Ok(claim) => claim,
             Err(error) => return self.hold_back(parts, &error, now),
         };
+        if is_capped {
+            self.recorder.places.lock().hold(&claimed, now);
+        }
         self.lanes.add_alarms(AlarmBatch { alarms: better_probes, ack: None });
         let mut by_lane: HashMap<Lane, Vec<ClaimedNotification>> = HashMap::new();
         claimed.into_iter().for_each(|row| by_lane.entry(row.lane).or_default().push(row));
@@ -144,7 +170,14 @@ impl Dispatcher {
                 let by_group =
                     lane.group_lanes().and_then(|lanes| Some((Holder::Group(lanes), *held_groups.get(&lanes)?)));
                 let held = by_group.or(held.map(|(scope, until)| (Holder::Destination(scope), until)));
-                short.push(Part { was_fruitful: count > 0 || !by_lane.is_empty(), held, ..part });
+                let was_fruitful = count > 0 || !by_lane.is_empty();
+                match held {
+                    Some((holder @ Holder::Destination(_), until)) if is_capped && was_fruitful && !is_paused => {
+                        let until = until.max(part.backlog.next_look(now, was_fruitful));
+                        self.lanes.settle(lane, self.held_back(lane, part.backlog, holder, until, now));
+                    }
+                    _ => short.push(Part { was_fruitful, held, ..part }),
+                }
             }
         }
         // Under a limit, a claim also serves the other lanes whose turn it is. What one of those has no room for goes back,
@@ -187,7 +220,9 @@ impl Dispatcher {
                         Some((holder @ Holder::Group(_), until)) if until > now => {
                             NextStep::Held(backlog, holder, until)
                         }
-                        Some((holder, until)) => NextStep::Held(backlog, holder, until.max(next_look)),
+                        Some((holder, until)) => {
+                            self.held_back(request.lane, backlog, holder, until.max(next_look), now)
+                        }
                         None => NextStep::At(backlog, next_look),
                     }
                 });

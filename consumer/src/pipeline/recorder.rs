@@ -1,16 +1,24 @@
 //! Writes results in batches, again and again until the database has them.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
+use parking_lot::Mutex;
 use punctual_channels::recipient_host;
 use punctual_service::Locks;
 use punctual_shared::{
-    domain::{AttemptOutcome, AttemptResult, NotificationId},
+    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, DestinationId, Moment, NotificationId},
     metrics::OutcomeLabels,
     store::StoreError,
     timer::AckGuard,
 };
-use tokio::{sync::mpsc, time::sleep};
+use tokio::{
+    sync::mpsc::{self, error::SendError},
+    time::sleep,
+};
 use tracing::{debug, error, info, warn};
 
 use crate::Consumer;
@@ -23,10 +31,77 @@ const GATHER: Duration = Duration::from_millis(10);
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(250);
 /// For a row that was locked. Shorter than the wait between rescues, so that the result usually gets in first.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
+/// A place under a cap turns over quickly if its send is over this soon after its claim.
+const QUICK_SEND: Duration = Duration::from_millis(250);
+/// For this long after a row was sent, a claim may free its place without seeing its record.
+const UNRECORDED_FOR: Duration = Duration::from_secs(1);
 
 /// The messages that stay unacknowledged until a row is recorded.
 pub(crate) type AckGuards = Arc<[AckGuard]>;
-pub(crate) type Recorder = mpsc::Sender<(AttemptResult, AckGuards)>;
+
+#[derive(Clone)]
+pub(crate) struct Recorder {
+    waiting: mpsc::Sender<(AttemptResult, AckGuards)>,
+    /// Every result passes the recorder, so this is where a place is first known to be free.
+    pub places: Arc<Mutex<Places>>,
+}
+
+impl Recorder {
+    pub async fn send(&self, entry: (AttemptResult, AckGuards)) -> Result<(), SendError<()>> {
+        self.places.lock().note_end(&entry.0);
+        self.waiting.send(entry).await.map_err(|_| SendError(()))
+    }
+}
+
+/// The places that this process holds under caps for the whole pool, and those that it has left since its last claim.
+#[derive(Default)]
+pub(crate) struct Places {
+    /// By row: its target, and when it was claimed.
+    held: HashMap<NotificationId, (DestinationId, Moment)>,
+    left: HashMap<DestinationId, Left>,
+    /// The targets whose lanes have not yet been told of a place that was left.
+    untold: Vec<DestinationId>,
+}
+
+#[derive(Default)]
+struct Left {
+    sent: Vec<(NotificationId, Moment)>,
+    first_claimed: Option<Moment>,
+}
+
+impl Places {
+    pub fn hold(&mut self, rows: &[ClaimedNotification], now: Moment) {
+        self.held.extend(rows.iter().map(|row| (row.notification.id, (row.lane.target, now))));
+    }
+
+    fn note_end(&mut self, result: &AttemptResult) {
+        let Some((target, claimed)) = self.held.remove(&result.id()) else { return };
+        let left = self.left.entry(target).or_default();
+        left.first_claimed = Some(left.first_claimed.map_or(claimed, |first| first.min(claimed)));
+        // After any other outcome, or after its lease, the row may be claimed again and hold a new place by the same id.
+        if result.outcome == AttemptOutcome::Sent {
+            left.sent.push((result.id(), result.claimed.lease_until.min(result.ended + UNRECORDED_FOR)));
+        }
+        self.untold.push(target);
+    }
+
+    pub fn take_untold(&mut self) -> Vec<DestinationId> {
+        std::mem::take(&mut self.untold)
+    }
+
+    pub fn has_left_any(&self, target: DestinationId) -> bool {
+        self.left.contains_key(&target)
+    }
+
+    /// For a claim: the rows that have been sent since the last one, each with the time until which that frees its place,
+    /// and whether all the places of this process turn over quickly.
+    pub fn take_left(&mut self, target: DestinationId, now: Moment) -> (Vec<(NotificationId, Moment)>, bool) {
+        let Left { sent, first_claimed } = self.left.remove(&target).unwrap_or_default();
+        let held = self.held.values().filter(|(of, _)| *of == target).map(|(_, claimed)| *claimed);
+        let is_quick = !sent.is_empty() && held.chain(first_claimed).all(|claimed| now < claimed + QUICK_SEND);
+        (sent, is_quick)
+    }
+}
 
 /// The future ends once every [`Recorder`] is dropped and all is written.
 pub(crate) fn start(consumer: Arc<Consumer>) -> (Recorder, impl Future<Output = ()>) {
@@ -34,7 +109,7 @@ pub(crate) fn start(consumer: Arc<Consumer>) -> (Recorder, impl Future<Output = 
     let recording = async move {
         tokio::join!(consumer.record_waiting(waiting, put_aside), consumer.record_locked(locked));
     };
-    (recorder, recording)
+    (Recorder { waiting: recorder, places: Arc::default() }, recording)
 }
 
 impl Consumer {
@@ -56,9 +131,14 @@ impl Consumer {
         }
     }
 
-    /// Under a cap for the whole pool, the next send waits for this one's record.
+    /// Under a cap for the whole pool, the place of a row that was not sent is free only once that is recorded.
     fn blocks_next_send(&self, result: &AttemptResult) -> bool {
-        self.service.channels.limits(result.claimed.lane.target).is_some_and(|limits| limits.concurrency.is_some())
+        result.outcome != AttemptOutcome::Sent
+            && self
+                .service
+                .channels
+                .limits(result.claimed.lane.target)
+                .is_some_and(|limits| limits.concurrency.is_some())
     }
 
     async fn record_locked(&self, mut locked: mpsc::Receiver<AttemptResult>) {

@@ -11,12 +11,16 @@ use super::{
     probes::{DefaultAttempts, Probe},
     session::Transaction,
 };
-use crate::domain::{Alarm, DestinationPolicy, Lane, Limits, Moment, Position, Scope, Status, WaitingLane};
+use crate::domain::{
+    Alarm, DestinationPolicy, Lane, Limits, Moment, NotificationId, Position, Priority, Scope, Status, WaitingLane,
+};
 
 /// Bounds the time for which one claim holds the lock.
 const MAX_TURNS: usize = 8;
 /// A lane that has left a probe to another asks again after this long, in case that one has not sent it.
 const WAIT_FOR_OTHER_PROBE: Duration = Duration::from_secs(1);
+/// A lane that has filled a cap asks again when one of its sends ends. This only finds the places that other consumers leave.
+const WAIT_FOR_PLACE: Duration = Duration::from_millis(100);
 
 /// A claim under way. What it learns of the requested lane goes into `result`.
 struct Claiming<'a> {
@@ -26,6 +30,8 @@ struct Claiming<'a> {
     default_attempts: DefaultAttempts<'a>,
     lease: Duration,
     now: Moment,
+    /// Whether bulk may fill the whole cap.
+    is_quick: bool,
     /// The scope of the target for every app, which has its limits.
     shared: ScopeRow,
     result: LimitedClaim,
@@ -34,24 +40,39 @@ struct Claiming<'a> {
 impl Store {
     /// Claims up to the requested count, as limits, pauses and outages allow, from the lanes whose turn it is. A lane that
     /// is held back joins the turn order. Apart from that, a claim that gets nothing writes nothing.
+    ///
+    /// The caller has `sent` some rows that may be unrecorded, and each frees its place under the cap until the time beside
+    /// it. If the cap's turnover `is_quick`, bulk may fill all of it, since a single notification gets the next free place.
     pub async fn claim_within_limits(
         &self,
         request: ClaimRequest,
         policy: DestinationPolicy,
         default_attempts: DefaultAttempts<'_>,
         lease: Duration,
+        sent: &[(NotificationId, Moment)],
+        is_quick: bool,
     ) -> Result<LimitedClaim> {
         let (scope, transaction) = (Scope::of_every_app(request.lane.target), self.begin().await?);
         transaction.lock_host(scope.destination).await?;
         let (mut shared, now) = (transaction.read_scopes(&[scope]).await?.remove(0), transaction.now());
+        shared.holders.retain(|holder| !sent.iter().any(|(id, until)| id == holder && now < *until));
         let holders = transaction.statuses(&shared.holders).await?.into_iter();
         shared.holders = holders.filter(|(_, _, status)| *status == Status::Sending).map(|(id, ..)| id).collect();
         shared.state.forget_slower_rate(now, policy);
 
         let before = shared.clone();
         let result = LimitedClaim::default();
-        let mut claiming =
-            Claiming { transaction: &transaction, request, policy, default_attempts, lease, now, shared, result };
+        let mut claiming = Claiming {
+            transaction: &transaction,
+            request,
+            policy,
+            default_attempts,
+            lease,
+            now,
+            is_quick,
+            shared,
+            result,
+        };
         claiming.serve_in_turn().await?;
         let Claiming { shared, result, .. } = claiming;
         if shared != before {
@@ -70,7 +91,8 @@ impl Claiming<'_> {
         for _ in 0..MAX_TURNS {
             let Some(waiting) = self.shared.turn_order.first() else { break };
             let lane = waiting.lane(own.target);
-            let room = self.shared.state.room(now, self.policy, self.shared.holders.len(), lane.priority);
+            let share = if self.is_quick { Priority::Single } else { lane.priority };
+            let room = self.shared.state.room(now, self.policy, self.shared.holders.len(), share);
             let count = room.min(self.request.count - self.result.claimed.len());
             if count == 0 {
                 break;
@@ -84,7 +106,11 @@ impl Claiming<'_> {
             }
         }
         if !is_drained_or_paused && self.result.claimed.len() < self.request.count {
-            self.result.held = Some((Scope::of_every_app(own.target), self.shared.state.opens(self.policy)));
+            let (opens, cap) = (self.shared.state.opens(self.policy), self.policy.limits.concurrency);
+            let has_filled_cap = !self.result.claimed.is_empty()
+                && cap.is_some_and(|cap| self.shared.holders.len() >= cap.get() as usize);
+            let until = if has_filled_cap { opens.max(now + WAIT_FOR_PLACE) } else { opens };
+            self.result.held = Some((Scope::of_every_app(own.target), until));
         }
         Ok(())
     }
