@@ -68,7 +68,7 @@ impl Entry {
             author,
             apps,
             limits,
-            timeout: config.parsed("timeout")?,
+            timeout: config.parsed("timeout")?.or_else(|| kind.timeout?.parse().ok()),
             retry_delays: config.retry_delays()?,
             // An app's own channel never has a URL's destination, or its limits would apply to other apps.
             destination: match app {

@@ -12,6 +12,7 @@ mod credential;
 mod entry;
 mod error;
 mod kinds;
+mod mail;
 mod message_template;
 mod net;
 mod numbers;
@@ -24,6 +25,7 @@ mod render_budget;
 mod signed_request;
 mod smtp;
 mod template;
+mod tls;
 
 pub use channel::{Message, Outgoing, Receipt};
 pub use check::CheckReply;

@@ -23,6 +23,7 @@
 mod harness;
 mod mysql;
 mod port;
+mod postfix;
 mod postgres;
 mod process;
 pub mod programs;
@@ -37,6 +38,7 @@ pub use harness::*;
 pub use mysql::MySql;
 pub use nix::sys::signal::Signal;
 pub use port::Port;
+pub use postfix::Postfix;
 pub use postgres::Postgres;
 pub use process::Process;
 pub use rabbit::Rabbit;

@@ -95,6 +95,64 @@ pub const TINYPROXY: Program = Program {
     pinned: false,
 };
 
+/// Installing it would start a mail server and remove any other, so its package is only unpacked.
+pub const POSTFIX: Unpacked =
+    Unpacked { package: "postfix", executable: "usr/lib/postfix/sbin/master", variable: "TEST_POSTFIX_ROOT" };
+
+/// A package of Debian's that is unpacked into a folder, with those of its libraries that the machine lacks.
+#[derive(Debug)]
+pub struct Unpacked {
+    package: &'static str,
+    /// Its path inside the package.
+    executable: &'static str,
+    /// Names a folder that has the package's files, such as `/`.
+    variable: &'static str,
+}
+
+impl Unpacked {
+    /// The folder that stands for `/`, after unpacking the package if need be.
+    pub fn find(&self) -> Result<PathBuf> {
+        let Self { package, executable, variable } = self;
+        if let Some(root) = env::var_os(variable) {
+            let root = std::path::absolute(root)?;
+            ensure!(root.join(executable).is_file(), "{variable} names the wrong folder: it has no {executable}");
+            return Ok(root);
+        }
+        let cache = cache_folder()?;
+        let lock = File::create(cache.join("install.lock"))?;
+        lock.lock()?;
+        let root = cache.join(package);
+        if !root.join(".complete").exists() {
+            let advice = || format!("apt could not fetch {package}; set {variable} to a folder that has {executable}");
+            self.unpack(&root).with_context(advice)?;
+            File::create(root.join(".complete"))?;
+        }
+        Ok(root)
+    }
+
+    fn unpack(&self, root: &Path) -> Result<()> {
+        eprintln!("Unpacking {} from apt into {}", self.package, root.display());
+        fs::remove_dir_all(root).ok();
+        fs::create_dir_all(root)?;
+        if geteuid().is_root() {
+            succeeds(Command::new("apt-get").args(["update", "-qq"]));
+        }
+        let plan = Command::new("apt-get")
+            .args(["install", "--simulate", "--no-install-recommends", self.package])
+            .output()?;
+        let plan = String::from_utf8_lossy(&plan.stdout);
+        let missing = plan.lines().filter_map(|line| line.strip_prefix("Inst ")?.split(' ').next());
+        let downloads = tempfile::tempdir()?;
+        let mut download = Command::new("apt-get");
+        download.args(["download", "-qq", self.package]).args(missing.filter(|name| name.starts_with("lib")));
+        ensure!(succeeds(download.current_dir(&downloads)), "apt-get download failed");
+        for file in fs::read_dir(&downloads)? {
+            ensure!(succeeds(Command::new("dpkg-deb").arg("--extract").arg(file?.path()).arg(root)), "dpkg-deb failed");
+        }
+        Ok(())
+    }
+}
+
 impl Program {
     /// The executable's path, after installing it if need be.
     pub fn find(&self) -> Result<PathBuf> {

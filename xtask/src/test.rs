@@ -35,6 +35,11 @@ impl Test {
         if self.all && !is_set(MYSQL_URL) {
             programs::MYSQL.find()?;
         }
+        if self.all
+            && let Err(error) = programs::POSTFIX.find()
+        {
+            eprintln!("warning: some tests will fail, because {error:#}");
+        }
         until_interrupted(self.run_on_servers()).await
     }
 

@@ -9,7 +9,7 @@ use crate::{
     clock::{self, Millis},
     line::Line,
     load::{BATCHES, Load, Plan},
-    receiver::Stream,
+    receiver::{SLOW_MAIL, Stream},
     rig::Rig,
     usage,
 };
@@ -41,20 +41,29 @@ pub async fn pushes(rig: &Rig<'_>) -> Result<()> {
     run(rig, rig.launch().config(config), devices, rig.count(100_000)).await
 }
 
+/// With the default of ten connections, the slow server can take 200 a second.
 pub async fn mails(rig: &Rig<'_>) -> Result<()> {
-    let url = rig.receiver.smtp_url();
-    let config = format!("[channels.mail]\nkind = 'email'\nurl = '{url}'\nfrom = 'reminders@example.com'");
-    run(rig, rig.launch().config(config), rig.receiver.stream("mail", "user", "@example.com"), rig.count(10_000)).await
+    let (quick, slow) = (rig.receiver.smtp_url(), rig.receiver.slow_smtp_url()?);
+    for (url, server_ms, count) in [(quick, 0, 10_000), (slow, SLOW_MAIL.as_millis(), 3000)] {
+        let config = format!("[channels.mail]\nkind = 'email'\nurl = '{url}'\nfrom = 'reminders@example.com'");
+        let mails = rig.receiver.stream("mail", "user", "@example.com");
+        let line = measure(rig, rig.launch().config(config), mails, rig.count(count)).await?;
+        rig.report(Line::new("server_ms", server_ms).and(line));
+    }
+    Ok(())
 }
 
 async fn run(rig: &Rig<'_>, launch: Launch, stream: Stream, count: usize) -> Result<()> {
+    measure(rig, launch, stream, count).await.map(|line| rig.report(line))
+}
+
+async fn measure(rig: &Rig<'_>, launch: Launch, stream: Stream, count: usize) -> Result<Line> {
     let mut punctual = launch.try_start().await?;
     let load = Load::on(&punctual);
     let due = rig.time_to_schedule(load, &stream, BATCHES, count).await?;
     let scheduling = load.ahead(&stream, BATCHES, Plan::together(count, due)).await?;
     let line = Line::new("n", count).measured("scheduled_per_s", scheduling.per_second);
-    rig.report(line.and(watch(rig, &mut punctual, &stream, due).await?));
-    Ok(())
+    Ok(line.and(watch(rig, &mut punctual, &stream, due).await?))
 }
 
 /// Waits for a burst that has been scheduled. The CPU figures cover only the sending.

@@ -54,7 +54,7 @@ pub enum Case {
     Limited,
     /// 100,000 pushes to a stand-in for FCM
     Fcm,
-    /// 10,000 mails to a local SMTP server
+    /// 10,000 mails to a local SMTP server, and 3,000 to one that takes 50 ms for each
     Mail,
     /// 100,000 schedules: idle, and all due together
     Schedules,

@@ -12,6 +12,7 @@ use tokio::{
     runtime::{Builder, Runtime},
 };
 
+pub use smtp::SLOW_MAIL;
 use tally::Tally;
 pub use tally::{Mark, Stream};
 
@@ -54,6 +55,12 @@ impl Receiver {
 
     pub fn smtp_url(&self) -> String {
         format!("smtp://{}", self.smtp)
+    }
+
+    /// The URL of another SMTP server, which takes [`SLOW_MAIL`] for each mail.
+    pub fn slow_smtp_url(&self) -> Result<String> {
+        let _inside = self.runtime.as_ref().map(Runtime::enter);
+        Ok(format!("smtp://{}", listen(&self.tally, smtp::serve_slowly)?))
     }
 
     /// Webhooks to `path`, each with a query of its own, as if to different people.

@@ -1,6 +1,6 @@
 //! Accepts every mail and stores none. A server that stores them would be what the case measures.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Result, ensure};
 use tokio::{
@@ -10,7 +10,17 @@ use tokio::{
 
 use super::Tally;
 
+pub const SLOW_MAIL: Duration = Duration::from_millis(50);
+
 pub async fn serve(socket: TcpStream, tally: Arc<Tally>) -> Result<()> {
+    converse(socket, tally, None).await
+}
+
+pub async fn serve_slowly(socket: TcpStream, tally: Arc<Tally>) -> Result<()> {
+    converse(socket, tally, Some(SLOW_MAIL)).await
+}
+
+async fn converse(socket: TcpStream, tally: Arc<Tally>, time_for_mail: Option<Duration>) -> Result<()> {
     socket.set_nodelay(true)?;
     let mut socket = BufReader::new(socket);
     let mut text = Vec::new();
@@ -23,6 +33,10 @@ pub async fn serve(socket: TcpStream, tally: Arc<Tally>) -> Result<()> {
         if text.starts_with(b"DATA") {
             socket.write_all(b"354 go on\r\n").await?;
             read_through(&mut socket, b"\r\n.\r\n", &mut text).await?;
+            if let Some(time) = time_for_mail {
+                // Tokio's timer would add a millisecond or two, which the case would take for punctual's.
+                tokio::task::spawn_blocking(move || std::thread::sleep(time)).await?;
+            }
             tally.note(&text);
         }
         socket.write_all(b"250 ok\r\n").await?;

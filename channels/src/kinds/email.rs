@@ -5,14 +5,12 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use anyhow::Context;
 use async_trait::async_trait;
-use base64::{Engine, engine::general_purpose::STANDARD};
 use lettre::{
     address::Envelope,
     message::{
-        Mailbox, MultiPart, SinglePart,
-        header::{HeaderName, HeaderValue},
+        Mailbox, MessageBuilder, MultiPart, SinglePart,
+        header::{ContentTransferEncoding, ContentType, HeaderName},
     },
 };
 use punctual_shared::domain::{DestinationId, Invalid, NotificationId};
@@ -23,60 +21,79 @@ use crate::{
     Message, Outgoing, Receipt, SendError,
     channel::Channel,
     config::Config,
+    mail::{
+        address::{ADDRESS, mailbox},
+        headers::{cc_header, subject, text_header, verbatim_header},
+        options::{Options, Sender},
+    },
     net::Network,
-    smtp::{Pool, Server},
+    smtp::{Mail, Pool, Server},
     template::{Escape, Fields, Template},
 };
 
 /// Each send in flight is a connection, and servers allow a client few of those.
-pub(super) const KIND: Kind = Kind::new("email", &["url", "username", "password", "from", "reply_to", "html"], build)
-    .public(&["url", "username", "from", "reply_to", "html"])
-    .concurrency(10);
+const CONNECTIONS: u32 = 10;
+/// A server may scan a mail for a long time before it answers. It is not the ten minutes of RFC 5321, because the mails of
+/// a consumer that has died keep their places for this long.
+const TIMEOUT: &str = "2m";
 
-const ADDRESS: &str = "one e-mail address, like \"ann@example.com\" or \"Ann <ann@example.com>\"";
-const MAX_MAILBOX: usize = 512;
-/// How much of the content stands in for a missing title.
-const SUBJECT_FROM_CONTENT: usize = 70;
+const KEYS: &[&str] = &[
+    "url",
+    "username",
+    "from",
+    "from_domains",
+    "reply_to",
+    "html",
+    "ehlo_name",
+    "client_id",
+    "tenant",
+    "scope",
+    "endpoint",
+    "password",
+    "client_secret",
+    "refresh_token",
+];
+const PUBLIC_KEYS: &[&str] = &[
+    "url",
+    "username",
+    "from",
+    "from_domains",
+    "reply_to",
+    "html",
+    "ehlo_name",
+    "client_id",
+    "tenant",
+    "scope",
+    "endpoint",
+];
+
+pub(super) const KIND: Kind = Kind::new("email", KEYS, build)
+    .public(PUBLIC_KEYS)
+    .options(&["from", "replyTo", "cc", "bcc", "headers", "calendar"])
+    .concurrency(CONNECTIONS)
+    .timeout(TIMEOUT);
 
 struct Email {
-    from: Mailbox,
-    reply_to: Option<Mailbox>,
+    sender: Sender,
     html: Option<Template>,
     pool: Pool,
 }
 
 fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn Channel>> {
-    let pool = Pool::new(Server::new(config, network.dialer())?);
-    let read = |key, text: String| mailbox(&text).with_context(|| format!("`{key}` must be {ADDRESS}"));
+    let connections = config.count("concurrency")?.map_or(CONNECTIONS, u32::from);
     Ok(Box::new(Email {
-        from: read("from", config.required(Config::text, "from", "\"Reminders <reminders@example.com>\"")?)?,
-        reply_to: config.text("reply_to")?.map(|text| read("reply_to", text)).transpose()?,
+        pool: Pool::new(Server::new(config, network)?, connections as usize),
+        sender: Sender::new(config)?,
         html: config.text("html")?.map(|source| config.template("html", &source, Escape::Html)).transpose()?,
-        pool,
     }))
-}
-
-fn mailbox(text: &str) -> Option<Mailbox> {
-    (text.len() <= MAX_MAILBOX && !text.contains(char::is_control)).then(|| text.parse().ok())?
 }
 
 fn recipient(message: &Message<'_>) -> Result<Mailbox, Invalid> {
     mailbox(message.required_to(ADDRESS)?).ok_or_else(|| Invalid::new("to", format!("must be {ADDRESS}")))
 }
 
-fn subject(message: &Message<'_>) -> HeaderValue {
-    let first_line = || message.content.trim().lines().next().unwrap_or_default().chars().take(SUBJECT_FROM_CONTENT);
-    let text =
-        message.title.filter(|title| !title.trim().is_empty()).map_or_else(|| first_line().collect(), str::to_owned);
-    let text = text.split(char::is_control).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
-    let name = HeaderName::new_from_ascii_str("Subject");
-    // lettre passes any ASCII word as it is: one that a mail program would decode, and one too long for a line.
-    if !text.contains("=?") && text.split(' ').all(|word| word.len() < 70) {
-        return HeaderValue::new(name, text);
-    }
-    let chars: Vec<_> = text.chars().collect();
-    let words = chars.chunks(9).map(|chunk| format!("=?utf-8?b?{}?=", STANDARD.encode(String::from_iter(chunk))));
-    HeaderValue::dangerous_new_pre_encoded(name, text, words.collect::<Vec<_>>().join("\r\n "))
+fn unsendable(error: impl ToString) -> Invalid {
+    Invalid::new("to", error.to_string())
 }
 
 /// A lone carriage return is not allowed in a mail, and some servers take it for the end of a line.
@@ -98,35 +115,66 @@ impl Email {
         }
     }
 
-    fn compose(&self, outgoing: &Outgoing<'_>) -> Result<lettre::Message, Invalid> {
-        let (message, id) = (outgoing.message(), outgoing.notification.id);
-        let to = recipient(&message)?;
-        let unsendable = |error: lettre::error::Error| Invalid::new("to", error.to_string());
+    /// The same on every attempt, so a mailbox can drop a second copy.
+    fn message_id(&self, id: NotificationId) -> String {
+        format!("{id}@{}", self.sender.from.email.domain())
+    }
+
+    fn headers(&self, outgoing: &Outgoing<'_>, to: &Mailbox, options: &Options<'_>) -> MessageBuilder {
+        let name = HeaderName::new_from_ascii_str;
         let mut mail = lettre::Message::builder()
-            .envelope(Envelope::new(Some(self.from.email.clone()), vec![to.email.clone()]).map_err(unsendable)?)
-            .from(self.from.clone())
-            .to(to)
+            .from(options.from.clone())
+            .to(to.clone())
             .date(SystemTime::UNIX_EPOCH + Duration::from_secs(outgoing.epoch_seconds().unsigned_abs()))
-            // The same on every attempt, so a mailbox can drop a second copy.
-            .message_id(Some(format!("<{id}@{}>", self.from.email.domain())))
-            .raw_header(subject(&message))
+            .message_id(Some(format!("<{}>", self.message_id(outgoing.notification.id))))
+            .raw_header(text_header(name("Subject"), subject(&outgoing.message())))
             // Keeps out-of-office replies away (RFC 3834).
-            .raw_header(HeaderValue::new(HeaderName::new_from_ascii_str("Auto-Submitted"), "auto-generated".into()));
-        if let Some(reply_to) = &self.reply_to {
+            .raw_header(verbatim_header(name("Auto-Submitted"), "auto-generated".into()));
+        if let Some(reply_to) = &options.reply_to {
             mail = mail.reply_to(reply_to.clone());
         }
-        if let Some(url) = outgoing.unsubscribe_url {
-            // One-click unsubscribing (RFC 8058). A URL must not be folded or encoded.
-            let (name, value) = (HeaderName::new_from_ascii_str("List-Unsubscribe"), format!("<{url}>"));
-            mail = mail.raw_header(HeaderValue::dangerous_new_pre_encoded(name, value.clone(), value));
-            let name = HeaderName::new_from_ascii_str("List-Unsubscribe-Post");
-            mail = mail.raw_header(HeaderValue::new(name, "List-Unsubscribe=One-Click".into()));
+        if !options.cc.is_empty() {
+            mail = mail.raw_header(cc_header(&options.cc));
         }
-        let mail = match outgoing.html.map_or_else(|| self.html(&message, id), |html| Ok(Some(html.into())))? {
-            Some(html) => mail.multipart(MultiPart::alternative_plain_html(lines(message.content), lines(&html))),
-            None => mail.singlepart(SinglePart::plain(lines(message.content))),
+        mail = options.headers.iter().cloned().fold(mail, MessageBuilder::raw_header);
+        if let Some(url) = outgoing.unsubscribe_url {
+            // One-click unsubscribing (RFC 8058).
+            mail = mail
+                .raw_header(verbatim_header(name("List-Unsubscribe"), format!("<{url}>")))
+                .raw_header(verbatim_header(name("List-Unsubscribe-Post"), "List-Unsubscribe=One-Click".into()));
+        }
+        mail
+    }
+
+    fn compose(&self, outgoing: &Outgoing<'_>) -> Result<Mail<'_>, Invalid> {
+        let (message, usual_sender) = (outgoing.message(), &self.sender.from.email);
+        let (to, options) = (recipient(&message)?, self.sender.options(&message)?);
+        let html = outgoing
+            .html
+            .map_or_else(|| self.html(&message, outgoing.notification.id), |html| Ok(Some(html.into())))?;
+        let mut alternatives = Vec::from_iter(html.map(|html| SinglePart::html(lines(&html))));
+        if let Some(invitation) = &options.invitation {
+            let text =
+                invitation.write(outgoing, &subject(&message), &options.from.email, &to.email, usual_sender.domain());
+            let kind = ContentType::parse("text/calendar; charset=utf-8; method=REQUEST").map_err(unsendable)?;
+            alternatives.push(SinglePart::builder().header(kind).header(ContentTransferEncoding::Base64).body(text));
+        }
+        // Without an envelope, lettre would make one by reading its own headers.
+        let envelope = Envelope::new(None, vec![to.email.clone()]).map_err(unsendable)?;
+        let (mail, plain) =
+            (self.headers(outgoing, &to, &options).envelope(envelope), SinglePart::plain(lines(message.content)));
+        let mail = match alternatives.is_empty() {
+            true => mail.singlepart(plain),
+            false => mail.multipart(
+                alternatives.into_iter().fold(MultiPart::alternative().singlepart(plain), MultiPart::singlepart),
+            ),
         };
-        mail.map_err(unsendable)
+        let mut copies: Vec<_> = options.cc.into_iter().chain(options.bcc).map(|copy| copy.email).collect();
+        copies.retain(|copy| *copy != to.email);
+        copies.sort();
+        copies.dedup();
+        let text = mail.map_err(unsendable)?.formatted();
+        Ok(Mail { usual_sender, from: options.from.email, to: to.email, copies, text })
     }
 }
 
@@ -134,15 +182,17 @@ impl Email {
 impl Channel for Email {
     fn accept(&self, message: &Message<'_>) -> Result<Option<DestinationId>, Invalid> {
         recipient(message)?;
+        message.options.map(|_| self.sender.options(message)).transpose()?;
         self.html(message, NotificationId::default()).map(|_| None)
     }
 
     fn accept_unaddressed(&self, message: &Message<'_>) -> Result<(), Invalid> {
-        self.html(&Message { to: Some("ann@example.com"), ..*message }, NotificationId::default()).map(drop)
+        self.accept(&Message { to: Some("ann@example.com"), ..*message }).map(drop)
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
-        self.pool.send(&self.compose(outgoing)?).await.map(|()| Receipt::default())
+        let queue_id = self.pool.send(&self.compose(outgoing)?, outgoing.now).await?;
+        Ok(Receipt::with_id(Some(&queue_id.unwrap_or_else(|| self.message_id(outgoing.notification.id)))))
     }
 
     async fn check(&self) -> Result<(), SendError> {

@@ -50,12 +50,22 @@ pub(crate) struct Kind {
     pub options: &'static [&'static str],
     /// The provider's own limits, which apply unless the settings give others.
     pub limits: Limits,
+    /// The `timeout` of a channel whose settings give none, if the one for all sends would be too short.
+    pub timeout: Option<&'static str>,
     pub build: Build,
 }
 
 impl Kind {
     const fn new(name: &'static str, keys: &'static [&'static str], build: Build) -> Self {
-        Self { name, keys, public_keys: &[], options: &[], limits: Limits { rate: None, concurrency: None }, build }
+        Self {
+            name,
+            keys,
+            public_keys: &[],
+            options: &[],
+            limits: Limits { rate: None, concurrency: None },
+            timeout: None,
+            build,
+        }
     }
 
     const fn public(mut self, keys: &'static [&'static str]) -> Self {
@@ -70,6 +80,11 @@ impl Kind {
 
     const fn rate(mut self, count: u32, period: Duration) -> Self {
         self.limits.rate = Some(Rate { count: NonZeroU32::new(count).expect("a rate is above zero"), period });
+        self
+    }
+
+    const fn timeout(mut self, timeout: &'static str) -> Self {
+        self.timeout = Some(timeout);
         self
     }
 

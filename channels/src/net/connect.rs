@@ -18,8 +18,8 @@ use hyper_util::{
     client::legacy::connect::{HttpConnector, dns::Name},
     rt::TokioIo,
 };
-use rustls::{ClientConfig, RootCertStore};
-use tokio::{net::TcpStream, sync::OnceCell};
+use rustls::ClientConfig;
+use tokio::net::TcpStream;
 use tower_service::Service;
 
 use super::{
@@ -179,26 +179,12 @@ impl Service<Name> for Resolver {
     }
 }
 
-/// The system's roots take tens of milliseconds to read, so that waits for the first `https` URL.
 async fn tls(protocol: Protocol) -> Result<ClientConfig, BoxError> {
-    static CONFIG: OnceCell<ClientConfig> = OnceCell::const_new();
-    let mut config = CONFIG.get_or_try_init(|| async { tokio::task::spawn_blocking(load_tls).await? }).await?.clone();
+    let mut config = crate::tls::client_config().await?;
     config.alpn_protocols = match protocol {
         Protocol::Http1 => vec!["http/1.1".into()],
         Protocol::Http2 => vec!["h2".into()],
         Protocol::Other => vec![],
     };
     Ok(config)
-}
-
-fn load_tls() -> Result<ClientConfig, BoxError> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    if roots.is_empty() {
-        return Err("this machine has no root certificates; install ca-certificates or set SSL_CERT_FILE".into());
-    }
-    Ok(ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_no_client_auth())
 }

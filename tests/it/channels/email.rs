@@ -1,9 +1,16 @@
 //! E-mail, against Mailpit.
 
-use punctual_channels::Advice::{Permanent, Retry, Unreachable};
+mod connections;
+mod oauth;
+mod options;
+#[cfg(feature = "all-tests")]
+mod postfix;
+mod stand_in;
+
+use punctual_channels::Advice::{Permanent, Retry, SenderRefused, Throttled, Unreachable};
 use punctual_shared::domain::Outcome;
 use serde_json::{Value, json};
-use testbed::{Mailpit, Signal, eventually_some};
+use testbed::{Mailpit, Punctual, Signal, eventually_some};
 
 use super::{direct::Direct, documented, failed, launch, openssl::Certificate, refused, sent, submit};
 
@@ -21,6 +28,13 @@ fn mail(content: &str) -> Value {
 
 fn part(mail: &Value, name: &str) -> String {
     mail[name].as_str().unwrap().trim_end().replace("\r\n", "\n")
+}
+
+/// Submits a notification, and returns its `lastError` as soon as it has one.
+async fn first_error(punctual: &Punctual, request: Value) -> Value {
+    let path = format!("/api/notifications/{}", submit(punctual, request).await);
+    let error = async || Some(punctual.get(&path).await.json["lastError"].clone()).filter(Value::is_object);
+    eventually_some("an attempt has failed", error).await
 }
 
 /// Makes Mailpit answer one `step` of every mail with `code`, or lifts that.
@@ -102,13 +116,39 @@ async fn a_login_works_over_starttls_and_over_tls_and_a_wrong_one_is_named() {
         let by = |channel| json!({"channel": channel, "to": "ann@example.com", "content": "x"});
         sent(&punctual, by("mail")).await;
         sent(&punctual, by("in-url")).await;
-        assert!(failed(&punctual, by("wrong"), "login_refused").await.contains("535"));
+        let error = first_error(&punctual, by("wrong")).await;
+        assert!(error["code"] == "login_refused" && error["message"].as_str().unwrap().contains("535"), "{error}");
+        punctual.wait_for_log("the provider refuses the sender").await;
         assert_eq!(mailpit.wait_for(2).await.len(), 2);
         assert!(!punctual.log().contains("S3CRET"));
 
         let untrusting = Direct::new(&keys(&url("")), Some("ann@example.com"));
         assert!(untrusting.fails("connect_failed", Unreachable).await.failure.message.contains("certificate"));
     }
+}
+
+#[tokio::test]
+async fn a_certificate_from_a_plain_openssl_command_is_trusted_only_where_it_is_listed_and_for_its_names() {
+    let certificates = ["", "-addext subjectAltName=DNS:other.example", ""].map(Certificate::plain);
+    let (mut config, mut servers) = (String::new(), Vec::new());
+    for (name, scheme, certificate) in
+        [("mail", "smtp", 0), ("implicit", "smtps", 0), ("misnamed", "smtp", 1), ("unlisted", "smtp", 2)]
+    {
+        let Certificate { file, key_file, .. } = &certificates[certificate];
+        let demand = if scheme == "smtp" { "--smtp-require-starttls" } else { "--smtp-require-tls" };
+        let mailpit =
+            Mailpit::start_with(&["--smtp-tls-cert", file, "--smtp-tls-key", key_file, demand]).await.unwrap();
+        config += &format!("[channels.{name}]\n{}", keys(&format!("{scheme}://127.0.0.1:{}", mailpit.smtp_port())));
+        servers.push(mailpit);
+    }
+    let listed: String = certificates[..2].iter().map(|it| std::fs::read_to_string(&it.file).unwrap()).collect();
+    let punctual = launch(&config).await.file("roots.pem", listed).env("SSL_CERT_FILE", "roots.pem").start().await;
+
+    let by = |channel| json!({"channel": channel, "to": "ann@example.com", "content": "x", "maxAttempts": 1});
+    sent(&punctual, by("mail")).await;
+    sent(&punctual, by("implicit")).await;
+    assert!(failed(&punctual, by("misnamed"), "connect_failed").await.contains("not valid for name"));
+    assert!(failed(&punctual, by("unlisted"), "connect_failed").await.contains("SSL_CERT_FILE"));
 }
 
 #[tokio::test]
@@ -140,7 +180,7 @@ async fn each_smtp_reply_has_its_advice() {
     let mailpit = Mailpit::start_with(&["--enable-chaos"]).await.unwrap();
     let direct = Direct::new(&keys(&mailpit.smtp_url()), Some("ann@example.com"));
     direct.channels.of_operator().check("test").await.unwrap();
-    for (code, advice) in [(421, Unreachable), (452, Retry), (553, Permanent)] {
+    for (code, advice) in [(421, Unreachable), (432, Throttled), (452, Retry), (553, SenderRefused)] {
         refuse(&mailpit, "Sender", Some(code)).await;
         assert_eq!(direct.fails(&format!("smtp_{code}"), advice).await.failure.outcome, Outcome::Refused);
     }

@@ -88,6 +88,17 @@ impl Certificate {
         let config = "[req]\ndistinguished_name=name\n[name]\n[leaf]\nsubjectAltName=IP:127.0.0.1\n";
         let files = [("key", key.as_bytes()), ("config", config.as_bytes())];
         let certificate = text("req -x509 -key key -subj /CN=test -days 2 -config config -extensions leaf", &files);
+        Self::of(certificate, key)
+    }
+
+    /// What a plain `openssl req -x509` makes: an authority, with no names but those that `arguments` add.
+    pub fn plain(arguments: &str) -> Self {
+        let key = p256_key();
+        let command = format!("req -x509 -key key -subj /CN=test {arguments}");
+        Self::of(text(command.trim_end(), &[("key", key.as_bytes())]), key)
+    }
+
+    fn of(certificate: String, key: String) -> Self {
         let folder = TempDir::new().unwrap();
         let [file, key_file] = [("cert.pem", certificate), ("key.pem", key)].map(|(name, content)| {
             let path = folder.path().join(name);
