@@ -3,6 +3,7 @@
 //! [`Channels`] is the entry: the producer asks it to route a message, and the consumer to send one.
 //! Each way to send is one file in `kinds/`.
 
+mod amqp;
 mod basic_auth;
 mod channel;
 mod chat;
@@ -17,12 +18,14 @@ mod message_template;
 mod net;
 mod numbers;
 mod own;
+mod phone;
 mod plain_template;
 mod push;
 mod redact;
 mod registry;
 mod render_budget;
 mod signed_request;
+mod sms;
 mod smtp;
 mod template;
 mod tls;

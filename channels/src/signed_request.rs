@@ -34,8 +34,8 @@ struct Payload<'a> {
     attempt: i32,
 }
 
-/// `id` is the `webhook-id`, by which a receiver drops a second copy.
-pub(crate) fn signed_request(url: &Url, id: &str, outgoing: &Outgoing<'_>) -> Result<net::Request, SendError> {
+/// The JSON that a webhook gets.
+pub(crate) fn webhook_body(outgoing: &Outgoing<'_>) -> Result<Vec<u8>, Invalid> {
     let notification = outgoing.notification;
     let not_json = |error: serde_json::Error| Invalid::new("data", error.to_string());
     let payload = Payload {
@@ -56,7 +56,12 @@ pub(crate) fn signed_request(url: &Url, id: &str, outgoing: &Outgoing<'_>) -> Re
     };
     let mut body = Vec::with_capacity(256 + notification.content.len());
     serde_json::to_writer(&mut body, &payload).map_err(not_json)?;
+    Ok(body)
+}
 
+/// `id` is the `webhook-id`, by which a receiver drops a second copy.
+pub(crate) fn signed_request(url: &Url, id: &str, outgoing: &Outgoing<'_>) -> Result<net::Request, SendError> {
+    let (notification, body) = (outgoing.notification, webhook_body(outgoing)?);
     let timestamp = outgoing.epoch_seconds().to_string();
     let signatures = outgoing.secrets.iter().map(|secret| secret.sign(id, &timestamp, &body));
     let signature = signatures.reduce(|all, next| all + " " + &next).unwrap_or_default();

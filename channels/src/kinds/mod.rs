@@ -7,6 +7,8 @@ pub use webpush::{VapidKeys, generate_vapid_keys};
 
 use crate::{channel::Channel, config::Config, net::Network};
 
+mod aliyun_sms;
+mod amqp;
 mod apns;
 mod dingtalk;
 mod email;
@@ -17,11 +19,15 @@ mod inbox;
 mod log;
 mod slack;
 mod telegram;
+mod tencent_sms;
+mod twilio;
 mod webhook;
 mod webpush;
 mod wecom;
 
 pub(crate) const KINDS: &[Kind] = &[
+    aliyun_sms::KIND,
+    amqp::KIND,
     apns::KIND,
     dingtalk::KIND,
     email::KIND,
@@ -32,6 +38,8 @@ pub(crate) const KINDS: &[Kind] = &[
     log::KIND,
     slack::KIND,
     telegram::KIND,
+    tencent_sms::KIND,
+    twilio::KIND,
     webhook::KIND,
     webpush::KIND,
     wecom::KIND,

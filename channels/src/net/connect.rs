@@ -57,6 +57,11 @@ impl Dialer {
         Connector { dialer: self.clone(), protocol: Protocol::Other }.connect(uri).await
     }
 
+    /// What `open` uses for TLS, for a library that must make the handshake itself.
+    pub async fn tls_config() -> Result<ClientConfig, BoxError> {
+        tls(Protocol::Other).await
+    }
+
     async fn dial(self, uri: Uri) -> Result<TokioIo<TcpStream>, BoxError> {
         let host = uri.host().unwrap_or_default();
         // A literal address never reaches the resolver.

@@ -2,6 +2,7 @@
 //!
 //! What is sent is tested through the binary. How each refusal is read is tested one attempt at a time, by `Direct`.
 
+mod amqp;
 mod answers;
 mod apns;
 pub mod chat;
@@ -14,6 +15,7 @@ mod own;
 mod proxy;
 mod recipes;
 mod sender;
+mod sms;
 mod webhook;
 mod webpush;
 

@@ -7,42 +7,12 @@ use punctual_channels::{
     Channels, Settings,
 };
 use serde_json::json;
-use testbed::{Answer, Arrival, Receiver};
+use testbed::{Answer, Receiver};
 
-use super::{direct::Direct, documented, failed, form_field, launch, openssl, refused, sent};
+use super::{direct::Direct, documented, launch, refused, sent};
 
 /// Breaks out of any format that is pasted together.
 const AWKWARD: &str = "a&To=1 \"b\", \\ <c> {{ secrets }}\n站 100%+";
-
-fn twilio(request: &Arrival) -> Answer {
-    let no = |status, code: u32, message| Answer::status(status).json(json!({"code": code, "message": message}));
-    let field = |name| form_field(&request.text(), name).unwrap_or_default();
-    let login = format!("Basic {}", openssl::base64(b"AC0123456789:S3CRET"));
-    match () {
-        _ if request.header("authorization") != Some(&login) => no(401, 20_003, "Authenticate"),
-        _ if request.path != "/2010-04-01/Accounts/AC0123456789/Messages.json" => no(404, 20_404, "Not found"),
-        _ if request.header("content-type") != Some("application/x-www-form-urlencoded") => no(400, 21_604, "No To"),
-        _ if field("From").is_empty() => no(400, 21_603, "A 'From' phone number is required"),
-        _ if field("To") == "+15005550001" => no(400, 21_211, "Invalid 'To' Phone Number"),
-        _ if field("Body").chars().count() > 1600 => no(400, 21_617, "The body exceeds 1600 characters"),
-        _ => Answer::status(201).json(json!({"status": "queued"})),
-    }
-}
-
-#[tokio::test]
-async fn the_twilio_recipe_posts_a_form_with_a_login() {
-    let provider = Receiver::answering(twilio).await;
-    let config = documented("sms").replace("https://api.twilio.com", &provider.url(""));
-    let punctual = launch(&config).await.env("TWILIO_AUTH_TOKEN", "S3CRET").start().await;
-    let sms = |to, content: &str| json!({"channel": "sms", "to": to, "content": content});
-    sent(&punctual, sms("+14155550123", AWKWARD)).await;
-    let body = provider.arrivals()[0].text();
-    assert_eq!(["To", "Body"].map(|name| form_field(&body, name).unwrap()), ["+14155550123", AWKWARD]);
-
-    assert!(failed(&punctual, sms("+15005550001", "x"), "http_400").await.contains("21211"));
-    refused(&punctual, sms("415 555 0123", "x"), "E.164").await;
-    refused(&punctual, sms("+14155550123", &"站".repeat(1601)), "1600").await;
-}
 
 #[tokio::test]
 async fn the_discord_recipe_waits_for_the_message_and_allows_no_markup_or_mention() {

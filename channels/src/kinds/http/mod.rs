@@ -20,7 +20,7 @@ use crate::{
     config::Config,
     error::LOGIN_REFUSED,
     net::{self, Client, Network},
-    redact,
+    phone, redact,
     template::{Escape, Fields, Template, url_encoded},
 };
 
@@ -80,13 +80,7 @@ struct Address {
 }
 
 const ANY: Address = Address { example: "the recipient's address", is_valid: |to| !to.is_empty() };
-const PHONE: Address = Address {
-    example: "a phone number in E.164 form, like \"+14155550123\"",
-    is_valid: |to| {
-        let digits = to.strip_prefix('+').unwrap_or_default();
-        (7..=15).contains(&digits.len()) && !digits.starts_with('0') && digits.bytes().all(|b| b.is_ascii_digit())
-    },
-};
+const PHONE: Address = Address { example: phone::E164, is_valid: phone::is_e164 };
 const NAME: Address = Address {
     example: "a name of up to 64 letters, digits, - and _",
     is_valid: |to| (1..=64).contains(&to.len()) && to.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)),
