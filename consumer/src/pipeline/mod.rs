@@ -4,6 +4,7 @@
 mod attempt;
 mod check;
 mod check_circuits;
+mod places;
 mod prepare;
 pub(crate) mod recorder;
 mod send;

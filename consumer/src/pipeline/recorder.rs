@@ -1,16 +1,12 @@
 //! Writes results in batches, again and again until the database has them.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use punctual_channels::recipient_host;
 use punctual_service::Locks;
 use punctual_shared::{
-    domain::{AttemptOutcome, AttemptResult, ClaimedNotification, DestinationId, Moment, NotificationId},
+    domain::{AttemptOutcome, AttemptResult, NotificationId},
     metrics::OutcomeLabels,
     store::StoreError,
     timer::AckGuard,
@@ -21,6 +17,7 @@ use tokio::{
 };
 use tracing::{debug, error, info, warn};
 
+use super::places::Places;
 use crate::Consumer;
 
 /// When this many wait, sends stop finishing, and so claims stop too.
@@ -31,10 +28,6 @@ const GATHER: Duration = Duration::from_millis(10);
 const TRY_AGAIN_AFTER: Duration = Duration::from_millis(250);
 /// For a row that was locked. Shorter than the wait between rescues, so that the result usually gets in first.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
-/// A place under a cap turns over quickly if its send is over this soon after its claim.
-const QUICK_SEND: Duration = Duration::from_millis(250);
-/// For this long after a row was sent, a claim may free its place without seeing its record.
-const UNRECORDED_FOR: Duration = Duration::from_secs(1);
 
 /// The messages that stay unacknowledged until a row is recorded.
 pub(crate) type AckGuards = Arc<[AckGuard]>;
@@ -50,56 +43,6 @@ impl Recorder {
     pub async fn send(&self, entry: (AttemptResult, AckGuards)) -> Result<(), SendError<()>> {
         self.places.lock().note_end(&entry.0);
         self.waiting.send(entry).await.map_err(|_| SendError(()))
-    }
-}
-
-/// The places that this process holds under caps for the whole pool, and those that it has left since its last claim.
-#[derive(Default)]
-pub(crate) struct Places {
-    /// By row: its target, and when it was claimed.
-    held: HashMap<NotificationId, (DestinationId, Moment)>,
-    left: HashMap<DestinationId, Left>,
-    /// The targets whose lanes have not yet been told of a place that was left.
-    untold: Vec<DestinationId>,
-}
-
-#[derive(Default)]
-struct Left {
-    sent: Vec<(NotificationId, Moment)>,
-    first_claimed: Option<Moment>,
-}
-
-impl Places {
-    pub fn hold(&mut self, rows: &[ClaimedNotification], now: Moment) {
-        self.held.extend(rows.iter().map(|row| (row.notification.id, (row.lane.target, now))));
-    }
-
-    fn note_end(&mut self, result: &AttemptResult) {
-        let Some((target, claimed)) = self.held.remove(&result.id()) else { return };
-        let left = self.left.entry(target).or_default();
-        left.first_claimed = Some(left.first_claimed.map_or(claimed, |first| first.min(claimed)));
-        // After any other outcome, or after its lease, the row may be claimed again and hold a new place by the same id.
-        if result.outcome == AttemptOutcome::Sent {
-            left.sent.push((result.id(), result.claimed.lease_until.min(result.ended + UNRECORDED_FOR)));
-        }
-        self.untold.push(target);
-    }
-
-    pub fn take_untold(&mut self) -> Vec<DestinationId> {
-        std::mem::take(&mut self.untold)
-    }
-
-    pub fn has_left_any(&self, target: DestinationId) -> bool {
-        self.left.contains_key(&target)
-    }
-
-    /// For a claim: the rows that have been sent since the last one, each with the time until which that frees its place,
-    /// and whether all the places of this process turn over quickly.
-    pub fn take_left(&mut self, target: DestinationId, now: Moment) -> (Vec<(NotificationId, Moment)>, bool) {
-        let Left { sent, first_claimed } = self.left.remove(&target).unwrap_or_default();
-        let held = self.held.values().filter(|(of, _)| *of == target).map(|(_, claimed)| *claimed);
-        let is_quick = !sent.is_empty() && held.chain(first_claimed).all(|claimed| now < claimed + QUICK_SEND);
-        (sent, is_quick)
     }
 }
 
