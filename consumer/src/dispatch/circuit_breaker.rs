@@ -97,7 +97,13 @@ impl CircuitBreaker {
             }
             DestinationSignal::SenderRefused(wait) => {
                 let paused = if seen.is_shared { Scope::of_every_app(scope.destination) } else { scope };
-                self.pause(paused, now + wait.unwrap_or(SENDER_PAUSE), true)
+                // Only the database keeps the whole pause, since another process ends it when the channel is mended.
+                let until = now + wait.unwrap_or(SENDER_PAUSE);
+                self.pause(paused, until.min(now + DEFAULT_PAUSE), true).map(|_| CircuitChange::Pause {
+                    scope: paused,
+                    until: until + SLACK,
+                    down: true,
+                })
             }
             DestinationSignal::Throttled(wait) => {
                 self.streaks.remove(&scope);
@@ -170,6 +176,14 @@ mod tests {
             assert_eq!(breaker.pause_of([scope].into_iter(), Moment(13_000)), Some((scope, Moment(13_100))));
             assert_eq!(breaker.pause_of([scope].into_iter(), Moment(13_100)), None);
         }
+    }
+
+    #[test]
+    fn a_refused_sender_waits_a_minute_in_the_database_and_only_a_moment_here() {
+        let mut breaker = CircuitBreaker::default();
+        let outage = CircuitChange::Pause { scope: HOOK, until: Moment(70_100), down: true };
+        assert_eq!(changes(&mut breaker, seen(DestinationSignal::SenderRefused(None)), 50), [outage]);
+        assert_eq!(breaker.pause_of([HOOK].into_iter(), NOW), Some((HOOK, Moment(11_100))));
     }
 
     #[test]

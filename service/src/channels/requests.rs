@@ -2,7 +2,7 @@
 
 use punctual_channels::{ChannelInfo, split_secrets};
 use punctual_shared::{
-    domain::{DestinationId, Invalid, Lane, NameHash, quoted},
+    domain::{DestinationId, Invalid, Lane, NameHash, Scope, quoted},
     store::StoredChannel,
 };
 use toml::Table;
@@ -82,7 +82,9 @@ impl Service {
     /// Lets what waits for an app's own channel be tried again.
     pub(super) async fn end_outage(&self, app: &str, name: &str) -> Result<()> {
         let lane = Lane { app: NameHash::of(app), target: DestinationId::of_own_channel(app, name), ..Lane::default() };
-        Ok(self.store.resume_scopes(&lane.scopes().collect::<Vec<_>>()).await?)
+        self.store.resume_scopes(&lane.scopes().collect::<Vec<_>>()).await?;
+        self.timer.arm(self.store.reader().first_due_behind(Scope::of_every_app(lane.target)).await?);
+        Ok(())
     }
 
     async fn visible_channel(&self, caller: &Caller, name: &str) -> Result<Option<ChannelInfo>> {

@@ -6,7 +6,12 @@ use std::time::Duration;
 
 use sea_orm::FromQueryResult;
 
-use super::{backend::ClaimRequest, entities::delivery::AlarmColumns, error::Result, session::Transaction};
+use super::{
+    backend::ClaimRequest,
+    entities::delivery::AlarmColumns,
+    error::Result,
+    session::{Session, Transaction},
+};
 use crate::domain::{Alarm, DestinationId, Lane, NameHash, Position, RetryDelays, Scope};
 
 /// How many targets and groups of an outage are searched for lanes with due rows.
@@ -47,6 +52,23 @@ impl CandidateRow {
 struct Candidate {
     alarm: Alarm,
     is_on_last_attempt: bool,
+}
+
+impl Session {
+    /// The first due row of each lane that `outage` holds back.
+    pub async fn first_due_behind(&self, outage: Scope) -> Result<Vec<Alarm>> {
+        let first = outage.destination;
+        // The lower half of a destination is its path.
+        let last = if first.is_host() { DestinationId(first.0 | i64::from(u32::MAX)) } else { first };
+        let before = Lane { target: first, app: NameHash(i32::MIN), ..Lane::default() };
+        let lanes = self.open_lanes(Some(before), last, MAX_SEARCHED_GROUPS).await?.into_iter();
+        let requests: Vec<ClaimRequest> =
+            lanes.filter(|lane| lane.scopes().any(|scope| scope == outage)).map(first_row_of).collect();
+        if requests.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.next_pending(&requests, self.now()).await?.into_iter().map(|next| next.first).collect())
+    }
 }
 
 impl Transaction {
@@ -96,18 +118,8 @@ impl Transaction {
 
     /// The lanes beside `own` that have due rows behind `outage`, those of low priority first.
     async fn other_due_lanes(&self, own: Lane, outage: Scope) -> Result<Vec<Lane>> {
-        let first = outage.destination;
-        // The lower half of a destination is its path.
-        let last = if first.is_host() { DestinationId(first.0 | i64::from(u32::MAX)) } else { first };
-        let before = Lane { target: first, app: NameHash(i32::MIN), ..Lane::default() };
-        let lanes = self.open_lanes(Some(before), last, MAX_SEARCHED_GROUPS).await?.into_iter();
-        let others = lanes.filter(|lane| *lane != own && lane.scopes().any(|scope| scope == outage));
-        let requests: Vec<ClaimRequest> = others.map(first_row_of).collect();
-        if requests.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut due: Vec<Lane> =
-            self.next_pending(&requests, self.now()).await?.into_iter().map(|next| next.first.lane).collect();
+        let firsts = self.first_due_behind(outage).await?.into_iter();
+        let mut due: Vec<Lane> = firsts.map(|first| first.lane).filter(|lane| *lane != own).collect();
         due.sort_by_key(|lane| !lane.priority.is_bulk());
         due.truncate(MAX_READ_LANES);
         Ok(due)
