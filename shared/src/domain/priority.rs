@@ -31,7 +31,8 @@ impl Priority {
         self == Self::Bulk
     }
 
-    /// The part of a cap that this priority may use. Bulk leaves a quarter, so a single notification always finds room.
+    /// The part of a cap that this priority may use. Bulk leaves a quarter, so that a single notification finds room.
+    /// Under a cap for the whole pool, bulk may take every place while its sends are so quick that one is soon free.
     pub fn share_of(self, cap: usize) -> usize {
         if self.is_bulk() { (cap - cap.div_ceil(4)).max(1) } else { cap }
     }

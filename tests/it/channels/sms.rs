@@ -382,7 +382,7 @@ fn a_message_that_cannot_be_sent_is_refused_at_submission() {
         (TENCENT, Message { contact: Some("ann"), data: Some(r#"{"1": []}"#), ..Message::default() }, "data", "a text"),
     ] {
         let message = Message { channel: Some("test"), content: "x", ..message };
-        let invalid = Direct::new(keys, None).channels.of_operator().route(&message).err().expect(cause);
+        let invalid = Direct::new(keys, None).channels.of_operator().route(&message).expect_err(cause);
         assert!(invalid.field == field && invalid.reason.contains(cause), "{invalid}");
     }
 }
