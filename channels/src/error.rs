@@ -13,6 +13,8 @@ pub(crate) const DEAD_TOKEN: &str = "dead_token";
 pub(crate) const BAD_TOKEN: &str = "bad_token";
 /// The provider does not accept the channel's credentials.
 pub(crate) const LOGIN_REFUSED: &str = "login_refused";
+/// The host is at an address that the guard stops.
+pub(crate) const ADDRESS_FORBIDDEN: &str = "address_forbidden";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Advice {

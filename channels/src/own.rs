@@ -63,11 +63,13 @@ pub fn split_secrets(table: Table) -> (Table, Table) {
     })
 }
 
-/// A placeholder is no secret, though it stands where one could.
+/// A placeholder is no secret, though it stands where one could. A URL that cannot be read is taken to hold one.
 fn is_secret_url(value: &Value) -> bool {
-    let Some(text) = value.as_str() else { return false };
-    let fixed: String = text.split("{{").map(|part| part.split_once("}}").map_or(part, |(_, rest)| rest)).collect();
-    Url::parse(&fixed).is_ok_and(|url| url.has_host() && secrets_in(&url).iter().any(|secret| !secret.is_empty()))
+    let Some(text) = value.as_str().filter(|text| text.contains("://")) else { return false };
+    let mut parts = text.split("{{");
+    let start = parts.next().into_iter();
+    let fixed: String = start.chain(parts.map(|part| part.split_once("}}").map_or(part, |(_, rest)| rest))).collect();
+    Url::parse(&fixed).ok().is_none_or(|url| secrets_in(&url).iter().any(|secret| !secret.is_empty()))
 }
 
 #[cfg(test)]
@@ -80,6 +82,9 @@ mod tests {
             ("kind = 'webhook'\nurl = 'https://example.com/hooks/orders'\nrate = '1/s'", vec![]),
             ("kind = 'webhook'\nurl = 'https://example.com/hook?key=abc'", vec!["url"]),
             ("kind = 'webhook'\nurl = 'https://example.com/T0123/xK9aB7cD'", vec!["url"]),
+            ("kind = 'webhook'\nurl = 'https://example.com/hook?key=abc&f={a:{b:1}}'", vec!["url"]),
+            ("kind = 'webhook'\nurl = '\u{feff}https://example.com/hook?key=abc'", vec!["url"]),
+            ("kind = 'http'\nurl = 'https://example.com/send'\nform.token = 'abc'", vec!["form"]),
             ("kind = 'slack'\nurl = 'https://example.com/hook'", vec!["url"]),
             ("kind = 'email'\nurl = 'smtp://ann:pw@example.com'\nfrom = 'ann@example.com'", vec!["url"]),
             (

@@ -15,6 +15,7 @@ use crate::{
     check::Checker,
     config::{Author, suggest},
     entry::{Entry, MAX_NAME},
+    error::ADDRESS_FORBIDDEN,
     net::Network,
     own::{Loaded, OwnChannels},
 };
@@ -263,7 +264,13 @@ impl VisibleChannels<'_> {
     /// Makes one attempt. The caller limits its time by dropping the future.
     pub async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let entry = self.entry(&outgoing.notification.channel)?;
-        entry.channel.send(outgoing).await.map_err(|error| error.redacted(&entry.secrets))
+        let sent = entry.channel.send(outgoing).await.map_err(|error| error.redacted(&entry.secrets));
+        // A forbidden host that the channel's settings name is the fault of the sender, and of no one message.
+        let is_channels_host = outgoing.notification.destination == entry.destination;
+        sent.map_err(|error| match is_channels_host && error.failure.code == ADDRESS_FORBIDDEN {
+            true => error.advising(Advice::SenderRefused),
+            false => error,
+        })
     }
 
     /// Reaches the channel's provider, and logs in where that is possible without sending anything.

@@ -56,6 +56,7 @@ pub(crate) struct Template {
     key: String,
     environment: Environment<'static>,
     reads_to: bool,
+    reads_data: bool,
 }
 
 impl Template {
@@ -77,7 +78,7 @@ impl Template {
         if let Some(name) = used.iter().find(|name| !is_known(name)) {
             bail!("`{key}` uses the unknown variable `{name}`; {}", suggest(name, &VARIABLES));
         }
-        Ok(Self { key: key.to_owned(), reads_to: used.contains("to"), environment })
+        Ok(Self { key: key.to_owned(), reads_to: used.contains("to"), reads_data: used.contains("data"), environment })
     }
 
     pub fn check_secrets(&self, secrets: &BTreeMap<String, String>) -> anyhow::Result<()> {
@@ -91,6 +92,11 @@ impl Template {
 
     pub fn reads_to(&self) -> bool {
         self.reads_to
+    }
+
+    /// Whether a caller could pass a token through it.
+    pub fn reads_to_or_data(&self) -> bool {
+        self.reads_to || self.reads_data
     }
 
     pub fn render(&self, fields: &Fields<'_>) -> Result<String, Invalid> {

@@ -162,6 +162,7 @@ fn fault(code: &str, words: &str, sms: &Sms<'_>) -> Fault {
             | "isv.SECURITY_FROZEN_ACCOUNT",
         ) => Fault::Account,
         (_, "isv.SIGN_STATE_ILLEGAL" | "isv.SMS_SIGNATURE_ILLEGAL" | "isv.SMS_SIGN_ILLEGAL") => sms.signature_fault(),
+        (_, "isv.SMS_TEMPLATE_ILLEGAL") => sms.template_fault(),
         (_, "isv.MOBILE_NUMBER_ILLEGAL") => sms.number_fault(),
         // One code stands for a number's limits per minute, hour and day, and only the words tell which it is.
         (_, "isv.BUSINESS_LIMIT_CONTROL") if words.contains(['时', '天', '日']) => {

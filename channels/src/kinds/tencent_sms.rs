@@ -155,6 +155,7 @@ fn fault(code: &str, sms: &Sms<'_>) -> Fault {
             | "SmsSdkAppIdVerifyFail",
         ) => Fault::Account,
         ("FailedOperation", "SignatureIncorrectOrUnapproved") => sms.signature_fault(),
+        ("FailedOperation", "TemplateUnapprovedOrNotExist") => sms.template_fault(),
         ("FailedOperation", "PhoneNumberInBlacklist" | "PhoneNumberOnBlacklist") => Fault::DeadNumber,
         ("InvalidParameterValue", "IncorrectPhoneNumber") | ("FailedOperation", "PhoneNumberParseFail") => {
             sms.number_fault()

@@ -27,7 +27,10 @@ use super::{
     lookup,
     proxy::Proxy,
 };
-use crate::{Advice, SendError, error::with_causes};
+use crate::{
+    Advice, SendError,
+    error::{ADDRESS_FORBIDDEN, with_causes},
+};
 
 pub(crate) const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 
@@ -121,7 +124,7 @@ pub(super) struct Connector {
 
 pub(crate) fn not_connected(error: &(dyn Error + 'static)) -> SendError {
     match successors(Some(error), |&error| error.source()).find_map(|error| error.downcast_ref::<Forbidden>()) {
-        Some(forbidden) => SendError::refused(Advice::Permanent, "address_forbidden", forbidden.to_string()),
+        Some(forbidden) => SendError::refused(Advice::Permanent, ADDRESS_FORBIDDEN, forbidden.to_string()),
         None => SendError::refused(Advice::Unreachable, "connect_failed", with_causes(error)),
     }
 }

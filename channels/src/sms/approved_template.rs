@@ -47,6 +47,7 @@ pub(crate) struct Sms<'a> {
     pub to: String,
     pub sign_name: Option<&'a str>,
     pub template: String,
+    is_channels_template: bool,
     /// Names and values. Numbered ones are in order.
     pub params: Vec<(String, String)>,
 }
@@ -98,7 +99,8 @@ impl ApprovedTemplate {
         };
         let size = params.iter().map(|(name, value)| name.chars().count() + value.chars().count()).sum();
         within(size, MAX_PARAMS, "characters of parameters")?;
-        Ok(Sms { to, sign_name: self.sign_name.as_deref(), template, params })
+        let is_channels_template = self.id.as_ref() == Some(&template);
+        Ok(Sms { to, sign_name: self.sign_name.as_deref(), template, is_channels_template, params })
     }
 
     /// Checks all but the address.
@@ -160,6 +162,11 @@ impl Sms<'_> {
     /// number abroad, and contacts must not lose their numbers to such a mistake.
     pub fn number_fault(&self) -> Fault {
         if self.to.starts_with("+86") { Fault::DeadNumber } else { Fault::BadNumber }
+    }
+
+    /// What it means that the provider has no such approved template.
+    pub fn template_fault(&self) -> Fault {
+        if self.is_channels_template { Fault::Account } else { Fault::Message }
     }
 
     /// What it means that the provider refuses the signature. That is the channel's, unless a parameter reads as one.

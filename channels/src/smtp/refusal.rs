@@ -34,6 +34,9 @@ pub(super) fn refusal(step: Step, reply: &Reply, is_usual_sender: bool) -> SendE
         (Step::Login, 500..) => (Advice::SenderRefused, Some(LOGIN_REFUSED)),
         // A login that fails for now, as after too many, must not be repeated at once either.
         (Step::Greeting | Step::Login, _) => (Advice::SenderRefused, None),
+        (Step::Recipient, 450) if postfix_cannot_resolve_sender(reply, is_usual_sender) => {
+            (Advice::SenderRefused, None)
+        }
         (_, ..500) => (Advice::Retry, None),
         (Step::MailFrom, _) if is_usual_sender => (Advice::SenderRefused, None),
         _ if blames_account(reply) || (is_usual_sender && blames_from(reply)) => (Advice::SenderRefused, None),
@@ -72,9 +75,21 @@ fn microsoft_exception(words: &str) -> Option<&str> {
 }
 
 /// Postfix keeps every refusal until RCPT, and then names what it is about: `<name>: Helo command rejected: …`.
+fn postfix_verdict(words: &str) -> Option<(&str, &str)> {
+    words.strip_prefix('<')?.split_once(">: ")?.1.split_once(" rejected")
+}
+
+/// By default Postfix calls an unknown EHLO name or sender domain a passing fault, though every mail meets it.
+fn postfix_cannot_resolve_sender(reply: &Reply, is_usual_sender: bool) -> bool {
+    match postfix_verdict(reply.status_and_words().1) {
+        Some(("Helo command", ": Host not found")) => true,
+        Some(("Sender address", ": Domain not found")) => is_usual_sender,
+        _ => false,
+    }
+}
+
 fn postfix_blames_sender(words: &str, is_usual_sender: bool) -> bool {
-    let verdict = words.strip_prefix('<').and_then(|rest| rest.split_once(">: ")?.1.split_once(" rejected"));
-    match verdict {
+    match postfix_verdict(words) {
         Some(("Helo command" | "Client host", _)) => true,
         Some(("Sender address", _)) => is_usual_sender,
         _ => false,
@@ -102,6 +117,8 @@ mod tests {
             (MailFrom, "452 4.3.1 No room", Retry, Retry),
             (Recipient, "504 5.5.2 <vm>: Helo command rejected: need more", SenderRefused, SenderRefused),
             (Recipient, "553 5.7.1 <a@example.com>: Sender address rejected: no", SenderRefused, Permanent),
+            (Recipient, "450 4.7.1 <vm.lan>: Helo command rejected: Host not found", SenderRefused, SenderRefused),
+            (Recipient, "450 4.1.8 <a@b.lan>: Sender address rejected: Domain not found", SenderRefused, Retry),
             (Recipient, "450 4.2.0 <vm[10.0.0.1]>: Client host rejected: greylisted", Retry, Retry),
             (Recipient, "554 5.7.1 <a@example.com>: Relay access denied", Permanent, Permanent),
             (

@@ -74,7 +74,7 @@ impl Mail<'_> {
     async fn confirm(&self, connection: &mut Connection, error: SendError) -> SendError {
         match self.add_recipient(connection, self.usual_sender).await.map(|refusal| refusal.map(|it| it.advice)) {
             Ok(Some(Advice::SenderRefused)) => error,
-            Ok(None | Some(Advice::Permanent)) => error.advising(Advice::Permanent),
+            Ok(None) if error.failure.code.starts_with("smtp_5") => error.advising(Advice::Permanent),
             _ => error.advising(Advice::Retry),
         }
     }

@@ -36,9 +36,9 @@ async fn a_change_reaches_the_pool_and_what_waits_and_its_secret_is_never_shown(
     let shown = api.put(ORDERS, with_password(&receiver, "wrong-password")).await.expect(201);
     assert_eq!(
         (&shown["hidden"], &shown["username"], &shown["own"]),
-        (&json!(["password"]), &json!("shop"), &json!(true))
+        (&json!(["json", "password"]), &json!("shop"), &json!(true))
     );
-    refused(api.put(ORDERS, shown.clone()).await, "hidden", "password");
+    refused(api.put(ORDERS, shown.clone()).await, "hidden", "json");
     let tried = api.post(&format!("{ORDERS}/test"), json!({})).await.expect(200);
     assert_eq!((&tried["sent"], &tried["error"]["code"]), (&json!(false), &json!("login_refused")));
 
@@ -47,6 +47,7 @@ async fn a_change_reaches_the_pool_and_what_waits_and_its_secret_is_never_shown(
     problem(api.delete(ORDERS).await, 409, "in_use");
     let mut corrected = shown;
     corrected["password"] = "right-password".into();
+    corrected["json"] = json!({"text": "{{ content }}"});
     let answer = api.put(ORDERS, corrected).await.expect(200);
     api.wait_for_status(&id, "SENT").await;
     assert_eq!(receiver.arrivals().last().unwrap().json(), json!({"text": "Stand up"}));
@@ -133,6 +134,14 @@ async fn it_reaches_no_private_address_file_or_variable() {
         let detail = problem(api.put(ORDERS, settings).await, 400, "invalid_channel");
         assert!(detail.contains(cause), "{detail}");
     }
+
+    // The name passes, since it may lead to ::1. Where it leads to a forbidden address, the channel waits.
+    api.set("webhook_allow", "::1");
+    api.restart().await;
+    api.put(ORDERS, json!({"kind": "webhook", "url": format!("http://localhost:{port}/")})).await.expect(200);
+    let id = create(&api, json!({"channel": "orders"})).await;
+    eventually("it is tried", async || !read(&api, &id).await["lastError"].is_null()).await;
+    assert_ne!(read(&api, &id).await["status"], "FAILED");
     assert_eq!(receiver.count(), 0);
 }
 

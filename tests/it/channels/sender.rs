@@ -52,6 +52,27 @@ async fn success_tells_a_refusal_inside_a_200_from_a_send() {
 }
 
 #[tokio::test]
+async fn the_absence_of_an_error_field_makes_no_success_of_a_failure_or_an_unreadable_answer() {
+    let provider = Receiver::answering(|_| Answer::ok().json(json!({}))).await;
+    for success in ["not json.error", "json.code != 1"] {
+        provider.answer_with(|_| Answer::ok().json(json!({})));
+        let direct = Direct::new(&format!("kind = 'http'\nurl = '{}'\nsuccess = '{success}'", provider.url("/")), None);
+        direct.send().await.unwrap();
+        direct.reads(&provider, Answer::status(400).json(json!({})), "http_400", Advice::Permanent).await;
+        direct.reads(&provider, Answer::ok().body("{\"err"), "bad_answer", Advice::Retry).await;
+    }
+}
+
+#[tokio::test]
+async fn a_refused_token_that_a_caller_gave_stops_no_other_notification() {
+    let provider = Receiver::start().await;
+    let keys = format!("kind = 'http'\nurl = '{}?token={{{{ to }}}}'", provider.url("/"));
+    Direct::new(&keys, Some("revoked")).reads(&provider, Answer::status(401), "http_401", Advice::Retry).await;
+    let with_login = Direct::new(&format!("{keys}\npassword = 'wrong'"), Some("topic"));
+    with_login.reads(&provider, Answer::status(401), "login_refused", Advice::SenderRefused).await;
+}
+
+#[tokio::test]
 async fn a_webhook_takes_headers_and_is_retried_after_a_404_but_not_a_410() {
     let receiver = Receiver::answering(|it| Answer::status(if it.index == 0 { 404 } else { 410 })).await;
     let stack = Stack::sqlite().await;

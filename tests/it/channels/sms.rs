@@ -312,7 +312,7 @@ async fn aliyuns_refusals_are_of_a_message_a_number_or_the_sender() {
     let no = |code| aliyun_refusal(200, code);
     let hourly = Answer::ok().json(json!({"Code": "isv.BUSINESS_LIMIT_CONTROL", "Message": "触发小时级流控Permits:5"}));
     let readings = vec![
-        (no("isv.SMS_TEMPLATE_ILLEGAL"), "aliyun_isv.SMS_TEMPLATE_ILLEGAL", Permanent, None),
+        (no("isv.SMS_TEMPLATE_ILLEGAL"), "aliyun_isv.SMS_TEMPLATE_ILLEGAL", SenderRefused, None),
         (no("isv.SMS_SIGNATURE_SCENE_ILLEGAL"), "aliyun_isv.SMS_SIGNATURE_SCENE_ILLEGAL", Permanent, None),
         (no("isv.MOBILE_NUMBER_ILLEGAL"), "dead_token", Permanent, None),
         (no("isv.BUSINESS_LIMIT_CONTROL"), "aliyun_isv.BUSINESS_LIMIT_CONTROL", Retry, Some(60)),

@@ -40,19 +40,9 @@ const KEYS: &[&str] = &[
     "max_bytes",
     "success",
 ];
-const PUBLIC_KEYS: &[&str] = &[
-    "url",
-    "method",
-    "username",
-    "json",
-    "form",
-    "text",
-    "content_type",
-    "to_format",
-    "max_chars",
-    "max_bytes",
-    "success",
-];
+/// The body is not among them, since some providers take their token in it.
+const PUBLIC_KEYS: &[&str] =
+    &["url", "method", "username", "content_type", "to_format", "max_chars", "max_bytes", "success"];
 pub(super) const KIND: Kind = Kind::new("http", KEYS, build).public(PUBLIC_KEYS);
 
 const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "expect"];
@@ -143,6 +133,15 @@ fn login(config: &mut Config<'_>) -> anyhow::Result<Option<HeaderValue>> {
 }
 
 impl Http {
+    /// Whether the credentials may be the notification's, as with a token in `to`. A refusal of those concerns no other.
+    fn may_use_callers_login(&self) -> bool {
+        if let Some((_, authorization)) = self.headers.iter().find(|(name, _)| name == AUTHORIZATION) {
+            return authorization.reads_to_or_data();
+        }
+        let mut templates = self.headers.iter().map(|(_, template)| template).chain([&self.url]);
+        self.login.is_none() && self.secrets.is_empty() && templates.any(Template::reads_to_or_data)
+    }
+
     fn request(&self, message: &Message<'_>, id: NotificationId) -> Result<net::Request, Invalid> {
         match &self.address {
             None => message.refuse_to()?,
@@ -184,6 +183,9 @@ impl Channel for Http {
         let pause = reply.json()["retry_after"].as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let error = reply.error().after(reply.retry_after.max(pause));
         Err(match reply.status {
+            StatusCode::UNAUTHORIZED | StatusCode::PAYMENT_REQUIRED if self.may_use_callers_login() => {
+                error.advising(Advice::Retry)
+            }
             StatusCode::UNAUTHORIZED => error.named(LOGIN_REFUSED).advising(Advice::SenderRefused),
             StatusCode::PAYMENT_REQUIRED => error.advising(Advice::SenderRefused),
             // The refusal may be for this message or for the moment, and nothing says which.

@@ -16,6 +16,9 @@ const FUEL: u64 = 100_000;
 pub(super) struct Success {
     source: String,
     environment: Environment<'static>,
+    /// For an answer that is not JSON: any use of `json` is then an error.
+    strict: Environment<'static>,
+    reads_status: bool,
 }
 
 impl Success {
@@ -30,23 +33,30 @@ impl Success {
         let expression = environment
             .compile_expression(&source)
             .map_err(|error| anyhow!("`success` is not a valid expression: {error}"))?;
-        if let Some(name) =
-            expression.undeclared_variables(false).iter().find(|name| !VARIABLES.contains(&name.as_str()))
-        {
+        let used = expression.undeclared_variables(false);
+        if let Some(name) = used.iter().find(|name| !VARIABLES.contains(&name.as_str())) {
             bail!("`success` uses the unknown variable `{name}`; {}", suggest(name, &VARIABLES));
         }
         drop(expression);
-        Ok(Self { source, environment })
+        let mut strict = environment.clone();
+        strict.set_undefined_behavior(UndefinedBehavior::Strict);
+        Ok(Self { source, environment, strict, reads_status: used.contains("status") })
     }
 
     /// An error is a 2xx that cannot be judged, and so may have been a success.
     pub fn holds_for(&self, reply: &Reply) -> Result<bool, SendError> {
-        let json = reply.json();
-        let values = context! { status => reply.status.as_u16(), json => Value::from(Serde(&json)) };
-        match self.environment.compile_expression(&self.source).and_then(|expression| expression.eval(values)) {
+        if !reply.status.is_success() && !self.reads_status {
+            return Ok(false);
+        }
+        let (status, json) = (reply.status.as_u16(), reply.json());
+        let (environment, values) = match json.is_null() {
+            true => (&self.strict, context! { status }),
+            false => (&self.environment, context! { status, json => Value::from(Serde(&json)) }),
+        };
+        match environment.compile_expression(&self.source).and_then(|expression| expression.eval(values)) {
             Ok(verdict) if verdict.is_true() => Ok(true),
             _ if !reply.status.is_success() => Ok(false),
-            Ok(_) if json.is_null() && self.source.contains("json") => Err(reply.unreadable()),
+            Err(_) if json.is_null() => Err(reply.unreadable()),
             Ok(_) => Ok(false),
             Err(error) => Err(SendError::unknown(Advice::Retry, "bad_answer", format!("`success` fails: {error}"))),
         }
