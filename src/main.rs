@@ -4,6 +4,7 @@ mod banner;
 mod commands;
 mod logging;
 mod role;
+mod sandbox;
 mod settings;
 mod wiring;
 

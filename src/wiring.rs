@@ -6,7 +6,10 @@ use anyhow::{Context, ensure};
 use punctual_channels::Channels;
 use punctual_consumer::Consumer;
 use punctual_producer::Producer;
-use punctual_service::Service;
+use punctual_service::{
+    Service,
+    sandbox::{Advance, SandboxClock},
+};
 use punctual_shared::{
     domain::DEFAULT_APP,
     metrics::Metrics,
@@ -16,13 +19,14 @@ use punctual_shared::{
 use tokio::{
     runtime::{self, Runtime},
     signal::unix::{SignalKind, signal},
+    sync::mpsc,
     task::JoinHandle,
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
-use crate::{banner, logging, role::Role, settings::Settings};
+use crate::{banner, logging, role::Role, sandbox::Sandbox, settings::Settings};
 
 /// A start waits this long for the broker, and then goes on with the table timer.
 const BROKER_WAIT: Duration = Duration::from_millis(1500);
@@ -32,8 +36,11 @@ const LOAD_CHANNELS_EVERY: Duration = Duration::from_secs(1);
 /// Its number on Linux, macOS and the BSDs.
 const SIGXFSZ: i32 = 25;
 
-pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
+pub async fn run(role: Role, mut settings: Settings, sandbox: Option<&Sandbox>) -> anyhow::Result<()> {
     logging::start(settings.log_level, settings.log_format);
+    if let Some(sandbox) = sandbox {
+        settings.confine_to(sandbox);
+    }
     ensure!(
         role == Role::Serve || settings.database_url.has_server(),
         "a separate {} needs PostgreSQL: set PUNCTUAL_DATABASE_URL, or run `punctual serve` on SQLite",
@@ -42,8 +49,10 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     // Each send in flight is a socket, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(65_536);
     let shutdown = on_signal()?;
-    let (metrics, channels) = (Arc::new(Metrics::default()), Arc::new(Channels::new(settings.for_channels())?));
+    let for_channels = punctual_channels::Settings { is_sandbox: sandbox.is_some(), ..settings.for_channels() };
+    let (metrics, channels) = (Arc::new(Metrics::default()), Arc::new(Channels::new(for_channels)?));
     let store = Store::with_pool_size(settings.database_url.clone(), settings.pool_size(role));
+    let (clock, advances) = sandbox.map(|_| SandboxClock::stop(&store)).unzip();
     let (timer, publisher) = Timer::new(store.clone(), metrics.clone(), settings.for_timer(role));
     let new_service = || {
         Service::new(store.with_own_pool(), timer.clone(), channels.clone(), metrics.clone(), settings.for_service())
@@ -76,7 +85,7 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     let publishing = tokio::spawn(publisher.run(stop_publishing.clone()));
     let _ = timeout(BROKER_WAIT, timer.settled()).await;
 
-    let consuming = consumer.map(|consumer| start_sending(consumer, &shutdown)).transpose()?;
+    let consuming = consumer.map(|consumer| start_sending(consumer, advances, &shutdown)).transpose()?;
     let consume = async {
         let Some(consuming) = consuming else { return Ok(()) };
         let _stop_the_rest = shutdown.clone().drop_guard();
@@ -84,10 +93,15 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
     };
     let serve = async {
         let _stop_the_rest = shutdown.clone().drop_guard();
-        let producer = for_producer.map(|settings| Producer { service: new_service(), settings });
+        let producer = for_producer.map(|settings| Producer { service: new_service(), settings, clock });
         punctual_producer::serve(listener, store.clone(), metrics.clone(), producer, shutdown.clone()).await
     };
     banner::show(role, address, &settings, &timer, zone.as_ref());
+    if sandbox.is_some() {
+        warn!(
+            "this is a sandbox: nothing is kept, sends are captured, and the clock stands still until it is advanced"
+        );
+    }
     let upkeep = async { tokio::join!(keep_time(&store, &metrics), follow_channels(&service)) };
     let (consumed, served, _) = tokio::join!(consume, serve, shutdown.run_until_cancelled(upkeep));
 
@@ -100,9 +114,13 @@ pub async fn run(role: Role, settings: Settings) -> anyhow::Result<()> {
 
 /// Sending has threads of its own, so that a flood of requests cannot delay it. A second one carries on while the first
 /// waits for a core; more would only hand each small send back and forth.
-fn start_sending(consumer: Consumer, shutdown: &CancellationToken) -> io::Result<JoinHandle<()>> {
+fn start_sending(
+    consumer: Consumer,
+    advances: Option<mpsc::Receiver<Advance>>,
+    shutdown: &CancellationToken,
+) -> io::Result<JoinHandle<()>> {
     let runtime = lasting(runtime::Builder::new_multi_thread().worker_threads(2).thread_name("consumer"))?;
-    Ok(runtime.spawn(consumer.run(shutdown.clone())))
+    Ok(runtime.spawn(consumer.run(advances, shutdown.clone())))
 }
 
 /// A runtime that ends with the process. lapin's own threads use its timers, and panic if it is shut down before them.

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use punctual_shared::domain::{DestinationId, EventFacts, Invalid, JsonText, Moment, Notification, SigningSecret};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
+use url::Url;
 
 use crate::{RenderBudget, SendError, numbers::without_spaces};
 
@@ -154,6 +155,11 @@ pub(crate) trait Channel: Send + Sync {
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError>;
+
+    /// Present for a webhook, which is the only thing that a sandbox may really send.
+    fn webhook_url(&self, _: &Message<'_>) -> Option<Url> {
+        None
+    }
 
     /// Goes as far towards a send as is possible without one.
     async fn check(&self) -> Result<(), SendError> {

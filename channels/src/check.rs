@@ -1,5 +1,7 @@
 //! Asks an app, just before an attempt, whether a notification is still wanted.
 
+use std::sync::Arc;
+
 use http::StatusCode;
 use punctual_shared::domain::{DestinationId, Invalid};
 use url::Url;
@@ -8,6 +10,7 @@ use crate::{
     Outgoing, SendError,
     net::{self, Client},
     redact,
+    sandbox::Sandbox,
     signed_request::signed_request,
 };
 
@@ -21,7 +24,10 @@ pub enum CheckReply {
     Changes(Vec<u8>),
 }
 
-pub struct Checker(pub(crate) Client);
+pub struct Checker {
+    pub(crate) client: Client,
+    pub(crate) sandbox: Option<Arc<Sandbox>>,
+}
 
 impl Checker {
     /// Refuses a URL that a webhook could not have, and returns its host.
@@ -29,12 +35,14 @@ impl Checker {
         self.admit(url).map(|url| DestinationId::of_url(&url).host())
     }
 
-    /// The caller limits its time by dropping the future.
+    /// The caller limits its time by dropping the future. A sandbox takes a check that it may not reach to say yes.
     pub async fn ask(&self, url: &str, outgoing: &Outgoing<'_>) -> Result<CheckReply, SendError> {
         let (url, notification) = (self.admit(url)?, outgoing.notification);
+        let outgoing = self.sandbox.as_ref().map_or(Some(*outgoing), |sandbox| sandbox.let_out(&url, outgoing));
+        let Some(outgoing) = &outgoing else { return Ok(CheckReply::Send) };
         // Each question has an id of its own, or a receiver that drops copies would drop the next one, or the webhook.
         let id = format!("{}-check-{}-{}", notification.id, outgoing.attempt, notification.extras.postponements);
-        let reply = self.0.ask(signed_request(&url, &id, outgoing)?).await.map_err(|error| error.redacted(&[]))?;
+        let reply = self.client.ask(signed_request(&url, &id, outgoing)?).await.map_err(|error| error.redacted(&[]))?;
         match reply.status {
             StatusCode::NO_CONTENT => Ok(CheckReply::Send),
             StatusCode::GONE => Ok(CheckReply::Cancel),
@@ -45,7 +53,7 @@ impl Checker {
 
     fn admit(&self, url: &str) -> Result<Url, Invalid> {
         let url = net::http_url(url).map_err(|reason| Invalid::new("check", reason))?;
-        self.0.admit(&url).map_err(|forbidden| Invalid::new("check", forbidden.to_string()))?;
+        self.client.admit(&url).map_err(|forbidden| Invalid::new("check", forbidden.to_string()))?;
         Ok(url)
     }
 }

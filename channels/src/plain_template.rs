@@ -33,8 +33,8 @@ pub(crate) fn count_operations(key: &str, source: &str) -> anyhow::Result<usize>
     } else if source.contains("{%") || !has_short_expressions(source) {
         return Err(refusal());
     }
-    let tree = parse(source, key, Default::default())
-        .map_err(|error| anyhow!("`{key}` is not a valid template: {:?}", error.kind()))?;
+    let tree =
+        parse(source, key, Default::default()).map_err(|error| anyhow!("`{key}` cannot be read: {}", error.kind()))?;
     let Stmt::Template(template) = tree else { return Err(refusal()) };
     let counts = template.children.iter().map(|statement| match statement {
         Stmt::EmitRaw(_) => Some(0),

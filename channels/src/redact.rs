@@ -62,7 +62,36 @@ pub(crate) fn without(text: String, secrets: &[String]) -> String {
     let mut secrets: Vec<_> = secrets.iter().filter(|secret| secret.len() >= MIN_SECRET).collect();
     // One secret may hold another.
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    secrets.into_iter().fold(text, |text, secret| text.replace(secret, HIDDEN))
+    let hide = |text: String| secrets.iter().fold(text, |text, secret| text.replace(*secret, HIDDEN));
+    // An echo in JSON may have escapes, and twice over if it quotes a JSON body. They are undone only if they hid a secret.
+    let mut shown = hide(text);
+    let mut plain = shown.clone();
+    for _ in 0..2 {
+        let unescaped = without_json_escapes(&plain);
+        plain = hide(unescaped.clone());
+        if plain != unescaped {
+            shown.clone_from(&plain);
+        }
+    }
+    shown
+}
+
+/// The text may be any part of a JSON document, so no parser would take it.
+fn without_json_escapes(text: &str) -> String {
+    let (mut units, mut rest) = (Vec::new(), text);
+    while let Some((before, after)) = rest.split_once('\\') {
+        units.extend(before.encode_utf16());
+        let numbered = after.strip_prefix('u').and_then(|digits| u16::from_str_radix(digits.get(..4)?, 16).ok());
+        let (unit, length) = match (numbered, after.bytes().next()) {
+            (Some(unit), _) => (unit, 5),
+            (None, Some(byte @ (b'"' | b'/' | b'\\'))) => (byte.into(), 1),
+            _ => (b'\\'.into(), 0),
+        };
+        units.push(unit);
+        rest = &after[length..];
+    }
+    units.extend(rest.encode_utf16());
+    String::from_utf16_lossy(&units)
 }
 
 #[cfg(test)]
@@ -95,6 +124,17 @@ mod tests {
             ("dQw4:APA91b", None),
         ] {
             assert_eq!(recipient_host(to).as_deref(), host);
+        }
+    }
+
+    #[test]
+    fn an_echo_in_json_loses_its_secret_however_it_is_escaped() {
+        for (echo, shown) in [
+            (r#"{"key": "a\/b\"\u00e4\ud83d\udd11"}"#, r#"{"key": "…"}"#),
+            (r#"{"body": "{\"key\": \"a\\/b\\\"ä🔑\"}"}"#, r#"{"body": "{"key": "…"}"}"#),
+            (r#"{"path": "\/send \u00e4\"#, r#"{"path": "\/send \u00e4\"#),
+        ] {
+            assert_eq!(without(echo.into(), &["a/b\"ä🔑".into()]), shown);
         }
     }
 

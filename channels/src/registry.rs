@@ -18,6 +18,7 @@ use crate::{
     error::ADDRESS_FORBIDDEN,
     net::Network,
     own::{Loaded, OwnChannels},
+    sandbox::Sandbox,
 };
 
 /// The built-in channel that only writes to the log.
@@ -34,6 +35,8 @@ pub struct Settings {
     pub channels: toml::Table,
     /// The `[destinations.URL]` tables.
     pub destinations: HashMap<DestinationId, Limits>,
+    /// Whether sends are captured instead of made.
+    pub is_sandbox: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,6 +56,7 @@ pub struct ChannelInfo {
 
 pub struct Channels {
     pub checker: Checker,
+    pub sandbox: Option<Arc<Sandbox>>,
     /// Whoever changes the apps' own channels holds this.
     pub loaded: tokio::sync::Mutex<Loaded>,
     network: Network,
@@ -88,10 +92,12 @@ impl Channels {
         });
         let configured: BTreeMap<String, Arc<Entry>> = entries.collect::<anyhow::Result<_>>()?;
         let limits = settings.destinations.into_iter().chain(configured.values().map(|it| (it.destination, it.limits)));
+        let sandbox = settings.is_sandbox.then(|| Arc::new(Sandbox::new(network.clone())));
         Ok(Self {
             limits: limits.filter(|(_, limits)| !limits.is_unlimited()).collect(),
             configured,
-            checker: Checker(network.guarded()),
+            checker: Checker { client: network.guarded(), sandbox: sandbox.clone() },
+            sandbox,
             loaded: Default::default(),
             network,
             own: RwLock::default(),
@@ -264,7 +270,11 @@ impl VisibleChannels<'_> {
     /// Makes one attempt. The caller limits its time by dropping the future.
     pub async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let entry = self.entry(&outgoing.notification.channel)?;
-        let sent = entry.channel.send(outgoing).await.map_err(|error| error.redacted(&entry.secrets));
+        let sent = match &self.all.sandbox {
+            Some(sandbox) => Box::pin(sandbox.send(&*entry.channel, outgoing)).await,
+            None => entry.channel.send(outgoing).await,
+        };
+        let sent = sent.map_err(|error| error.redacted(&entry.secrets));
         // A forbidden host that the channel's settings name is the fault of the sender, and of no one message.
         let is_channels_host = outgoing.notification.destination == entry.destination;
         sent.map_err(|error| match is_channels_host && error.failure.code == ADDRESS_FORBIDDEN {

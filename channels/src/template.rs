@@ -116,10 +116,21 @@ impl Template {
         fields.budget.inspect(|budget| budget.spend(steps));
         rendered.map(Captured::into_output).map_err(|error| match error.kind() {
             ErrorKind::UndefinedError => {
-                Invalid::new("data", format!("lacks a field that the channel's `{}` template uses", self.key))
+                let name = self.missing_field(fields).unwrap_or_else(|| "a field".into());
+                Invalid::new("data", format!("lacks {name}, which the channel's `{}` template uses", self.key))
             }
             _ => Invalid::new("channel", format!("its `{}` template cannot take this message: {error}", self.key)),
         })
+    }
+
+    fn missing_field(&self, fields: &Fields<'_>) -> Option<String> {
+        let used = self.environment.get_template(&self.key).ok()?.undeclared_variables(true);
+        let is_missing = |path: &String| {
+            let value = path.split('.').try_fold(fields.values.clone(), |value, name| value.get_attr(name));
+            value.is_err() || value.is_ok_and(|value| value.is_undefined())
+        };
+        let first = used.into_iter().filter(|path| path.starts_with("data.")).filter(is_missing).min()?;
+        Some(format!("`{}`", &first["data.".len()..]))
     }
 }
 

@@ -1,13 +1,17 @@
 //! What the parts of a consumer share.
 
-use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, atomic::AtomicU32};
 
 use parking_lot::Mutex;
 use punctual_service::Service;
 use tokio::sync::{Notify, RwLock};
 use tokio_util::sync::CancellationToken;
 
-use crate::{app_cache::AppCache, pipeline::CheckCircuits, settings::Settings};
+use crate::{
+    app_cache::AppCache,
+    pipeline::{CheckCircuits, Unrecorded},
+    settings::Settings,
+};
 
 /// One member of the pool. Any number may share a database.
 pub struct Consumer {
@@ -23,6 +27,9 @@ pub struct Consumer {
     pub(crate) holding_claims: RwLock<()>,
     /// How many passes in a row found lapsed leases, and left them because the database had just been away.
     pub(crate) rescues_put_off: AtomicU32,
+    pub(crate) unrecorded: Arc<Unrecorded>,
+    /// Notified when a sandbox's clock has jumped, after which the last heartbeat looks old.
+    pub(crate) clock_moved: Notify,
     pub(crate) check_circuits: Mutex<CheckCircuits>,
     /// Cancelled when a stop has waited for the usual time limit of a send.
     pub(crate) cut_off: CancellationToken,
@@ -43,6 +50,8 @@ impl Consumer {
             short_lease_taken,
             holding_claims,
             rescues_put_off,
+            unrecorded: Arc::default(),
+            clock_moved: Notify::new(),
             check_circuits,
             cut_off,
         })

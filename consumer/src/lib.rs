@@ -1,5 +1,5 @@
 //! The consumer of punctual: `dispatch` chooses what to claim, `pipeline` sends and records it, `reconciler` repairs what
-//! was lost, and `jobs` does the regular work beside that.
+//! was lost, and `jobs` does the regular work beside that. In a sandbox, `sandbox` runs those two as it moves the clock.
 
 mod app_cache;
 mod background;
@@ -9,6 +9,7 @@ mod jobs;
 mod pipeline;
 mod reconciler;
 mod run;
+mod sandbox;
 mod settings;
 
 pub use consumer::Consumer;

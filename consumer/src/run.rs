@@ -2,6 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
+use punctual_service::sandbox::Advance;
 use punctual_shared::timer::Listeners;
 use tokio::{
     sync::mpsc,
@@ -15,6 +17,7 @@ use crate::{
     Consumer, background, dispatch,
     jobs::{dead_letters, heartbeat, outbox},
     pipeline::recorder,
+    sandbox,
 };
 
 /// How long a consumer that is stopping waits for its results to be recorded, beyond the time limit of a send.
@@ -24,7 +27,9 @@ const DEAD_LETTER_GRACE: Duration = Duration::from_secs(2);
 
 impl Consumer {
     /// Sends until `shutdown`. It then finishes the sends under way, records them, and hands back the rest.
-    pub async fn run(self, shutdown: CancellationToken) {
+    ///
+    /// Only a sandbox has `advances`.
+    pub async fn run(self, advances: Option<mpsc::Receiver<Advance>>, shutdown: CancellationToken) {
         let consumer = Arc::new(self);
         let ((alarms, heard_alarms), (replays, mut heard_replays)) = (mpsc::channel(16), mpsc::channel(1));
         let (recorder, recording) = recorder::start(consumer.clone());
@@ -32,7 +37,11 @@ impl Consumer {
         // It is the end of listening, which drops `alarms`, that tells the dispatcher to stop: see `Timer::listen`.
         let listen =
             shutdown.run_until_cancelled(Box::pin(consumer.service.timer.listen(Listeners { alarms, replays })));
-        let jobs = Box::pin(background::run(&consumer, recorder.clone(), &mut heard_replays));
+        let ((nudges, heard_nudges), for_jobs) = (mpsc::channel(1), recorder.clone());
+        let jobs = match advances {
+            Some(advances) => sandbox::run(&consumer, for_jobs, nudges, advances).boxed(),
+            None => background::run(&consumer, for_jobs, &mut heard_replays).boxed(),
+        };
         let listen_and_run_jobs = async {
             tokio::select! {
                 biased;
@@ -44,7 +53,7 @@ impl Consumer {
             let (relays, caught_up) = outbox::start(&consumer);
             let dispatching = async {
                 caught_up.await;
-                in_own_task(dispatch::run(consumer.clone(), heard_alarms, recorder)).await;
+                in_own_task(dispatch::run(consumer.clone(), heard_alarms, heard_nudges, recorder)).await;
             };
             tokio::join!(
                 listen_and_run_jobs,

@@ -9,9 +9,10 @@ use actix_web::{
     web::{self, Data},
 };
 use anyhow::{Context, ensure};
-use punctual_service::{Error, Service};
+use punctual_service::{Error, Service, sandbox::SandboxClock};
 use punctual_shared::{metrics::Metrics, store::Store};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use utoipa_actix_web::service_config::ServiceConfig;
 
 use crate::{
     access::Access,
@@ -35,6 +36,8 @@ const SHUTDOWN_SECONDS: u64 = 30;
 pub struct Producer {
     pub service: Service,
     pub settings: Settings,
+    /// Present in a sandbox.
+    pub clock: Option<SandboxClock>,
 }
 
 /// Serves `/healthz`, `/readyz` and `/metrics` and, when `producer` is given, the API. On `shutdown` it finishes the
@@ -98,31 +101,34 @@ struct Api {
     access: Data<Access>,
     document: Data<Document>,
     settings: Data<Settings>,
+    clock: Option<Data<SandboxClock>>,
     shutdown: Data<CancellationToken>,
 }
 
 impl Api {
-    fn new(Producer { service, settings }: Producer, shutdown: &CancellationToken) -> anyhow::Result<Self> {
-        let (access, document) = (Access::new(&settings, service.store.clone())?, Document::new(routes::register));
+    fn new(Producer { service, settings, clock }: Producer, shutdown: &CancellationToken) -> anyhow::Result<Self> {
+        let access = Access::new(&settings, service.store.clone())?;
+        let document = Document::new(|config| routes::register(config, clock.is_some()));
         Ok(Self {
             service: Data::new(service),
             access: Data::new(access),
             document: Data::new(document),
             settings: Data::new(settings),
+            clock: clock.map(Data::new),
             shutdown: Data::new(shutdown.clone()),
         })
     }
 
     /// A request meets the middleware from the last to the first.
     fn register(&self, config: &mut web::ServiceConfig) {
-        let Self { service, access, document, settings, shutdown } = self.clone();
+        let Self { service, access, document, settings, clock, shutdown } = self.clone();
         let headers = [
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
             (header::CACHE_CONTROL, "no-store"),
             (header::VARY, "Origin"),
         ];
         let scope = web::scope("")
-            .configure(|config| routes::register(&mut utoipa_actix_web::service_config::ServiceConfig::new(config)))
+            .configure(|config| routes::register(&mut ServiceConfig::new(config), clock.is_some()))
             .wrap(from_fn(middleware::answer_once))
             .wrap(from_fn(middleware::run_to_end))
             .wrap(from_fn(middleware::pace_answer))
@@ -131,6 +137,9 @@ impl Api {
             .wrap(from_fn(middleware::check_origin))
             .wrap(headers.into_iter().fold(DefaultHeaders::new(), DefaultHeaders::add));
         config.app_data(service).app_data(access).app_data(document).app_data(settings).app_data(shutdown);
+        if let Some(clock) = clock {
+            config.app_data(clock);
+        }
         config.configure(routes::register_links).service(scope);
     }
 }

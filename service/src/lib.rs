@@ -32,6 +32,7 @@ pub mod next_attempt;
 pub mod notifications;
 pub mod outbox;
 mod results;
+pub mod sandbox;
 pub mod schedules;
 mod service;
 pub mod spreadsheet;

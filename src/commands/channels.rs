@@ -92,7 +92,11 @@ impl Test {
             trigger_time: Moment::system_now(),
             ..Notification::default()
         };
-        channels.route(&Message::from(&notification))?;
+        if let Err(invalid) = channels.route(&Message::from(&notification)) {
+            let own = "; an app's own channel is tried with POST /api/channels/NAME/test";
+            let is_configured = channels.describe().iter().any(|it| it.name == notification.channel);
+            bail!("{invalid}{}", if is_configured { "" } else { own });
+        }
         let is_signed = channels.describe().iter().any(|it| it.name == notification.channel && it.kind == "webhook");
         let secrets = if is_signed { vec![signing_secret(settings).await] } else { Vec::new() };
         let outgoing = Outgoing::new(&notification, 1, Moment::system_now(), &secrets);

@@ -20,7 +20,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
 use self::output::Output;
-use crate::{role::Role, settings::Settings, wiring};
+use crate::{role::Role, sandbox::SandboxFlags, settings::Settings, wiring};
 
 #[derive(Parser)]
 #[command(version, about, after_help = "With no command it serves. `punctual serve --help` lists the settings.")]
@@ -32,7 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the API and a consumer in one process (the default)
-    Serve,
+    Serve(SandboxFlags),
     /// Run the API alone
     Producer,
     /// Run one consumer of the pool
@@ -89,16 +89,16 @@ enum Tool {
 
 pub fn run() -> anyhow::Result<()> {
     let matches = command_line().get_matches();
-    let command = Cli::from_arg_matches(&matches)?.command.unwrap_or(Command::Serve);
+    let command = Cli::from_arg_matches(&matches)?.command.unwrap_or(Command::Serve(SandboxFlags::default()));
     let runtime = wiring::lasting(&mut tokio::runtime::Builder::new_current_thread())?;
     runtime.block_on(async {
-        let role = match command {
-            Command::Serve => Role::Serve,
-            Command::Producer => Role::Producer,
-            Command::Consumer => Role::Consumer,
+        let (role, sandbox) = match command {
+            Command::Serve(flags) => (Role::Serve, flags.open()?),
+            Command::Producer => (Role::Producer, None),
+            Command::Consumer => (Role::Consumer, None),
             Command::Tool(tool) => return use_tool(*tool, &matches).await.or_else(output::exit_with),
         };
-        wiring::run(role, Settings::read(&matches)?).await
+        wiring::run(role, Settings::read(&matches)?, sandbox.as_ref()).await
     })
 }
 

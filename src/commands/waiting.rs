@@ -49,9 +49,10 @@ pub fn most_retries(status: &Value) -> Option<String> {
 
 /// Says since when a host or channel is down, or until when it is paused.
 pub fn state(pause: &Value, zone: &Zone) -> String {
+    let cause = pause["cause"].as_str().map(|_| format!(" ({})", text(&pause["cause"]))).unwrap_or_default();
     match &pause["downSince"] {
-        Value::Null => format!("paused until {}", time(&pause["pausedUntil"], zone)),
-        since => format!("down since {}", time(since, zone)),
+        Value::Null => format!("paused until {}{cause}", time(&pause["pausedUntil"], zone)),
+        since => format!("down since {}{cause}", time(since, zone)),
     }
 }
 

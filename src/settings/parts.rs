@@ -10,18 +10,30 @@ use anyhow::anyhow;
 use punctual_consumer::Alerts;
 use punctual_shared::{
     domain::Zone,
-    store::Store,
-    timer::{Broker, TimerSettings, rabbitmq::RabbitMq},
+    store::{Database, Store},
+    timer::{Broker, TimerChoice, TimerKind, TimerSettings, rabbitmq::RabbitMq},
 };
 use url::Url;
 
 use super::Settings;
-use crate::role::{Role, reachable};
+use crate::{
+    role::{Role, reachable},
+    sandbox::Sandbox,
+};
 
 const DEFAULT_LEASE: Duration = Duration::from_secs(30);
 const DEFAULT_SEND_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Settings {
+    /// Leaves out the database, the broker and the outboxes, so that a sandbox can share a real installation's settings.
+    pub fn confine_to(&mut self, sandbox: &Sandbox) {
+        self.database_url = Database::throwaway(&sandbox.folder.path().join("punctual.db"));
+        (self.amqp_url, self.timer) = (None, TimerChoice::Only(TimerKind::Table));
+        if !sandbox.relays_outbox && !std::mem::take(&mut self.tables.sources).is_empty() {
+            tracing::warn!("the sandbox leaves the [sources] alone; if they are a test's own, add --relay-outbox");
+        }
+    }
+
     pub fn listen_for(&self, role: Role) -> SocketAddr {
         self.listen.unwrap_or((Ipv4Addr::LOCALHOST, if role == Role::Consumer { 8081 } else { 8080 }).into())
     }
@@ -74,6 +86,7 @@ impl Settings {
             proxy: self.proxy.clone(),
             channels: self.tables.channels.clone(),
             destinations: self.tables.destinations.clone(),
+            is_sandbox: false,
         }
     }
 

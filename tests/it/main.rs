@@ -15,4 +15,5 @@ mod jobs;
 mod outbox;
 mod people;
 mod readme;
+mod sandbox;
 mod store;

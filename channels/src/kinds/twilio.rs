@@ -50,6 +50,9 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
         from.is_some() || messaging_service.is_some(),
         "`from` is missing; write from = \"+14155550100\", or give a `messaging_service_sid`"
     );
+    // A short code has at most eight digits.
+    let lacks_plus = |from: &String| from.len() > 8 && from.bytes().all(|byte| byte.is_ascii_digit());
+    ensure!(!from.as_ref().is_some_and(lacks_plus), "`from` must be {}, a short code or a sender's name", phone::E164);
     let url = config.endpoint("https://api.twilio.com", &format!("2010-04-01/Accounts/{account}/Messages.json"))?;
     let login = format!("Basic {login}").parse()?;
     Ok(Box::new(Twilio { url, login, from, messaging_service, client: network.trusted() }))

@@ -122,6 +122,10 @@ impl Channel for Webhook {
         Err(error.hiding(&redact::secrets_in(url)).hiding(&Vec::from_iter(headers.into_values())))
     }
 
+    fn webhook_url(&self, message: &Message<'_>) -> Option<Url> {
+        self.url.clone().or_else(|| callers_url(message).ok())
+    }
+
     async fn check(&self) -> Result<(), SendError> {
         match &self.url {
             Some(url) => self.client.reach(url).await,

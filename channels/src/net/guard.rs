@@ -78,6 +78,17 @@ impl Guard {
         is_public(inner) || self.ranges.iter().any(|range| range.contains(&inner) || range.contains(&address))
     }
 
+    /// Whether the list itself covers the host, as far as can be told without a lookup. Being public does not count.
+    pub fn covers(&self, host: &Host<&str>) -> bool {
+        let is_in_range = |address: IpAddr| self.ranges.iter().any(|range| range.contains(&address));
+        match *host {
+            Host::Ipv4(address) => is_in_range(address.into()),
+            Host::Ipv6(address) => is_in_range(address.into()),
+            Host::Domain("localhost" | "localhost.") => self.admit(host).is_ok(),
+            Host::Domain(name) => self.lists(name),
+        }
+    }
+
     /// Refuses what is known to be forbidden without a lookup.
     pub fn admit(&self, host: &Host<impl AsRef<str>>) -> Result<(), Forbidden> {
         let permitted = match host {

@@ -49,6 +49,11 @@ impl Network {
         }
     }
 
+    /// Whether `webhook_allow` covers the host of `url`.
+    pub fn is_listed(&self, url: &Url) -> bool {
+        url.host().is_some_and(|host| self.guard.covers(&host))
+    }
+
     /// For URLs that callers give.
     pub fn guarded(&self) -> Client {
         Client::new(Dialer { guard: Some(self.guard.clone()), proxy: self.proxy.clone() }, Protocol::Http1)

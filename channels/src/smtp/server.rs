@@ -126,7 +126,14 @@ impl Server {
 
     async fn open(&self) -> Result<Connection, SendError> {
         let stream = self.dialer.open(&self.host, self.port, self.tls == Tls::Implicit).await;
-        let stream = stream.map_err(|error| not_connected(&*error))?;
+        let mut stream = stream.map_err(|error| not_connected(&*error));
+        // This is what rustls makes of a greeting in plain text.
+        if let Err(SendError { failure, .. }) = &mut stream
+            && failure.message.contains("InvalidContentType")
+        {
+            failure.message += "; a port that does not start with TLS needs smtp://";
+        }
+        let stream = stream?;
         let name = self.ehlo_name.clone().map_or_else(|| address_literal(&stream), Ok);
         let name = name.map_err(|error| not_connected(&error))?;
         let mut connection = Connection::new(TokioIo::new(stream), STEP_LIMIT);

@@ -148,6 +148,7 @@ impl Dispatcher {
             Ok(claim) => claim,
             Err(error) => return self.hold_back(parts, &error, now),
         };
+        self.rows_claimed += claimed.len();
         if is_capped {
             self.recorder.places.lock().hold(&claimed, now);
         }

@@ -27,11 +27,14 @@ use lanes::Lanes;
 use load::Load;
 use precise_sleep::PreciseSleep;
 use punctual_shared::{
-    domain::{Lane, Moment, PerPriority, Priority, Scope},
+    domain::{Alarm, Lane, Moment, PerPriority, Priority, Scope},
     timer::AlarmBatch,
 };
 use sends::{Finished, Job};
-use tokio::{sync::mpsc, task::JoinSet};
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+};
 
 use crate::{Consumer, pipeline::Recorder};
 
@@ -48,6 +51,13 @@ enum Event {
     StateChanged(Vec<Scope>),
 }
 
+/// Alarms from someone who waits until the dispatcher has done all that it can at this moment.
+pub(crate) struct Nudge {
+    pub alarms: Vec<Alarm>,
+    /// Is told how many rows have been claimed since the start.
+    pub idle: oneshot::Sender<usize>,
+}
+
 struct Dispatcher {
     consumer: Arc<Consumer>,
     recorder: Recorder,
@@ -57,12 +67,18 @@ struct Dispatcher {
     tasks: JoinSet<Event>,
     /// The claims that are under way.
     claims: PerPriority<usize>,
+    rows_claimed: usize,
     next_tidy: Moment,
     stopping: bool,
 }
 
 /// Dispatches until `batches` ends. It then lets the sends under way finish, and passes the rest on to the pool.
-pub(crate) async fn run(consumer: Arc<Consumer>, mut batches: mpsc::Receiver<AlarmBatch>, recorder: Recorder) {
+pub(crate) async fn run(
+    consumer: Arc<Consumer>,
+    mut batches: mpsc::Receiver<AlarmBatch>,
+    mut nudges: mpsc::Receiver<Nudge>,
+    recorder: Recorder,
+) {
     let mut dispatcher = Dispatcher {
         load: Load::new(consumer.settings.concurrency),
         consumer: consumer.clone(),
@@ -71,10 +87,12 @@ pub(crate) async fn run(consumer: Arc<Consumer>, mut batches: mpsc::Receiver<Ala
         breaker: CircuitBreaker::default(),
         tasks: JoinSet::new(),
         claims: PerPriority::default(),
+        rows_claimed: 0,
         next_tidy: Moment(0),
         stopping: false,
     };
     let (clock, mut sleep) = (consumer.service.store.clock(), PreciseSleep::default());
+    let mut when_idle = None;
     while !(dispatcher.stopping && dispatcher.tasks.is_empty()) {
         let wake = dispatcher.next_wake();
         tokio::select! {
@@ -82,6 +100,10 @@ pub(crate) async fn run(consumer: Arc<Consumer>, mut batches: mpsc::Receiver<Ala
                 Some(batch) => dispatcher.lanes.add_alarms(batch),
                 None => dispatcher.stop(),
             },
+            Some(Nudge { alarms, idle }) = nudges.recv() => {
+                dispatcher.lanes.add_alarms(AlarmBatch { alarms, ack: None });
+                when_idle = Some(idle);
+            }
             Some(event) = dispatcher.tasks.join_next() => dispatcher.handle(event.expect("a send's panic is contained")),
             () = sleep.at(wake, clock) => {}
         }
@@ -89,6 +111,9 @@ pub(crate) async fn run(consumer: Arc<Consumer>, mut batches: mpsc::Receiver<Ala
             dispatcher.handle(event.expect("a send's panic is contained"));
         }
         dispatcher.step(clock.now());
+        if let Some(idle) = when_idle.take_if(|_| dispatcher.tasks.is_empty()) {
+            let _ = idle.send(dispatcher.rows_claimed);
+        }
     }
     consumer.service.timer.arm(dispatcher.lanes.into_alarms().collect());
 }

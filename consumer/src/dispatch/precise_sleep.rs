@@ -16,11 +16,14 @@ const SAME_DEADLINE: Duration = Duration::from_micros(200);
 pub(super) struct PreciseSleep(Option<(Instant, Delay)>);
 
 impl PreciseSleep {
-    /// Never resolves without a `moment`.
+    /// Never resolves without a `moment`, nor before it on a clock that is stopped.
     pub async fn at(&mut self, moment: Option<Moment>, clock: &Clock) {
         let Some(moment) = moment else { return std::future::pending().await };
         let wait = clock.until(moment);
         if !wait.is_zero() {
+            if clock.is_stopped() {
+                return std::future::pending().await;
+            }
             let deadline = Instant::now() + wait;
             self.0.take_if(|(set, _)| (*set - deadline).max(deadline - *set) > SAME_DEADLINE);
             (&mut self.0.get_or_insert_with(|| (deadline, Delay::new(wait))).1).await;

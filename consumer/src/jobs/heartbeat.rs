@@ -47,7 +47,7 @@ pub(crate) async fn run(consumer: &Consumer, shutdown: &CancellationToken) {
         if let Err(error) = beat(consumer, &mut report).await {
             debug!(%error, "no heartbeat was written");
         }
-        shutdown.run_until_cancelled(tokio::time::sleep(EVERY)).await;
+        shutdown.run_until_cancelled(tokio::time::timeout(EVERY, consumer.clock_moved.notified())).await;
     }
     let _ = consumer.service.store.writer().forget_consumer(report.id).await;
 }

@@ -11,4 +11,4 @@ mod send;
 
 pub(crate) use attempt::DestinationSignal;
 pub(crate) use check_circuits::CheckCircuits;
-pub(crate) use recorder::{AckGuards, Recorder};
+pub(crate) use recorder::{AckGuards, Recorder, Unrecorded};

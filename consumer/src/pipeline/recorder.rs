@@ -1,6 +1,13 @@
 //! Writes results in batches, again and again until the database has them.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use punctual_channels::recipient_host;
@@ -12,7 +19,10 @@ use punctual_shared::{
     timer::AckGuard,
 };
 use tokio::{
-    sync::mpsc::{self, error::SendError},
+    sync::{
+        Notify,
+        mpsc::{self, error::SendError},
+    },
     time::sleep,
 };
 use tracing::{debug, error, info, warn};
@@ -37,11 +47,29 @@ pub(crate) struct Recorder {
     waiting: mpsc::Sender<(AttemptResult, AckGuards)>,
     /// Every result passes the recorder, so this is where a place is first known to be free.
     pub places: Arc<Mutex<Places>>,
+    unrecorded: Arc<Unrecorded>,
+}
+
+/// How many results have been handed to the recorder and are not written yet.
+#[derive(Default)]
+pub(crate) struct Unrecorded {
+    count: AtomicUsize,
+    fallen: Notify,
+}
+
+impl Unrecorded {
+    /// For one waiter at a time.
+    pub async fn none(&self) {
+        while self.count.load(Ordering::Acquire) > 0 {
+            self.fallen.notified().await;
+        }
+    }
 }
 
 impl Recorder {
     pub async fn send(&self, entry: (AttemptResult, AckGuards)) -> Result<(), SendError<()>> {
         self.places.lock().note_end(&entry.0);
+        self.unrecorded.count.fetch_add(1, Ordering::AcqRel);
         self.waiting.send(entry).await.map_err(|_| SendError(()))
     }
 }
@@ -49,10 +77,11 @@ impl Recorder {
 /// The future ends once every [`Recorder`] is dropped and all is written.
 pub(crate) fn start(consumer: Arc<Consumer>) -> (Recorder, impl Future<Output = ()>) {
     let ((recorder, waiting), (put_aside, locked)) = (mpsc::channel(MAX_WAITING), mpsc::channel(MAX_WAITING));
+    let unrecorded = consumer.unrecorded.clone();
     let recording = async move {
         tokio::join!(consumer.record_waiting(waiting, put_aside), consumer.record_locked(locked));
     };
-    (Recorder { waiting: recorder, places: Arc::default() }, recording)
+    (Recorder { waiting: recorder, places: Arc::default(), unrecorded }, recording)
 }
 
 impl Consumer {
@@ -63,7 +92,9 @@ impl Consumer {
     ) {
         let mut batch = Vec::new();
         while waiting.recv_many(&mut batch, BATCH).await > 0 {
-            if batch.len() < BATCH / 4 && !batch.iter().any(|(result, _)| self.blocks_next_send(result)) {
+            let is_awaited = batch.iter().any(|(result, _)| self.blocks_next_send(result));
+            // A stopped clock moves on only once all is recorded.
+            if batch.len() < BATCH / 4 && !is_awaited && !self.service.store.clock().is_stopped() {
                 sleep(GATHER).await;
                 batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(BATCH));
             }
@@ -110,7 +141,10 @@ impl Consumer {
                 }
             }
         }
+        let before = results.len();
         results.retain(|result| locked.contains(&result.id()));
+        self.unrecorded.count.fetch_sub(before - results.len(), Ordering::AcqRel);
+        self.unrecorded.fallen.notify_one();
         results
     }
 

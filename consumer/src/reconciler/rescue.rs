@@ -68,7 +68,7 @@ impl<'a> Rescuer<'a> {
     }
 }
 
-async fn rescue_lapsed(consumer: &Consumer) -> anyhow::Result<usize> {
+pub(crate) async fn rescue_lapsed(consumer: &Consumer) -> anyhow::Result<usize> {
     let (store, settings) = (&consumer.service.store, &consumer.settings);
     let (mut from, mut rescued) = (Position::START, 0);
     loop {

@@ -14,6 +14,7 @@ mod links;
 mod notifications;
 mod reference;
 mod responses;
+mod sandbox;
 mod schedules;
 mod templates;
 mod written;
@@ -22,7 +23,10 @@ pub use links::register as register_links;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 /// The first route that matches is taken, so `…/import` comes before `…/{id}`, here and within each file.
-pub fn register(config: &mut ServiceConfig) {
+pub fn register(config: &mut ServiceConfig, is_sandbox: bool) {
+    if is_sandbox {
+        sandbox::register(config);
+    }
     files::register(config);
     notifications::register(config);
     groups::register(config);
@@ -45,7 +49,7 @@ mod tests {
 
     #[test]
     fn every_reference_in_the_document_resolves() {
-        let document = Document::new(super::register).json;
+        let document = Document::new(|config| super::register(config, true)).json;
         let text = document.to_string();
         let pointers: Vec<&str> =
             text.split("\"$ref\":\"#").skip(1).filter_map(|rest| rest.split('"').next()).collect();

@@ -8,6 +8,7 @@ pub mod read;
 mod read_only;
 mod schema;
 mod syntax_hints;
+pub(crate) mod time;
 pub mod value;
 
 pub use object::{Object, field_names, unknown_name};

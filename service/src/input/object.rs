@@ -20,6 +20,10 @@ use crate::error::{Error, Result};
 
 /// More than any object of the API has, read-only fields included.
 const MAX_MEMBERS: usize = 64;
+/// The fields that hold a map of the caller's own. PHP writes an empty map as `[]`.
+const MAPS: [&str; 2] = ["data", "options"];
+/// The parameter that takes a list, which clients write by repeating it, or as `status[]` or `status[0]`.
+const LIST_PARAMETER: &str = "status";
 
 #[derive(Clone, Debug, Default)]
 pub struct Object<'a>(Vec<(Cow<'a, str>, Cow<'a, RawValue>)>);
@@ -49,17 +53,22 @@ impl<'a> Object<'a> {
         let mut object = Self::default();
         // More than that cannot all be known ones, so the request is refused whatever follows.
         for (name, text) in pairs.take(MAX_MEMBERS) {
-            if object.get(&name).is_some() {
+            if name.split('[').next() == Some(LIST_PARAMETER) {
+                let all = object.text(LIST_PARAMETER).map_or(text.to_string(), |earlier| format!("{earlier},{text}"));
+                object.set_text(LIST_PARAMETER, &all);
+            } else if object.get(&name).is_some() {
                 return Err(Invalid::new(printable(&name), "is given twice"));
+            } else {
+                object.set_text(name, &text);
             }
-            object.set_text(name, &text);
         }
         Ok(object)
     }
 
-    /// An object inside another. An error is a reason that reads well after its name.
+    /// An object inside another, or PHP's `[]`. An error is a reason that reads well after its name.
     pub(crate) fn nested(raw: &'a RawValue) -> Result<Self, String> {
         match value::kind(raw) {
+            _ if raw.get() == "[]" => Ok(Self::default()),
             value::OBJECT => serde_json::from_str(raw.get()).map_err(|error| without_position(&error)),
             kind => Err(format!("must be an object in {{…}}, not {kind}")),
         }
@@ -121,7 +130,12 @@ impl<'a> Object<'a> {
     pub(crate) fn set(&mut self, name: impl Into<Cow<'a, str>>, value: Cow<'a, RawValue>) {
         let name = name.into();
         self.remove(&name);
-        self.0.push((name, value));
+        self.push(name, value);
+    }
+
+    fn push(&mut self, name: Cow<'a, str>, value: Cow<'a, RawValue>) {
+        let is_empty_map = value.get() == "[]" && MAPS.contains(&name.as_ref());
+        self.0.push((name, if is_empty_map { Cow::Borrowed(RawValue::NULL) } else { value }));
     }
 
     /// Sets a member from where there are no types: a query, or a cell of a file.
@@ -255,7 +269,7 @@ impl<'de> Visitor<'de> for Object<'de> {
             } else if self.0.len() == MAX_MEMBERS {
                 return Err(de::Error::custom(format!("has over {MAX_MEMBERS} fields; put your own under \"data\"")));
             }
-            self.0.push((name, Cow::Borrowed(value)));
+            self.push(name, Cow::Borrowed(value));
         }
         Ok(self)
     }

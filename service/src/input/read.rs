@@ -8,7 +8,7 @@ use punctual_shared::domain::{
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Value, value::RawValue};
 
-use super::{object::Object, value};
+use super::{object::Object, time::check_time, value};
 use crate::limits;
 
 /// The largest whole number that JavaScript holds exactly. An epoch time in microseconds fits.
@@ -52,7 +52,7 @@ readers! {
     recipient: String = check_recipient;
     data: String = value::data;
     options: JsonText = check_options;
-    time: TriggerTime = |raw| TriggerTime::parse(&value::scalar(raw)?, None);
+    time: TriggerTime = check_time;
     delay: Period = check_delay;
     lifetime: Period = check_lifetime;
     period: Period = check_period;
@@ -113,8 +113,16 @@ pub(crate) fn check_recipient(raw: &RawValue) -> Result<String, String> {
             value::text(&subscription.to_string(), limits::RECIPIENT_BYTES)
         }
         _ if text.is_empty() => Err("is empty; give an address, or leave it out".into()),
-        _ => value::text(text, limits::RECIPIENT_BYTES),
+        _ => value::text(compact_phone_number(text).as_deref().unwrap_or(text), limits::RECIPIENT_BYTES),
     }
+}
+
+/// An international number without its spaces and punctuation. The zero of `+44 (0)20` is dialled in some countries and not
+/// in others, so such a number is left for its channel to refuse.
+fn compact_phone_number(text: &str) -> Option<String> {
+    let is_punctuation = |c: char| c.is_whitespace() || "()-.‑–".contains(c);
+    let digits = text.strip_prefix('+').filter(|rest| !rest.contains("(0"))?.replace(is_punctuation, "");
+    ((7..=15).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| format!("+{digits}"))
 }
 
 /// One spelling, so that a repeated request is known as one.

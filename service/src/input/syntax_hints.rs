@@ -14,6 +14,12 @@ pub fn syntax_hint(text: &str, error: &serde_json::Error) -> Option<&'static str
         Some("a trailing comma is not allowed; remove the comma after the last item")
     } else if rest.starts_with(['\'', '‘', '’', '“', '”']) {
         Some("single and curly quotes are not allowed; use plain double quotes (\")")
+    } else if rest.starts_with("NaN") {
+        Some("NaN is not a number in JSON; write null, or leave the field out")
+    } else if rest.starts_with("Infinity") {
+        Some("Infinity is not a number in JSON; write null, or leave the field out")
+    } else if ["True", "False", "None"].iter().any(|word| rest.starts_with(word)) {
+        Some("True, False and None are Python's words; write true, false and null")
     } else {
         None
     }
@@ -46,6 +52,9 @@ mod tests {
             ("{\"a\": “b”}", Some("double quotes")),
             (r#"{"a": "// ,}" "b"}"#, None),
             (r#"{"a": http://example.com}"#, None),
+            (r#"{"a": NaN}"#, Some("NaN is")),
+            (r#"{"a": [-Infinity]}"#, Some("Infinity is")),
+            (r#"{"a": None}"#, Some("Python's")),
             (r#"{"a": }"#, None),
             (r#"{"a": "it's"#, None),
             ("{\n", None),

@@ -12,7 +12,7 @@ use super::syntax_hints::{syntax_hint, without_position};
 use crate::limits;
 
 pub(super) const OBJECT: &str = "an object";
-const LIST: &str = "a list";
+pub(super) const LIST: &str = "a list";
 const NUMBER: &str = "a number";
 
 pub(super) fn kind(raw: &RawValue) -> &'static str {

@@ -40,12 +40,14 @@ struct Pause {
     down_since: Option<Moment>,
     /// When the pause that it has asked for ends.
     paused_until: Option<Moment>,
+    /// The code of the last failed attempt of the first of them, if it has had one.
+    cause: Option<String>,
 }
 
 impl Pause {
-    fn new(Backlog { app, channel, host, count, .. }: Backlog, state: &DestinationState) -> Self {
+    fn new(Backlog { app, channel, host, count, cause, .. }: Backlog, state: &DestinationState) -> Self {
         let paused_until = state.down_since.is_none().then_some(state.paused_until);
-        Self { app, channel, host, count, down_since: state.down_since, paused_until }
+        Self { app, channel, host, count, down_since: state.down_since, paused_until, cause }
     }
 }
 

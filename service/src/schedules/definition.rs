@@ -11,7 +11,7 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use super::{timing::TimingFields, view::ScheduleView};
+use super::{cron_shorthand, timing::TimingFields, view::ScheduleView};
 use crate::{
     input::{Object, ReadOnly, field_names, merged_schema, read},
     notifications::{context::Context, edit::apply_patch, fields::NotificationFields},
@@ -59,6 +59,7 @@ impl ScheduleFields {
         };
         READ_ONLY.take(&mut body, &current, is_copy)?;
         body.refuse_unknown(&[field_names::<TimingFields>(), field_names::<Options>(), NotificationFields::names()])?;
+        cron_shorthand::expand(&mut body)?;
         if let Some(name) = OWN_TIME.into_iter().find(|name| body.has(name)) {
             return Err(Invalid::new(name, "has no place in a schedule; give cron or every, and perhaps startTime"));
         }

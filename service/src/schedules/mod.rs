@@ -2,6 +2,7 @@
 
 mod change;
 mod create;
+mod cron_shorthand;
 mod definition;
 mod find;
 mod following;

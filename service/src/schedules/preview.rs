@@ -7,7 +7,7 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use super::timing::TimingFields;
+use super::{cron_shorthand, timing::TimingFields};
 use crate::{
     caller::Caller,
     error::Result,
@@ -56,7 +56,8 @@ pub struct Preview {
 }
 
 impl Service {
-    pub fn preview_schedule(&self, caller: &Caller, body: Object<'_>) -> Result<Preview> {
+    pub fn preview_schedule(&self, caller: &Caller, mut body: Object<'_>) -> Result<Preview> {
+        cron_shorthand::expand(&mut body)?;
         body.refuse_unknown(&[field_names::<TimingFields>(), field_names::<Options>()])?;
         let (PreviewFields(options, timing), now) = (PreviewFields(body.read()?, body.read()?), self.now());
         let zone = options

@@ -6,7 +6,7 @@ use punctual_shared::domain::{DateOrder, Invalid, TriggerTime, quoted};
 
 use super::{encoding::NOT_TEXT, formula::unguard, header::Header, records::Record};
 use crate::{
-    input::{Object, value},
+    input::{Object, time::of_jackson, value},
     notifications::NotificationFields,
 };
 
@@ -72,6 +72,9 @@ fn read_time(text: &str, order: Option<DateOrder>) -> Result<TriggerTime, String
         return Err(refuse(
             "is a spreadsheet's day number; format the column like 2027-03-01 09:00, and save it again",
         ));
+    }
+    if let Some(text) = of_jackson(text) {
+        return TriggerTime::parse(&text, None);
     }
     let is_read = |order: DateOrder| TriggerTime::parse(text, Some(order)).is_ok();
     TriggerTime::parse(text, order).map_err(|reason| {

@@ -11,6 +11,7 @@ use sea_orm::{
 
 use super::{
     announce::Announcement,
+    clock::Clock,
     connection::{Connection, Pools},
     error::Result,
 };
@@ -142,10 +143,16 @@ pub(super) trait Backend: Display + Send + Sync {
         requests: &[ClaimRequest],
         lease: Duration,
         skip_paused: bool,
+        clock: &Clock,
     ) -> Result<Vec<QueryResult>>;
 
-    async fn next_pending(&self, db: &Connection, requests: &[ClaimRequest], until: Moment)
-    -> Result<Vec<QueryResult>>;
+    async fn next_pending(
+        &self,
+        db: &Connection,
+        requests: &[ClaimRequest],
+        until: Moment,
+        clock: &Clock,
+    ) -> Result<Vec<QueryResult>>;
 
     /// The rows are sorted by their first value, which is an id, as they are for [`Self::record_unsent`].
     async fn record_sent(&self, db: &Connection, rows: Rows) -> Result<Vec<QueryResult>>;

@@ -97,8 +97,7 @@ impl Store {
     /// only what that group allows.
     pub async fn claim(&self, requests: &[ClaimRequest], lease: Duration) -> Result<LimitedClaim> {
         if requests.iter().all(|request| request.lane.group_lanes().is_none()) {
-            let Session { backend, db, .. } = self.writer();
-            let claimed = read_claimed(&backend.claim(&db, requests, lease, true).await?)?;
+            let claimed = self.writer().claim_rows(requests, lease, true).await?;
             return Ok(LimitedClaim { claimed, ..LimitedClaim::default() });
         }
         let (transaction, mut result) = (self.begin().await?, LimitedClaim::default());
@@ -106,7 +105,7 @@ impl Store {
         let allowed = requests.iter().map(|request| ClaimRequest { count: gates.admit(request), ..*request });
         let allowed: Vec<ClaimRequest> = allowed.filter(|request| request.count > 0).collect();
         if !allowed.is_empty() {
-            result.claimed = read_claimed(&transaction.backend.claim(&transaction.db, &allowed, lease, true).await?)?;
+            result.claimed = transaction.claim_rows(&allowed, lease, true).await?;
         }
         result.held_groups = transaction.leave_groups(gates, &result.claimed).await?;
         transaction.commit().await.map(|()| result)
@@ -114,13 +113,22 @@ impl Store {
 }
 
 impl Session {
+    pub(super) async fn claim_rows(
+        &self,
+        requests: &[ClaimRequest],
+        lease: Duration,
+        skip_paused: bool,
+    ) -> Result<Vec<ClaimedNotification>> {
+        read_claimed(&self.backend.claim(&self.db, requests, lease, skip_paused, &self.clock).await?)
+    }
+
     /// For each requested lane that has one, its first PENDING row that is due by `until`. It takes no lock.
     pub async fn next_pending(&self, requests: &[ClaimRequest], until: Moment) -> Result<Vec<NextPending>> {
         let read = |row: &QueryResult| {
             let first = AlarmColumns::from_query_result(row, "")?.into();
             Ok(NextPending { first, is_paused: row.try_get("", "is_paused")? })
         };
-        self.backend.next_pending(&self.db, requests, until).await?.iter().map(read).collect()
+        self.backend.next_pending(&self.db, requests, until, &self.clock).await?.iter().map(read).collect()
     }
 
     /// Rows from `from` on whose lease has run out, in order. They stay SENDING until a result is recorded.

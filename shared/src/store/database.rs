@@ -11,6 +11,11 @@ const EXAMPLES: &str = "write postgres://user:password@host:5432/database or sql
 pub struct Database(pub(super) Arc<dyn Backend>);
 
 impl Database {
+    /// A SQLite file that need not survive a crash.
+    pub fn throwaway(file: &Path) -> Self {
+        Self(Arc::new(Sqlite::throwaway(file)))
+    }
+
     /// `postgres` or `sqlite`.
     pub fn kind(&self) -> &'static str {
         self.0.kind()

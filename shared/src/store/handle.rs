@@ -125,9 +125,10 @@ impl Store {
         self.database.0.listen().await
     }
 
-    /// How long ago this process started, or last found the database away or stalled.
+    /// How long ago this process started, or last found the database away or stalled. A sandbox's clock jumps only
+    /// once all is recorded, so it has nothing to wait out.
     pub fn steady_for(&self) -> Duration {
-        self.pools.last_outage.lock().elapsed()
+        if self.clock.is_stopped() { Duration::MAX } else { self.pools.last_outage.lock().elapsed() }
     }
 
     /// Whether the database was found away after `moment`, and has not answered since.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     backend::ClaimRequest,
-    claim::{LimitedClaim, read_claimed},
+    claim::LimitedClaim,
     destinations::ScopeRow,
     error::Result,
     handle::Store,
@@ -146,7 +146,7 @@ impl Claiming<'_> {
                 },
             };
             let allowed = [ClaimRequest { lane, from, count }];
-            rows = read_claimed(&transaction.backend.claim(&transaction.db, &allowed, self.lease, false).await?)?;
+            rows = transaction.claim_rows(&allowed, self.lease, false).await?;
         }
 
         self.result.held_groups.extend(transaction.leave_groups(gates, &rows).await?);

@@ -54,6 +54,7 @@ mod shared_texts;
 mod source_reports;
 mod sqlite;
 mod templates;
+mod upcoming;
 mod watermarks;
 
 pub use alerts::{AlertSummary, FailureCount};

@@ -17,6 +17,7 @@ mod plans;
 mod races;
 mod read_only;
 mod scopes;
+mod spellings;
 mod times;
 
 use serde_json::{Value, json};

@@ -44,11 +44,23 @@ async fn success_tells_a_refusal_inside_a_200_from_a_send() {
     direct.send().await.unwrap();
     let error =
         direct.reads(&provider, Answer::ok().json(json!({"error": "no credit"})), "not_success", Advice::Retry).await;
-    assert!(error.failure.message.contains("no credit"));
+    assert!(["no credit", "json.result.code == 0"].iter().all(|words| error.failure.message.contains(words)));
     direct.reads(&provider, Answer::ok().body("<html>"), "bad_answer", Advice::Retry).await;
     direct.reads(&provider, Answer::status(400), "http_400", Advice::Permanent).await;
     provider.answer_with(|_| Answer::status(409));
     direct.send().await.unwrap();
+}
+
+#[tokio::test]
+async fn sender_refused_tells_a_wrong_password_from_a_bad_message() {
+    let provider = Receiver::start().await;
+    let conditions = "success = 'json.code == 0'\nsender_refused = 'status == 403 or json.code == 30'";
+    let direct = Direct::new(&format!("kind = 'http'\nurl = '{}'\n{conditions}", provider.url("/")), None);
+    for answer in [Answer::ok().json(json!({"code": 30})), Answer::status(403).body("<html>")] {
+        direct.reads(&provider, answer, "sender_refused", Advice::SenderRefused).await;
+    }
+    direct.reads(&provider, Answer::ok().json(json!({"code": 51})), "not_success", Advice::Retry).await;
+    direct.reads(&provider, Answer::status(400).body("<html>"), "http_400", Advice::Permanent).await;
 }
 
 #[tokio::test]

@@ -219,7 +219,7 @@ async fn the_channels_of_the_manual_send_and_keep_the_providers_ids() {
     sent(&punctual, with("tencent", json!({"templateId": "2", "params": ["a", 5]}))).await;
     let body = last(tencent).json();
     assert_eq!((&body["TemplateId"], &body["TemplateParamSet"]), (&json!("2"), &json!(["a", "5"])));
-    refused(&punctual, json!({"channel": "tencent", "to": MOBILE, "content": "x"}), "lacks a field").await;
+    refused(&punctual, json!({"channel": "tencent", "to": MOBILE, "content": "x"}), "lacks `").await;
 }
 
 #[tokio::test]

@@ -65,7 +65,7 @@ async fn a_pause_is_shown_with_its_end(stack: Stack) {
     let end = stack.database().number("SELECT max(paused_until) FROM destination_state").await;
     assert_eq!(millis(&status["paused"]["items"][0]["pausedUntil"]), end);
     let end = jiff::Timestamp::from_millisecond(end).unwrap().strftime("%F %T");
-    let row = format!("1 default webhook {} paused until {end}+00:00", receiver.address());
+    let row = format!("1 default webhook {} paused until {end}+00:00 (http_429)", receiver.address());
     let shown = lines(&say(&punctual, &["status"]).await);
     assert!(shown.contains(&row), "{shown:#?}");
 }

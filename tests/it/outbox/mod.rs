@@ -27,6 +27,7 @@ mod guide;
 mod once;
 mod order;
 mod rows;
+mod sandbox;
 mod shop;
 
 use serde_json::{Value, json};

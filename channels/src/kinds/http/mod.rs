@@ -1,7 +1,7 @@
 //! Any HTTP API, by a request written in the settings with the notification's fields filled in.
 
 mod body;
-mod success;
+mod condition;
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -12,7 +12,7 @@ use http::{HeaderName, HeaderValue, Method, StatusCode, header::AUTHORIZATION};
 use punctual_shared::domain::{DestinationId, Invalid, NotificationId};
 use url::Url;
 
-use self::{body::Body, success::Success};
+use self::{body::Body, condition::Condition};
 use super::Kind;
 use crate::{
     Advice, Message, Outgoing, Receipt, SendError,
@@ -39,10 +39,11 @@ const KEYS: &[&str] = &[
     "max_chars",
     "max_bytes",
     "success",
+    "sender_refused",
 ];
 /// The body is not among them, since some providers take their token in it.
 const PUBLIC_KEYS: &[&str] =
-    &["url", "method", "username", "content_type", "to_format", "max_chars", "max_bytes", "success"];
+    &["url", "method", "username", "content_type", "to_format", "max_chars", "max_bytes", "success", "sender_refused"];
 pub(super) const KIND: Kind = Kind::new("http", KEYS, build).public(PUBLIC_KEYS);
 
 const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "expect"];
@@ -60,7 +61,8 @@ struct Http {
     secrets: BTreeMap<String, String>,
     /// `None` if no template uses `to`.
     address: Option<Address>,
-    success: Option<Success>,
+    success: Option<Condition>,
+    sender_refused: Option<Condition>,
     client: Client,
 }
 
@@ -111,8 +113,20 @@ fn build(config: &mut Config<'_>, network: &Network) -> anyhow::Result<Box<dyn C
         _ => bail!("`method` must be POST, PUT, PATCH, GET or DELETE"),
     };
     let login = login(config)?;
-    let success = config.text("success")?.map(|source| Success::new(source, config.author)).transpose()?;
-    Ok(Box::new(Http { method, base, url, headers, login, body, secrets, address, success, client: network.trusted() }))
+    let (success, sender_refused) = (Condition::read(config, "success")?, Condition::read(config, "sender_refused")?);
+    Ok(Box::new(Http {
+        method,
+        base,
+        url,
+        headers,
+        login,
+        body,
+        secrets,
+        address,
+        success,
+        sender_refused,
+        client: network.trusted(),
+    }))
 }
 
 /// The request carries the operator's credentials and passes no guard, so a caller must have no say in its host.
@@ -174,9 +188,12 @@ impl Channel for Http {
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Receipt, SendError> {
         let request = self.request(&outgoing.message(), outgoing.notification.id)?;
-        let reply =
-            if self.success.is_some() { self.client.ask(request).await? } else { self.client.tell(request).await? };
-        if self.success.as_ref().map_or(Ok(reply.status.is_success()), |success| success.holds_for(&reply))? {
+        let reads_body = self.success.is_some() || self.sender_refused.is_some();
+        let reply = if reads_body { self.client.ask(request).await? } else { self.client.tell(request).await? };
+        if self.sender_refused.as_ref().is_some_and(|condition| condition.holds_for(&reply)) {
+            return Err(reply.error().named("sender_refused").advising(Advice::SenderRefused));
+        }
+        if self.success.as_ref().map_or(Ok(reply.status.is_success()), |success| success.finds_success_in(&reply))? {
             return Ok(Receipt::default());
         }
         // Discord puts the exact pause in the body.
@@ -189,7 +206,13 @@ impl Channel for Http {
             StatusCode::UNAUTHORIZED => error.named(LOGIN_REFUSED).advising(Advice::SenderRefused),
             StatusCode::PAYMENT_REQUIRED => error.advising(Advice::SenderRefused),
             // The refusal may be for this message or for the moment, and nothing says which.
-            status if status.is_success() => error.named("not_success").advising(Advice::Retry),
+            status
+                if status.is_success()
+                    && let Some(success) = &self.success =>
+            {
+                let message = format!("`{}` is not true of {}", success.source, error.failure.message);
+                SendError::refused(Advice::Retry, "not_success", message).after(error.retry_after)
+            }
             _ => error,
         })
     }

@@ -103,9 +103,24 @@ impl FromStr for Period {
         if !is_iso && text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M") {
             return Err(refuse("could mean minutes (m) or months (mo)"));
         }
-        let span = text.to_ascii_lowercase().parse::<Span>().map_err(|_| refuse("is not a duration"))?;
+        // Python writes minus one hour as `-1 day, 23:00:00`.
+        if text.starts_with('-') && text.contains("day") && text.contains(':') {
+            return Err(refuse("has a sign that may or may not apply to its hours"));
+        }
+        let span = dotnet_hours(text)
+            .unwrap_or_else(|| text.to_ascii_lowercase())
+            .parse::<Span>()
+            .map_err(|_| refuse("is not a duration"))?;
         Self::of_span(span).ok_or_else(|| refuse("is too long"))
     }
+}
+
+/// Rewrites .NET's `1.02:00:00` as `26:00:00`, since its days have 24 hours.
+fn dotnet_hours(text: &str) -> Option<String> {
+    let (sign, text) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
+    let (days_and_hours, rest) = text.split_once(':')?;
+    let (days, hours) = days_and_hours.split_once('.').filter(|(_, hours)| hours.len() == 2)?;
+    Some(format!("{sign}{}:{rest}", u64::from(days.parse::<u32>().ok()?) * 24 + hours.parse::<u64>().ok()?))
 }
 
 impl fmt::Display for Period {
@@ -162,6 +177,12 @@ mod tests {
             ("-2h", "-2h"),
             ("+2h", "2h"),
             ("0s", "0s"),
+            ("1h30m0s", "1h30m"),
+            ("1.02:00:00", "26h"),
+            ("-1.02:00:00.5000000", "-26h500ms"),
+            ("00:15:00", "15m"),
+            ("0:15:00.250000", "15m250ms"),
+            ("2 days, 3:00:00", "2d3h"),
         ] {
             assert_eq!(period(text).to_string(), shown, "{text}");
         }
@@ -174,6 +195,8 @@ mod tests {
             ("1.5", "no unit"),
             ("5M", "minutes (m) or months"),
             ("soon", "not a duration"),
+            ("1:30", "not a duration"),
+            ("-1 day, 23:00:00", "may or may not apply"),
             ("", "not a duration"),
             ("5000 years", "too long"),
         ] {

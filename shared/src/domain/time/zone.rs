@@ -9,6 +9,7 @@ use jiff::{
     tz::{self, Offset, TimeZone},
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use windows_timezones::WindowsTimezone;
 
 use super::quoted;
 use crate::domain::{Moment, nearest_name};
@@ -96,12 +97,27 @@ impl FromStr for Zone {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let offset = || DateTimeParser::new().parse_time_zone(text.trim()).ok()?.to_fixed_offset().ok();
-        let zone = match text.trim().starts_with(['+', '-']) {
-            true => offset().filter(|offset| offset.seconds() % 60 == 0).map(Self::fixed),
-            false => Self::named(text.trim()),
+        let text = text.trim();
+        // Java writes `GMT+08:00`. POSIX and the IANA database mean the opposite by `GMT+8`.
+        let after_gmt = ["GMT", "UTC"].into_iter().find_map(|prefix| text.strip_prefix(prefix));
+        let offset = after_gmt.filter(|offset| offset.len() >= "+0800".len()).unwrap_or(text);
+        let zone = if offset.starts_with(['+', '-']) {
+            let offset = DateTimeParser::new().parse_time_zone(offset).ok().and_then(|it| it.to_fixed_offset().ok());
+            offset.filter(|offset| offset.seconds() % 60 == 0).map(Self::fixed)
+        } else {
+            let of_windows = || Self::named(text.parse::<WindowsTimezone>().ok()?.tzdb_id());
+            Self::named(text).or_else(of_windows).or_else(|| (text == "Z").then_some(Self::UTC))
         };
+        let is_abbreviation = (3..=4).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_uppercase());
         zone.ok_or_else(|| match nearest_zone(text) {
+            _ if after_gmt.is_some_and(|hours| hours.parse::<i8>().is_ok()) => format!(
+                "{} is ahead of UTC to some programs and behind it to others; write an offset like \"+08:00\"",
+                quoted(text)
+            ),
+            _ if is_abbreviation => format!(
+                "{} is an abbreviation, which can mean more than one zone; write a name like \"Europe/Berlin\"",
+                quoted(text)
+            ),
             Some(name) => format!("{} is not an IANA time zone; did you mean {name:?}?", quoted(text)),
             None => format!("{} is not an IANA time zone; write a name like \"Europe/Berlin\"", quoted(text)),
         })
@@ -161,6 +177,11 @@ mod tests {
             ("+08:00", "+08:00"),
             ("-0330", "-03:30"),
             ("+00:00", "UTC"),
+            ("Z", "UTC"),
+            ("GMT+08:00", "+08:00"),
+            ("UTC-03:30", "-03:30"),
+            ("China Standard Time", "Asia/Shanghai"),
+            ("W. Europe Standard Time", "Europe/Berlin"),
         ] {
             assert_eq!(text.parse::<Zone>().unwrap().name(), name);
         }
@@ -172,7 +193,8 @@ mod tests {
             ("Europe/Berln", "mean \"Europe/Berlin\""),
             ("New York", "mean \"America/New_York\""),
             ("America/Tokyo", "mean \"Asia/Tokyo\""),
-            ("GMT+8", "a name like"),
+            ("GMT+8", "behind it to others"),
+            ("CST", "more than one zone"),
             ("Etc/Unknown", "a name like"),
             ("", "a name like"),
         ] {

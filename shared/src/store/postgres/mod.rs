@@ -28,6 +28,7 @@ use self::settings::Settings;
 use super::{
     announce::Announcement,
     backend::{Backend, ClaimRequest, Rows, with_group_columns},
+    clock::Clock,
     connection::{Connection, Pools, QUICK},
     entities::to_json,
     error::{Result, StoreError},
@@ -210,6 +211,7 @@ impl Backend for Postgres {
         requests: &[ClaimRequest],
         lease: Duration,
         skip_paused: bool,
+        _: &Clock,
     ) -> Result<Vec<QueryResult>> {
         let mut values = arrays::of_columns(&requests.iter().map(ClaimRequest::values).collect());
         values.extend([(lease.as_millis() as i64).into(), skip_paused.into()]);
@@ -221,6 +223,7 @@ impl Backend for Postgres {
         db: &Connection,
         requests: &[ClaimRequest],
         until: Moment,
+        _: &Clock,
     ) -> Result<Vec<QueryResult>> {
         let mut values = arrays::of_columns(&requests.iter().map(ClaimRequest::values).collect());
         values[6] = until.0.into();

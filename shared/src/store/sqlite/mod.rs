@@ -1,4 +1,4 @@
-//! SQLite, for one process. It has one writer, so its statements need no row locks, and its clock is this machine's.
+//! SQLite, for one process. It has one writer, so its statements need no row locks, and it has no clock of its own.
 
 mod files;
 
@@ -30,6 +30,7 @@ use tokio::sync::broadcast;
 use super::{
     announce::Announcement,
     backend::{Backend, ClaimRequest, Rows, with_group_columns},
+    clock::Clock,
     connection::{Connection, Pools},
     entities::to_json,
     error::Result,
@@ -49,6 +50,7 @@ static FIND: LazyLock<String> = LazyLock::new(|| with_group_columns(include_str!
 
 pub(super) struct Sqlite {
     options: SqliteConnectOptions,
+    synchronous: SqliteSynchronous,
     /// Every handle shares the one writer.
     writer: OnceLock<DatabaseConnection>,
     /// Stands in for PostgreSQL's NOTIFY.
@@ -64,8 +66,17 @@ impl Sqlite {
         if options.get_filename().as_os_str().is_empty() {
             return Err("no file is named".into());
         }
+        Ok(Self::with_options(options, SqliteSynchronous::Full))
+    }
+
+    /// Its commits do not wait for the disk.
+    pub fn throwaway(file: &Path) -> Self {
+        Self::with_options(SqliteConnectOptions::new().filename(file), SqliteSynchronous::Off)
+    }
+
+    fn with_options(options: SqliteConnectOptions, synchronous: SqliteSynchronous) -> Self {
         let options = options.row_buffer_size(1024).disable_statement_logging();
-        Ok(Self { options, writer: OnceLock::new(), announcements: broadcast::channel(1024).0 })
+        Self { options, synchronous, writer: OnceLock::new(), announcements: broadcast::channel(1024).0 }
     }
 
     /// `RETURNING` cannot join, so the rows are read after they are claimed.
@@ -75,8 +86,9 @@ impl Sqlite {
         requests: &[ClaimRequest],
         lease: Duration,
         skip_paused: bool,
+        clock: &Clock,
     ) -> Result<Vec<QueryResult>> {
-        let (now, mut ids) = (Moment::system_now(), Vec::new());
+        let (now, mut ids) = (clock.now(), Vec::new());
         for request in requests {
             let values = request.values().into_iter().chain([now.0.into(), (now + lease).0.into(), skip_paused.into()]);
             for row in transaction.query(include_str!("claim.sql"), values).await? {
@@ -119,7 +131,7 @@ impl Backend for Sqlite {
         let writing = (self.options.clone())
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Full)
+            .synchronous(self.synchronous)
             // On macOS, a plain fsync leaves the data in the drive's cache.
             .pragma("fullfsync", "on")
             .pragma("cache_size", "-16000")
@@ -209,12 +221,13 @@ impl Backend for Sqlite {
         requests: &[ClaimRequest],
         lease: Duration,
         skip_paused: bool,
+        clock: &Clock,
     ) -> Result<Vec<QueryResult>> {
         if db.transaction().is_some() {
-            return self.claim_in(db, requests, lease, skip_paused).await;
+            return self.claim_in(db, requests, lease, skip_paused, clock).await;
         }
         let transaction = db.begin().await?;
-        let claimed = self.claim_in(&transaction, requests, lease, skip_paused).await?;
+        let claimed = self.claim_in(&transaction, requests, lease, skip_paused, clock).await?;
         transaction.commit().await?;
         Ok(claimed)
     }
@@ -224,9 +237,10 @@ impl Backend for Sqlite {
         db: &Connection,
         requests: &[ClaimRequest],
         until: Moment,
+        clock: &Clock,
     ) -> Result<Vec<QueryResult>> {
         let lanes = json_rows(&requests.iter().map(ClaimRequest::values).collect());
-        Ok(db.query(include_str!("next_pending.sql"), [lanes, until.0.into(), Moment::system_now().0.into()]).await?)
+        Ok(db.query(include_str!("next_pending.sql"), [lanes, until.0.into(), clock.now().0.into()]).await?)
     }
 
     async fn record_sent(&self, db: &Connection, rows: Rows) -> Result<Vec<QueryResult>> {

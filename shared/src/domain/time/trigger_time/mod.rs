@@ -1,5 +1,6 @@
 //! Reads the time at which a notification is wanted.
 
+mod abbreviations;
 mod written;
 
 use std::time::Duration;
@@ -64,6 +65,9 @@ impl TriggerTime {
             // The slack absorbs the binary error of a fraction such as .123; anything more is rounded up.
             return Ok(Self::Exact(Moment((millis - 0.002).ceil() as i64)));
         }
+        if let Some(millis) = dotnet_epoch_millis(text) {
+            return Ok(Self::Exact(Moment(millis)));
+        }
         let refuse = |cause: &str| {
             format!("{} {cause}; write it like \"2027-03-01T09:00\" or \"2027-03-01T09:00:00+01:00\"", quoted(text))
         };
@@ -104,6 +108,11 @@ impl TriggerTime {
     }
 }
 
+/// .NET's `/Date(2119482000000+0100)/`, whose number is in UTC whatever follows it.
+fn dotnet_epoch_millis(text: &str) -> Option<i64> {
+    text.strip_prefix("/Date(")?.strip_suffix(")/")?.split(['+', '-']).next()?.parse().ok()
+}
+
 fn at_offset(local: DateTime, offset: Offset) -> Option<Moment> {
     Some(Moment(offset.to_timestamp(local).ok()?.as_millisecond()))
 }
@@ -140,6 +149,26 @@ mod tests {
             "2037-03-01T02:00[Europe/Paris]",
             "2037-03-01T01:00Z[UTC]",
             "2037-03-01T09:00+08:00[GMT+08:00]",
+            "Sun Mar 01 2037 02:00:00 GMT+0100 (Central European Standard Time)",
+            "Sun Mar 01 2037 09:00:00 GMT+0800 (中国标准时间)",
+            "Sun, 01 Mar 2037 01:00:00 GMT",
+            "Sun, 01 Mar 2037 02:00:00 +0100",
+            "Sunday, 01-Mar-2037 01:00:00 UTC",
+            "Sun Mar 01 02:00:00 CET 2037",
+            "Sun Mar 01 09:00:00 GMT+08:00 2037",
+            "Sun Mar  1 09:00:00 2037",
+            "Mar 1, 2037, 9:00:00\u{202f}AM",
+            "March 1, 2037 at 9:00 AM",
+            "1 Mar 2037 09:00",
+            "2037-03-01 02:00:00 +0100 CET",
+            "2037-03-01 09:00:00 +0800 CST m=+0.000012001",
+            "2037-03-01 09:00:00 +0800 +08",
+            "2037-03-01T09:00:00.0000000",
+            "20370301T010000Z",
+            "20370301T0900",
+            "2037年3月1日 9:00",
+            "2037年03月01日 上午9:00:00",
+            "/Date(2119482000000+0100)/",
             "2119482000",
             "2119482000.0",
             "2119482000000",
@@ -154,6 +183,8 @@ mod tests {
             ("2027-03-14T02:30", "2027-03-14T07:30Z"),
             ("2027-11-07T01:30", "2027-11-07T05:30Z"),
             ("NOW", NOW),
+            ("Thu Jul 01 09:00:00 CEST 2027", "2027-07-01T07:00Z"),
+            ("2027年3月1日 下午3:05", "2027-03-01T20:05Z"),
             ("2026-12-31T23:59Z", "2026-12-31T23:59Z"),
             ("2027-03-01T09:00:00.0001Z", "2027-03-01T09:00:00.001Z"),
             ("2027-03-01T09:00:59.9999999Z", "2027-03-01T09:01Z"),
@@ -198,7 +229,15 @@ mod tests {
             ("2027-03-01T25:00", "not a time of day"),
             ("2027-03-01 13:00 PM", "not a time of day"),
             ("2027-03-01T09:00+25:00", "offset"),
-            ("2027-03-01 09:00 CST", "offset"),
+            ("2027-03-01 09:00 CST", "more than one offset"),
+            ("Mon Mar 01 09:00:00 IST 2027", "more than one offset"),
+            ("2027-07-01 09:00 CET", "more than one offset"),
+            ("2027-03-01 09:00 +0100 +02", "offset"),
+            ("2027-03-01 09:00 (Berlin)", "offset"),
+            ("Tue, 01 Mar 2027 09:00:00 GMT", "another weekday"),
+            ("1 Mar 27 09:00", "four-digit year"),
+            ("Mon Mar 01 2027", "no time of day"),
+            ("2027-03-01 0900", "not a time of day"),
             ("2027-03-01T09:00[Europe/Pariss]", "Europe/Paris"),
             ("tomorrow", "is not a time"),
             ("", "is not a time"),
@@ -229,6 +268,11 @@ mod tests {
             let local = zone.local(time).unwrap();
             let first = read(&local.to_string(), name).unwrap();
             prop_assert!(first <= time && zone.local(first) == Some(local));
+        }
+
+        #[test]
+        fn no_mix_of_words_causes_a_panic(text in "(Sun|Mar|March|2037|20370301|[0-9]{1,6}|[-+:., T(年月日)]|GMT|CET|下午| m=){0,14}") {
+            prop_assert!(read(&text, "UTC").ok().is_none_or(|time| check_range(time, at(NOW)).is_ok()));
         }
 
         #[test]
