@@ -11,13 +11,13 @@ const TIP = { title: "Tip", content: "Plans changed? Press Move to give a remind
  * @returns {Promise<void>}
  */
 export async function enrol(user) {
-  const known = await punctual("GET", `/contacts/${user}`).catch((error) => {
-    if (error.status !== 404) throw error;
+  const known = await punctual.contacts.get(user).catch((error) => {
+    if (error.code !== "not_found") throw error;
   });
   if (known) return;
   // If the second call fails, the next visit repeats both, and the `key` keeps that from greeting twice.
   await send(user, { ...WELCOME, key: `welcome-${user}` });
-  await punctual("PUT", `/contacts/${user}`, {});
+  await punctual.contacts.put(user, {});
 }
 
 /**
@@ -36,5 +36,5 @@ export async function sendTip(user) {
  * @returns {Promise<unknown>}
  */
 function send(contact, item) {
-  return punctual("POST", "/notifications", { channel: "inbox", contact, delay: "0s", ...item });
+  return punctual.notifications.create({ channel: "inbox", contact, delay: "0s", ...item });
 }

@@ -5,14 +5,27 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname } from "node:path";
 import { json } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
 import { enrol, sendTip } from "./inbox.mjs";
 import { API, punctual } from "./punctual.mjs";
 
 /** @import { IncomingMessage, ServerResponse } from "node:http" */
+/** @import { Scope } from "@punctual/client" */
 /** @typedef {{channel: string, to: unknown}} Recipient */
 
 const { PORT = "3000", VAPID_PUBLIC_KEY } = process.env;
 const LARGEST_BODY = 8192;
+
+// A browser cannot import a package by its name, so the page's modules and the client are served as one script.
+const { outputFiles } = await build({
+  entryPoints: [fileURLToPath(new URL("../page/app.js", import.meta.url))],
+  bundle: true,
+  format: "esm",
+  sourcemap: "inline",
+  write: false,
+});
+const SCRIPT = outputFiles[0].text;
 
 const FILES = new Map([
   ["/", "page/index.html"],
@@ -20,13 +33,6 @@ const FILES = new Map([
   ["/style.css", "page/style.css"],
   ["/bell.css", "page/bell.css"],
   ["/app.js", "page/app.js"],
-  ["/bell.js", "page/bell.js"],
-  ["/dom.js", "page/dom.js"],
-  ["/events.js", "page/events.js"],
-  ["/local-time.js", "page/local-time.js"],
-  ["/preferences.js", "page/preferences.js"],
-  ["/punctual.js", "page/punctual.js"],
-  ["/push.js", "page/push.js"],
   ["/service-worker.js", "worker/service-worker.js"],
 ]);
 
@@ -58,8 +64,9 @@ function userOf(request, response) {
  */
 async function issueToken(owner, recipient) {
   await enrol(owner);
+  /** @type {Scope[]} */
   const scope = ["schedule", "inbox", "preferences"];
-  const { token } = await punctual("POST", "/tokens", { owner, scope, ttl: "1h", ...recipient });
+  const { token } = await punctual.tokens.create({ owner, scope, ttl: "1h", ...recipient });
   return { api: API, token, contact: owner, vapidPublicKey: VAPID_PUBLIC_KEY ?? null };
 }
 
@@ -70,10 +77,9 @@ async function issueToken(owner, recipient) {
  * @returns {Promise<object>}
  */
 async function readdress(owner, recipient) {
-  /** @type {{items: {id: string, shared: boolean}[]}} */
-  const { items } = await punctual("GET", `/notifications?owner=${owner}&status=PENDING&limit=1000`);
-  const ofThePage = items.filter(({ shared }) => shared);
-  await Promise.all(ofThePage.map(({ id }) => punctual("PATCH", `/notifications/${id}`, recipient)));
+  const waiting = await punctual.notifications.list({ status: "PENDING" }, { owner }).toArray();
+  const ofThePage = waiting.filter(({ shared }) => shared);
+  await Promise.all(ofThePage.map(({ id }) => punctual.notifications.update(id, recipient)));
   return {};
 }
 
@@ -117,7 +123,7 @@ async function route(request, response) {
     response.writeHead(status, { "content-type": "application/json", "cache-control": "no-store" });
     response.end(JSON.stringify(body));
   } else if (request.method === "GET" && file) {
-    const content = await readFile(new URL(`../${file}`, import.meta.url));
+    const content = path === "/app.js" ? SCRIPT : await readFile(new URL(`../${file}`, import.meta.url));
     response.writeHead(200, {
       "content-type": `${MEDIA_TYPES.get(extname(file))}; charset=utf-8`,
       "content-security-policy": `default-src 'self'; connect-src 'self' ${API}`,

@@ -7,7 +7,7 @@ import * as preferences from "./preferences.js";
 import * as punctual from "./punctual.js";
 import * as push from "./push.js";
 
-/** @import { Reminder } from "./punctual.js" */
+/** @import { Notification } from "@punctual/client" */
 
 const MINUTE = 60_000;
 const REFRESH_EVERY = 2000;
@@ -51,14 +51,15 @@ function refresh() {
 }
 
 /**
- * @param {Reminder} reminder
+ * @param {Notification} reminder
  * @returns {DocumentFragment}
  */
 function row(reminder) {
   const item = document.importNode(find("#row", HTMLTemplateElement).content, true);
   const due = new Date(reminder.triggerTime);
   const { month, day, rest } = forPeople(due);
-  const { content, status, lastError } = reminder;
+  const { status, lastError } = reminder;
+  const content = reminder.content ?? "";
   const texts = { month, day, when: rest, content, status: status.toLowerCase(), cause: lastError?.message ?? "" };
   for (const [name, text] of Object.entries(texts)) find(`.${name}`, HTMLElement, item).textContent = text;
   find("li", HTMLElement, item).dataset.status = status;

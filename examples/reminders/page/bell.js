@@ -1,12 +1,12 @@
 // The bell: its count, and the inbox behind it.
 
-import { find, reporting } from "./dom.js";
+import { find, report, reporting } from "./dom.js";
 import { forPeople } from "./local-time.js";
 import * as punctual from "./punctual.js";
 
-/** @import { Item } from "./punctual.js" */
+/** @import { InboxItem } from "@punctual/client" */
 
-const RECONNECT_AFTER = 1000;
+const LISTEN_AGAIN_AFTER = 1000;
 
 const bell = find("#bell", HTMLButtonElement);
 const list = find("#items", HTMLElement);
@@ -34,34 +34,47 @@ export async function start() {
     });
   bell.disabled = false;
 
-  // A stream ends with its token, after some minutes, and when punctual stops.
+  // The client mends a broken stream. This loop is for a tab that was hidden, and for a first read that failed.
   for (;;) {
     if (!document.hidden) await reporting(offline, listen);
-    // The pause varies, so that not all pages come back at once after a restart.
-    await new Promise((resolve) => setTimeout(resolve, RECONNECT_AFTER * (1 + Math.random())));
+    await new Promise((resolve) => setTimeout(resolve, LISTEN_AGAIN_AFTER));
   }
 }
 
 /**
- * Reads the inbox, and then follows one stream from exactly there to its end.
+ * Reads the inbox, and then follows it from exactly there until the tab is hidden.
  * @returns {Promise<void>}
  */
 async function listen() {
   // Over HTTP/1.1 a browser has six connections to a host for all its tabs, so a hidden tab gives up its stream.
-  const connection = new AbortController();
-  document.addEventListener("visibilitychange", () => connection.abort(), { signal: connection.signal });
+  const shown = new AbortController();
+  document.addEventListener("visibilitychange", () => shown.abort(), { signal: shown.signal });
   try {
-    const stream = await punctual.newItems(await refresh(), connection.signal);
-    offline.textContent = "";
-    for await (const items of stream) {
-      news.textContent = `New in your inbox: ${items.map(nameOf).join(", ")}`;
-      await refresh();
+    const stream = punctual.newItems({
+      lastEventId: await refresh(),
+      signal: shown.signal,
+      // The stream does not tell of what other tabs have read, so each new connection catches up on that.
+      onOpen: () => reporting(offline, refresh),
+      onError: (error) => report(offline, error),
+    });
+    /** @type {InboxItem[]} */
+    const arrived = [];
+    for await (const { item } of stream) {
+      // Items that come together are announced together, with one read of the inbox.
+      if (arrived.push(item) === 1) setTimeout(() => announce(arrived.splice(0)));
     }
-  } catch (error) {
-    if (!connection.signal.aborted) throw error;
   } finally {
-    connection.abort();
+    shown.abort();
   }
+}
+
+/**
+ * @param {InboxItem[]} items
+ * @returns {Promise<void>}
+ */
+function announce(items) {
+  news.textContent = `New in your inbox: ${items.map(nameOf).join(", ")}`;
+  return reporting(offline, refresh);
 }
 
 /**
@@ -82,7 +95,7 @@ async function refresh() {
 
 /**
  * Rows that stay are left in place, so that a new item does not take away the keyboard's focus.
- * @param {Item[]} items
+ * @param {InboxItem[]} items
  * @returns {void}
  */
 function draw(items) {
@@ -94,7 +107,7 @@ function draw(items) {
 }
 
 /**
- * @param {Item} item
+ * @param {InboxItem} item
  * @returns {HTMLElement}
  */
 function row(item) {
@@ -106,8 +119,8 @@ function row(item) {
   find("time", HTMLTimeElement, element).dateTime = item.sentTime;
 
   const snooze = async () => {
-    const { nextAttemptTime } = await punctual.snooze(item.id, "1h");
-    find(".snoozed", HTMLElement, element).textContent = `Snoozed until ${forPeople(new Date(nextAttemptTime)).rest}`;
+    const until = await punctual.snooze(item.id, "1h");
+    find(".snoozed", HTMLElement, element).textContent = `Snoozed until ${forPeople(until).rest}`;
   };
   for (const [name, work] of Object.entries({ read: () => punctual.markRead(item.id), snooze })) {
     const button = find(`.${name}`, HTMLButtonElement, element);
@@ -124,7 +137,7 @@ function row(item) {
 }
 
 /**
- * @param {Item} item
+ * @param {InboxItem} item
  * @returns {string}
  */
 function nameOf({ title, content }) {

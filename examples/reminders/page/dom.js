@@ -24,6 +24,15 @@ export async function reporting(notice, work) {
     await work();
     notice.textContent = "";
   } catch (error) {
-    notice.textContent = error instanceof Error ? error.message : String(error);
+    report(notice, error);
   }
+}
+
+/**
+ * @param {HTMLElement} notice
+ * @param {unknown} error
+ * @returns {void}
+ */
+export function report(notice, error) {
+  notice.textContent = error instanceof Error ? error.message : String(error);
 }

@@ -1,35 +1,14 @@
 // Everything that the page asks of punctual. It calls the API directly, with a token from its own backend.
 
-import { readEvents } from "./events.js";
+import { Punctual } from "@punctual/client";
 
-/**
- * @typedef {object} Reminder
- * @property {string} id
- * @property {string} content
- * @property {string} channel
- * @property {string} triggerTime An instant, in UTC.
- * @property {"PENDING" | "SENDING" | "SENT" | "FAILED" | "CANCELLED" | "EXPIRED"} status
- * @property {{message: string} | null} lastError
- */
-
-/**
- * @typedef {object} Item
- * @property {string} id
- * @property {string | null} title
- * @property {string} content
- * @property {string} sentTime
- * @property {string | null} ackTime It is null while the item is unread.
- */
-
-/** @typedef {{items: Item[], unread: number, next: string | null, lastEventId: string}} Inbox */
-/** @typedef {{muted: string[], window: {from: string, to: string} | null, timeZone: string | null}} Preferences */
+/** @import { Contact, ContactFields, InboxEvent, InboxPage, Notification, StreamOptions } from "@punctual/client" */
 /** @typedef {{api: string, token: string, contact: string, vapidPublicKey: string | null}} Session */
-/** @typedef {{body?: object, headers?: Record<string, string>, signal?: AbortSignal}} Options */
 
-/** The zone in which a `datetime-local` input is meant. The server's own zone plays no part. */
+/** The zone in which a `datetime-local` input is meant. The client sends it along, so the server's plays no part. */
 export const timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-/** @type {Session | undefined} */
+/** @type {(Session & {client: Punctual}) | undefined} */
 let session;
 /** @type {PushSubscription | null} */
 let subscription = null;
@@ -37,42 +16,50 @@ let subscription = null;
 /**
  * Gets a token that sends to a push subscription, or without one to punctual's log.
  * @param {PushSubscription | null} to
- * @returns {Promise<Session>}
+ * @returns {Promise<Session & {client: Punctual}>}
  */
 export async function signIn(to) {
   subscription = to;
   /** @type {Session} */
-  const granted = await read(await send("POST", "/session", { body: { subscription } }));
-  session = granted;
-  return granted;
+  const granted = await askBackend("/session");
+  // The client calls `token` for its first request, and again whenever a token has run out.
+  const unused = [granted.token];
+  const token = async () => unused.pop() ?? (await askBackend("/session")).token;
+  session = { ...granted, client: new Punctual({ url: granted.api, token }) };
+  return session;
 }
 
 /**
  * @param {string} content
  * @param {string} localTime Such as `2027-03-01T09:00`, as the input gives it.
- * @returns {Promise<Reminder>}
+ * @returns {Promise<Notification>}
  */
-export function schedule(content, localTime) {
-  return call("POST", "/notifications", { content, triggerTime: localTime, timeZone });
+export async function schedule(content, localTime) {
+  const { client } = await signedIn();
+  return client.notifications.create({ content, triggerTime: localTime });
 }
 
-/** @returns {Promise<Reminder[]>} */
+/** @returns {Promise<Notification[]>} */
 export async function upcoming() {
-  return (await call("GET", "/notifications?status=PENDING,SENDING")).items;
+  const { client } = await signedIn();
+  return client.notifications.list({ status: ["PENDING", "SENDING"] }).toArray();
 }
 
-/** @returns {Promise<Reminder[]>} */
+/** @returns {Promise<Notification[]>} */
 export async function finished() {
-  return (await call("GET", "/notifications?status=SENT,FAILED,CANCELLED,EXPIRED&order=desc&limit=5")).items;
+  const { client } = await signedIn();
+  const list = client.notifications.list({ status: ["SENT", "FAILED", "CANCELLED", "EXPIRED"], order: "desc", limit: 5 });
+  return (await list.firstPage()).items;
 }
 
 /**
  * @param {string} id
  * @param {string} localTime
- * @returns {Promise<Reminder>}
+ * @returns {Promise<Notification>}
  */
-export function move(id, localTime) {
-  return call("PATCH", `/notifications/${id}`, { triggerTime: localTime, timeZone });
+export async function move(id, localTime) {
+  const { client } = await signedIn();
+  return client.notifications.update(id, { triggerTime: localTime });
 }
 
 /**
@@ -80,27 +67,28 @@ export function move(id, localTime) {
  * @returns {Promise<void>}
  */
 export async function readdress() {
-  await read(await send("POST", "/readdress", { body: { subscription } }));
+  await askBackend("/readdress");
 }
 
 /**
  * Succeeds only if it was never sent and never will be.
  * @param {string} id
- * @returns {Promise<Reminder>}
+ * @returns {Promise<Notification>}
  */
-export function cancel(id) {
-  return call("DELETE", `/notifications/${id}`);
+export async function cancel(id) {
+  const { client } = await signedIn();
+  return client.notifications.cancel(id);
 }
 
 /**
  * @param {number} pages How many pages to read, from the newest item on.
- * @returns {Promise<Inbox>}
+ * @returns {Promise<InboxPage>}
  */
 export async function inbox(pages) {
-  /** @type {Inbox} */
-  const all = await call("GET", "/inbox?limit=10");
+  const { client } = await signedIn();
+  const all = await client.inbox.list({ limit: 10 }).firstPage();
   for (let page = 1; page < pages && all.next; page++) {
-    const { items, next } = await call("GET", `/inbox?limit=10&cursor=${encodeURIComponent(all.next)}`);
+    const { items, next } = await client.inbox.list({ limit: 10, cursor: all.next }).firstPage();
     all.items.push(...items);
     all.next = next;
   }
@@ -108,34 +96,35 @@ export async function inbox(pages) {
 }
 
 /**
- * Opens a stream of the items that have come since `lastEventId`, and of those that are still to come.
- * @param {string} lastEventId
- * @param {AbortSignal} signal
- * @returns {Promise<AsyncGenerator<Item[]>>}
+ * Gives the items that have come since `lastEventId`, and those that are still to come.
+ * @param {StreamOptions} options
+ * @returns {AsyncGenerator<InboxEvent>}
  */
-export async function newItems(lastEventId, signal) {
-  const answer = await sendWithToken("GET", "/inbox/stream", { headers: { "last-event-id": lastEventId }, signal });
-  return answer.ok ? readEvents(answer) : read(answer);
+export async function* newItems(options) {
+  const { client } = await signedIn();
+  yield* client.inbox.stream(options);
 }
 
 /**
  * @param {string} id
- * @returns {Promise<unknown>}
+ * @returns {Promise<Notification>}
  */
-export function markRead(id) {
-  return call("POST", `/notifications/${id}/ack`);
+export async function markRead(id) {
+  const { client } = await signedIn();
+  return client.notifications.ack(id);
 }
 
 /**
  * Has a copy of an item come later. That alone would leave the item unread, so this also marks it as read.
  * @param {string} id
  * @param {string} delay Such as `1h`.
- * @returns {Promise<{nextAttemptTime: string}>} The copy. Unlike `triggerTime`, this time allows for the user's window.
+ * @returns {Promise<Date>} When the copy comes. Unlike `triggerTime`, `nextAttemptTime` allows for the user's window.
  */
 export async function snooze(id, delay) {
-  const copy = await call("POST", `/notifications/${id}/snooze`, { delay });
+  const { client } = await signedIn();
+  const copy = await client.notifications.snooze(id, delay);
   await markRead(id);
-  return copy;
+  return new Date(copy.nextAttemptTime ?? copy.triggerTime);
 }
 
 /**
@@ -143,74 +132,41 @@ export async function snooze(id, delay) {
  * @returns {Promise<void>}
  */
 export async function askForTip() {
-  await read(await send("POST", "/tip", { body: { subscription } }));
+  await askBackend("/tip");
 }
 
-/** @returns {Promise<Preferences>} */
+/** @returns {Promise<Contact>} */
 export async function preferences() {
-  return call("GET", await contactPath());
+  const { client, contact } = await signedIn();
+  return client.contacts.get(contact);
 }
 
 /**
- * @param {Preferences} wanted
- * @returns {Promise<Preferences>}
+ * @param {ContactFields} wanted
+ * @returns {Promise<Contact>}
  */
 export async function setPreferences(wanted) {
-  return call("PATCH", await contactPath(), wanted);
-}
-
-/** @returns {Promise<string>} */
-async function contactPath() {
-  const { contact } = session ?? (await signIn(subscription));
-  return `/contacts/${encodeURIComponent(contact)}`;
+  const { client, contact } = await signedIn();
+  return client.contacts.update(contact, wanted);
 }
 
 /**
- * @param {string} method
+ * Signing in may have failed when the page was loaded, so each call can make up for that.
+ * @returns {Promise<Session & {client: Punctual}>}
+ */
+async function signedIn() {
+  return session ?? signIn(subscription);
+}
+
+/**
  * @param {string} path
- * @param {object} [body]
  * @returns {Promise<any>}
  */
-async function call(method, path, body) {
-  return read(await sendWithToken(method, path, { body }));
-}
-
-/**
- * @param {string} method
- * @param {string} path
- * @param {Options} options
- * @returns {Promise<Response>}
- */
-async function sendWithToken(method, path, options) {
-  /** @param {Session} session */
-  const attempt = ({ api, token }) => send(method, `${api}/api${path}`, options, token);
-  const answer = await attempt(session ?? (await signIn(subscription)));
-  // A 401 means that the token has run out and nothing was done, so the request is safe to repeat.
-  return answer.status === 401 ? attempt(await signIn(subscription)) : answer;
-}
-
-/**
- * @param {string} method
- * @param {string} url
- * @param {Options} options
- * @param {string} [token]
- * @returns {Promise<Response>}
- */
-function send(method, url, { body, headers: more, signal }, token) {
-  const headers = { "content-type": "application/json", ...more, ...(token && { authorization: `Bearer ${token}` }) };
-  return fetch(url, { method, headers, body: JSON.stringify(body), signal }).catch(() => {
-    // A browser does not tell a page which of the two it was.
-    const { origin } = new URL(url, location.href);
-    const hint = token ? `, or its PUNCTUAL_CORS_ORIGINS lacks ${location.origin}` : "";
-    throw new Error(`${origin} does not answer${hint}`);
+async function askBackend(path) {
+  const headers = { "content-type": "application/json" };
+  const answer = await fetch(path, { method: "POST", headers, body: JSON.stringify({ subscription }) }).catch(() => {
+    throw new Error(`${location.origin} does not answer`);
   });
-}
-
-/**
- * @param {Response} answer
- * @returns {Promise<any>}
- */
-async function read(answer) {
   const body = await answer.json();
   if (!answer.ok) throw new Error(body.detail);
   return body;

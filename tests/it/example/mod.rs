@@ -1,6 +1,7 @@
 //! The example frontend, in a browser whose zone is not the server's.
 
 mod bell;
+pub mod npm;
 mod site;
 
 use punctual_channels::generate_vapid_keys;

@@ -25,6 +25,7 @@ pub struct Site {
 
 impl Site {
     pub async fn open(adjust: impl FnOnce(Launch) -> Launch, vapid_public_key: Option<&str>) -> Self {
+        super::npm::install();
         let port = Port::reserve().unwrap();
         let origin = format!("http://{}", port.address());
         let launch = Stack::sqlite().await.punctual(env!("CARGO_BIN_EXE_punctual")).env("TZ", SERVER_ZONE);
