@@ -4,6 +4,7 @@ import { Events } from "./resources/events.js";
 import { Groups } from "./resources/groups.js";
 import { Inbox } from "./resources/inbox.js";
 import { Notifications } from "./resources/notifications.js";
+import { Sandbox } from "./resources/sandbox.js";
 import { Schedules } from "./resources/schedules.js";
 import { Templates } from "./resources/templates.js";
 import { Tokens } from "./resources/tokens.js";
@@ -23,6 +24,7 @@ export class Punctual {
   readonly groups: Groups;
   readonly inbox: Inbox;
   readonly notifications: Notifications;
+  readonly sandbox: Sandbox;
   readonly schedules: Schedules;
   readonly templates: Templates;
   readonly tokens: Tokens;
@@ -37,6 +39,7 @@ export class Punctual {
     this.groups = new Groups(api);
     this.inbox = new Inbox(api, transport);
     this.notifications = new Notifications(api, zone);
+    this.sandbox = new Sandbox(api, zone);
     this.schedules = new Schedules(api, zone);
     this.templates = new Templates(api, zone);
     this.tokens = new Tokens(api);

@@ -7,7 +7,8 @@ export class Credential {
   #current: Promise<string | undefined> | undefined;
 
   constructor(source: TokenSource | undefined) {
-    this.#source = source;
+    // An empty variable, like a missing one, means a server that needs no key.
+    this.#source = typeof source === "function" ? source : source ? checked(source) : undefined;
   }
 
   get isRenewable(): boolean {
@@ -30,13 +31,14 @@ export class Credential {
   }
 
   async #read(): Promise<string | undefined> {
-    const source = this.#source;
-    if (source === undefined || source === "") return undefined;
-    const token: unknown = typeof source === "function" ? await source() : source;
-    // The error of `fetch` for a bad header would quote the secret, and would pass for a network error.
-    if (typeof token !== "string" || !/^[ -~]+$/.test(token.trim())) {
-      throw new TypeError("`token` must be, or return, a key or a token as one line of ASCII text");
-    }
-    return token.trim();
+    return typeof this.#source === "function" ? checked(await this.#source()) : this.#source;
   }
+}
+
+/** The error of `fetch` for a bad header would quote the secret, and would pass for a network error. */
+function checked(token: unknown): string {
+  if (typeof token !== "string" || !/^[ -~]+$/.test(token.trim())) {
+    throw new TypeError("`token` must be, or return, a key or a token as one line of ASCII text");
+  }
+  return token.trim();
 }

@@ -35,11 +35,15 @@ export type NotificationFields = Input<Schemas["NotificationFields"]>;
 export type PreviewFields = Input<Schemas["PreviewFields"]>;
 export type Schedule = Schemas["Schedule"];
 export type ScheduleFields = Input<Schemas["ScheduleFields"]>;
+export type SentMessage = Schemas["SentMessage"];
 export type Status = Schemas["Status"];
 export type Template = Schemas["Template"];
 export type TemplateFields = Schemas["TemplateFields"];
 export type TemplatePreviewFields = Input<Schemas["TemplatePreviewFields"]>;
 export type TokenFields = Omit<Schemas["NewToken"], "scope"> & { scope?: Scope | Scope[] };
+
+/** How far to move a sandbox's clock: by a duration such as `7d`, or to a time. */
+export type Advance = ({ by: string; to?: never } | { to: Time; by?: never }) & { timeZone?: string };
 
 export interface Batch {
   notifications: NotificationFields[];

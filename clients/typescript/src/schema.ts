@@ -765,6 +765,50 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sandbox/advance": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Move the sandbox's clock through each due time in order, and answer when all of that is done.
+         * @description For an app's key or the admin key.
+         */
+        post: operations["post_sandbox_advance"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandbox/sent": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * What the sandbox has sent for the app, as rendered.
+         * @description For an app's key or the admin key.
+         */
+        get: operations["get_sandbox_sent"];
+        put?: never;
+        post?: never;
+        /**
+         * Empty that list.
+         * @description For an app's key or the admin key.
+         */
+        delete: operations["delete_sandbox_sent"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/schedules": {
         parameters: {
             query?: never;
@@ -1060,6 +1104,21 @@ export interface components {
             /** Format: int64 */
             sent: number;
             startTime: components["schemas"]["Moment"];
+        };
+        AdvanceRequest: {
+            /**
+             * @description How far to move the clock, in any form of `delay`. With `0s`, it only waits for what is due.
+             * @default null
+             * @example 7d
+             */
+            by?: string | null;
+            /**
+             * @description The zone of a local time in `to`, and of the days in `by`. The default is the server's.
+             * @default null
+             */
+            timeZone?: string | null;
+            /** @description Where to move the clock, in any form of `triggerTime`. */
+            to?: unknown;
         };
         Affected: components["schemas"]["Forecast"] & {
             /** @description After a cancel, these were never sent and never will be. */
@@ -2070,6 +2129,8 @@ export interface components {
         /** @description Exactly one of `downSince` and `pausedUntil` is set. */
         Pause: {
             app: string;
+            /** @description The code of the last failed attempt of the first of them, if it has had one. */
+            cause?: string | null;
             channel: string;
             /** @description The notifications that it holds back. */
             count: number;
@@ -2185,6 +2246,9 @@ export interface components {
             count: number;
             /** @description How many backlogs are left out. */
             moreBacklogs: number;
+        };
+        SandboxTime: {
+            now: components["schemas"]["Moment"];
         };
         /** @description It can be changed and sent back as it is. */
         Schedule: {
@@ -2403,6 +2467,36 @@ export interface components {
         };
         /** @enum {string} */
         ScheduleStatus: "ACTIVE" | "PAUSED" | "ENDED" | "DELETED" | "UNREADABLE";
+        SentList: {
+            /** @description Oldest first. */
+            items: components["schemas"]["SentMessage"][];
+        };
+        /** @description A send as its channel got it: rendered, and with its contact's address. */
+        SentMessage: {
+            /** Format: int32 */
+            attempt: number;
+            channel: string;
+            contact?: string | null;
+            content: string;
+            data?: Record<string, unknown> | null;
+            /** @description True for a webhook that was really made. */
+            delivered: boolean;
+            group?: string | null;
+            html?: string | null;
+            /** @description The notification's. One that goes to several addresses is listed once for each. */
+            id: components["schemas"]["NotificationId"];
+            /** @description Those of a digest. */
+            items: Record<string, unknown>[];
+            key?: string | null;
+            options?: Record<string, unknown> | null;
+            /** Format: uuid */
+            scheduleId?: string | null;
+            sentTime: components["schemas"]["Moment"];
+            title?: string | null;
+            to?: string | null;
+            triggerTime: components["schemas"]["Moment"];
+            unsubscribeUrl?: string | null;
+        };
         ServiceStatus: {
             broker: components["schemas"]["BrokerStatus"];
             consumers: components["schemas"]["ConsumerStatus"][];
@@ -4326,6 +4420,91 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Notification"];
                 };
+            };
+        };
+    };
+    post_sandbox_advance: {
+        parameters: {
+            query?: {
+                /** @description For the admin: the app to act in, in place of `default`. */
+                app?: string;
+                /** @description The owner of browser tokens to act for. */
+                owner?: string;
+            };
+            header?: {
+                /** @description Makes the request safe to repeat. */
+                "Idempotency-Key"?: string;
+                /** @description For whom an app's backend acts. It goes into `changedBy` and `cancelledBy`. */
+                Actor?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AdvanceRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxTime"];
+                };
+            };
+        };
+    };
+    get_sandbox_sent: {
+        parameters: {
+            query?: {
+                /** @description For the admin: the app to act in, in place of `default`. */
+                app?: string;
+                /** @description The owner of browser tokens to act for. */
+                owner?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SentList"];
+                };
+            };
+        };
+    };
+    delete_sandbox_sent: {
+        parameters: {
+            query?: {
+                /** @description For the admin: the app to act in, in place of `default`. */
+                app?: string;
+                /** @description The owner of browser tokens to act for. */
+                owner?: string;
+            };
+            header?: {
+                /** @description For whom an app's backend acts. It goes into `changedBy` and `cancelledBy`. */
+                Actor?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };

@@ -48,5 +48,6 @@ test("a mistake in the arguments is refused by name, before any request", async 
   for (const key of ["", ".", ".."]) await assert.rejects(notifications.cancel({ key }), /the key in .* cannot be/);
   await assert.rejects(notifications.get(undefined as never), /the id in .* cannot be undefined/);
   await assert.rejects(notifications.update("x", { triggerTime: new Date("soon") }), /triggerTime is an invalid Date/);
-  await assert.rejects(new Punctual({ url, fetch, token: "pk_a\nb" }).notifications.get("x"), /`token` must be/);
+  await assert.rejects(new Punctual({ url, fetch, token: () => "" }).notifications.get("x"), /`token` must be/);
+  assert.throws(() => new Punctual({ url, token: "pk_a\nb" }), /`token` must be/);
 });

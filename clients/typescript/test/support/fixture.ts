@@ -6,8 +6,8 @@ import { Punctual, type PunctualOptions } from "@punctual/client";
 import { ADMIN_KEY, startServer } from "./server.js";
 
 /** Starts one server for a file's tests. Each test makes an app there, so none sees another's notifications. */
-export async function fixture(flags?: string[], settings?: Record<string, string>) {
-  const { url, stop } = await startServer(flags, settings);
+export async function fixture(flags?: string[]) {
+  const { url, stop } = await startServer(flags);
   after(stop);
   const admin = new Punctual({ url, token: ADMIN_KEY });
   async function newApp(options: Partial<PunctualOptions> = {}) {

@@ -9,7 +9,7 @@ const HEADER = "// Generated from punctual's OpenAPI document by `npm run genera
 
 /** A sandbox is asked, since its document has every route of a server, and its own as well. */
 export async function generateSchema(): Promise<string> {
-  const server = await startServer([]);
+  const server = await startServer(["--sandbox"]);
   try {
     const document = await (await fetch(`${server.url}/openapi.json`)).json();
     dropErrorResponses(document);

@@ -14,13 +14,13 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-/** `settings` are variables without their `PUNCTUAL_`. Those of the person who runs the tests are left out. */
-export async function startServer(flags: string[] = [], settings: Record<string, string> = {}): Promise<Server> {
+/** It inherits no variable, so the settings of the person who runs the tests play no part. */
+export async function startServer(flags: string[] = []): Promise<Server> {
   const { PUNCTUAL_BIN, INIT_CWD = "." } = process.env;
   if (!PUNCTUAL_BIN) throw new Error("set PUNCTUAL_BIN to the punctual binary, such as target/debug/punctual");
   const folder = await mkdtemp(join(tmpdir(), "punctual-client-"));
   await writeFile(join(folder, "punctual.toml"), '[channels.inbox]\nkind = "inbox"\n');
-  const all = { ADMIN_KEY, TIME_ZONE: "America/New_York", WEBHOOK_ALLOW: "127.0.0.1", ...settings };
+  const all = { ADMIN_KEY, TIME_ZONE: "America/New_York", WEBHOOK_ALLOW: "127.0.0.1" };
   const env = Object.fromEntries(Object.entries(all).map(([name, value]) => [`PUNCTUAL_${name}`, value]));
   // npm runs a script in its package's folder, and a relative path is meant from where npm was called.
   const binary = resolve(INIT_CWD, PUNCTUAL_BIN);
