@@ -71,8 +71,7 @@ pub async fn run(role: Role, mut settings: Settings, sandbox: Option<&Sandbox>) 
     let address = listener.local_addr()?;
     let service = Service::new(store.clone(), timer.clone(), channels.clone(), metrics.clone(), settings.for_service());
     let preparing = shutdown.run_until_cancelled(async {
-        prepare(&store, &settings).await?;
-        service.load_channels().await?;
+        prepare(&service, &settings).await?;
         if let Err(error) = service.finish_shifts().await {
             warn!(%error, "a shift that was cut short is not finished yet");
         }
@@ -169,7 +168,8 @@ async fn answer_probes_during<T>(start: impl Future<Output = T>, listener: TcpLi
 }
 
 /// Waits for the database if it is away, since it may be starting too.
-async fn prepare(store: &Store, settings: &Settings) -> Result<(), StoreError> {
+async fn prepare(service: &Service, settings: &Settings) -> Result<(), StoreError> {
+    let store = &service.store;
     let once = async || {
         for name in store.migrate(&|progress| info!("{progress}")).await? {
             tracing::debug!(name, "applied a migration");
@@ -178,10 +178,11 @@ async fn prepare(store: &Store, settings: &Settings) -> Result<(), StoreError> {
             Some(secret) => {
                 let transaction = store.begin().await?;
                 transaction.set_webhook_secret(DEFAULT_APP, secret).await?;
-                transaction.commit().await
+                transaction.commit().await?;
             }
-            None => store.app(DEFAULT_APP).await.map(drop),
+            None => drop(store.app(DEFAULT_APP).await?),
         }
+        service.load_channels().await
     };
     loop {
         match once().await {

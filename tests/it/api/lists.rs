@@ -19,7 +19,7 @@ async fn every_pair_of_filters_gives_exactly_the_rows_that_match(stack: Stack) {
     let mut ids = Vec::new();
     for scope in ["", "?owner=ann", "?app=shop"] {
         let items = (0..24).map(|n| {
-            let to = [None, Some(200), Some(410), Some(404)][n % 4].map(|status| receiver.url(&format!("/{status}")));
+            let to = [None, Some(200), Some(410), Some(400)][n % 4].map(|status| receiver.url(&format!("/{status}")));
             let time = ["2020-01-01T00:00Z", "2021-01-01T00:00Z", "2037-01-01T00:00Z"][n % 3];
             let (channel, group) = (to.is_none().then_some("log"), if n < 12 { "a" } else { "b" });
             request(

@@ -15,6 +15,7 @@ const WEEKDAY: usize = 5;
 /// The lowest and highest second, minute, hour, day and month.
 const BOUNDS: [(u16, u16); 5] = [(0, 59), (0, 59), (0, 23), (1, 31), (1, 12)];
 const MONTHS: [&str; 12] = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
+const WEEKDAYS: [&str; 7] = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"];
 
 /// Unix and Spring number Monday 1, and Quartz numbers Sunday 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -76,6 +77,11 @@ pub(super) fn read(expression: &str, dialect: Option<Dialect>) -> Result<Vec<Pat
         }
     };
     if dialect == Dialect::Unix {
+        if let [_, _, _, _, weekdays] = fields.as_mut_slice() {
+            // croner itself reads a range that ends on Sunday.
+            let unwrap = |item: &str| unwrap_range(item, (0, 6)).filter(|_| !item.contains("-SUN"));
+            *weekdays = rewrite(weekdays, |item| Some(unwrap(item).unwrap_or_else(|| item.into())));
+        }
         return Ok(vec![pattern(&fields, None)?]);
     }
 
@@ -156,9 +162,14 @@ fn weekday(item: &str, dialect: Dialect) -> String {
 
 /// Lists the values of a range that runs over its field's end, such as the hours `22-2`.
 fn unwrap_range(item: &str, (low, high): (u16, u16)) -> Option<String> {
+    let names: &[&str] = match high {
+        6 => &WEEKDAYS,
+        12 => &MONTHS,
+        _ => &[],
+    };
     let value = |text: &str| {
-        let month = || (1..).zip(MONTHS).find(|(_, name)| high == 12 && *name == text).map(|(number, _)| number);
-        text.parse().ok().or_else(month).filter(|value| (low..=high).contains(value))
+        let by_name = || (low..).zip(names).find(|(_, name)| **name == text).map(|(number, _)| number);
+        text.parse().ok().or_else(by_name).filter(|value| (low..=high).contains(value))
     };
     let (range, step) = item.split_once('/').unwrap_or((item, "1"));
     let (first, last) = range.split_once('-')?;
