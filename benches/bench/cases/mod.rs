@@ -12,6 +12,7 @@ mod lists;
 mod neighbours;
 mod outbox;
 mod pool;
+mod sandbox;
 mod schedules;
 mod steady;
 mod steering;
@@ -68,6 +69,8 @@ pub enum Case {
     Outbox,
     /// Pausing, correcting, pacing and counting a campaign of 1,000,000 with a text of 2 KB
     Steering,
+    /// A week of schedules, windows, retries, chains and digests in a sandbox, which ignores the stack
+    Sandbox,
 }
 
 impl Case {
@@ -94,6 +97,7 @@ impl Case {
             Self::Contacts => contacts::run(rig).await,
             Self::Inbox => inbox::run(rig).await,
             Self::Outbox => outbox::run(rig).await,
+            Self::Sandbox => sandbox::run(rig).await,
             Self::Steering => steering::run(rig).await,
         }
     }
