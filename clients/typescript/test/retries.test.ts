@@ -144,9 +144,11 @@ describe("retries", { concurrency: true }, () => {
   });
 
   test("a try that gets no answer times out, and is repeated", async (t) => {
-    const { flaky, proxy } = await behindProxy(t, [neverAnswer, neverAnswer], { timeoutMs: 500, maxRetries: 1 });
-    await assert.rejects(flaky.notifications.create(LATER), { code: "timeout", message: /within 500 ms/ });
-    await eventually("both tries have come", () => proxy.requests.length === 2);
+    // Tries are counted at the client, since on a busy machine one can time out before it reaches the proxy.
+    const fetch = t.mock.fn(globalThis.fetch);
+    const { flaky } = await behindProxy(t, [neverAnswer, neverAnswer], { timeoutMs: 200, maxRetries: 1, fetch });
+    await assert.rejects(flaky.notifications.create(LATER), { code: "timeout", message: /within 200 ms/ });
+    assert.equal(fetch.mock.callCount(), 2);
   });
 
   test("an abort ends a try, and the wait for the next", async (t) => {
