@@ -56,7 +56,7 @@ final class TestDatabase implements AutoCloseable {
     private static String outboxSchema() throws IOException {
         String program = System.getenv().getOrDefault("PUNCTUAL_BIN", "punctual");
         ProcessBuilder command = new ProcessBuilder(program, "outbox", "schema", "postgres").redirectErrorStream(true);
-        command.environment().remove("PUNCTUAL_BIN");
+        command.environment().keySet().removeIf(variable -> variable.startsWith("PUNCTUAL_"));
         String schema = new String(command.start().getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         assertThat(schema).contains("CREATE TABLE punctual_outbox");
         return schema;

@@ -5,15 +5,18 @@ import static punctual.spring.TestApplication.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import punctual.spring.Notification.Status;
+import punctual.spring.test.PunctualSandbox;
 import punctual.spring.test.PunctualServer;
 
 class JobTest {
@@ -33,6 +36,18 @@ class JobTest {
             if (!ending.equals("ok")) {
                 throw new IOException(ending);
             }
+        }
+    }
+
+    static class Stubborn {
+
+        final AtomicInteger runs = new AtomicInteger();
+        final Semaphore gate = new Semaphore(0);
+
+        @PunctualScheduled(key = "stubborn", fixedRateString = "365d", maxAttempts = 2)
+        void run() {
+            runs.incrementAndGet();
+            gate.acquireUninterruptibly();
         }
     }
 
@@ -108,6 +123,20 @@ class JobTest {
     }
 
     @Test
+    void aRunThatPunctualTakesForDeadIsNotOverlappedOnItsOwnInstance() {
+        try (PunctualSandbox sandbox = PunctualSandbox.start();
+                TestApplication application = TestApplication.start(sandbox.url(), Stubborn.class)) {
+            Stubborn job = application.bean(Stubborn.class);
+            UUID id = application.fire("stubborn");
+            await().until(() -> job.runs.get() == 1);
+            sandbox.advance(Duration.ofHours(2));
+            job.gate.release(2);
+            assertThat(application.awaitStatus(id, Status.FAILED).lastError().message()).contains("has not ended");
+            assertThat(job.runs).hasValue(1);
+        }
+    }
+
+    @Test
     void aReportOutlastsAnOutage() throws IOException {
         try (FaultyProxy proxy = new FaultyProxy(server.url());
                 TestApplication application = TestApplication.start(proxy.url(), Gated.class, "key=cut-off")) {
@@ -133,6 +162,16 @@ class JobTest {
         job.endings.add("ok");
         await().until(closed::isDone);
         assertThat(client.find(id).orElseThrow().status()).isEqualTo(Status.SENT);
+    }
+
+    @Test
+    void anInstanceThatIsStoppingTakesNoNewRun() {
+        try (TestApplication application = TestApplication.start(server.url(), Gated.class, "key=too-late")) {
+            application.bean(JobRunner.class).stop();
+            assertThat(application.awaitStatus(application.fire("too-late"), Status.FAILED).lastError().code())
+                    .isEqualTo("http_503");
+            assertThat(application.bean(Gated.class).runs).hasValue(0);
+        }
     }
 
     @Test

@@ -40,6 +40,8 @@ class SandboxTest {
             assertThat(sandbox.sent()).isEmpty();
             assertThat(sandbox.advance(Duration.ofSeconds(1))).isEqualTo(due);
             assertThat(sandbox.sent()).extracting(Sent::content, Sent::sentTime).containsExactly(tuple("Renew", due));
+            sandbox.clearSent();
+            assertThat(sandbox.sent()).isEmpty();
 
             sandbox.advance(Duration.ofDays(3));
             assertThat(application.bean(Daily.class).attempts).containsExactly(1, 2, 1, 1);

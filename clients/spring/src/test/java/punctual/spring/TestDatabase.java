@@ -47,7 +47,7 @@ final class TestDatabase implements AutoCloseable {
     private byte[] outboxSchema() throws IOException {
         String program = System.getenv().getOrDefault("PUNCTUAL_BIN", "punctual");
         ProcessBuilder command = new ProcessBuilder(program, "outbox", "schema", isMySql ? "mysql" : "postgres");
-        command.environment().remove("PUNCTUAL_BIN");
+        command.environment().keySet().removeIf(variable -> variable.startsWith("PUNCTUAL_"));
         byte[] schema = command.redirectErrorStream(true).start().getInputStream().readAllBytes();
         assertThat(new String(schema, StandardCharsets.UTF_8)).contains("CREATE TABLE punctual_outbox");
         return schema;

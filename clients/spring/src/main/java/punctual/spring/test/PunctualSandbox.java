@@ -40,7 +40,17 @@ public final class PunctualSandbox implements AutoCloseable {
 
     /** A send, as it was rendered. */
     public record Sent(
-            UUID id, Instant sentTime, String channel, String to, String title, String content, JsonNode data) {}
+            UUID id,
+            String key,
+            Instant sentTime,
+            int attempt,
+            String channel,
+            String to,
+            String contact,
+            String title,
+            String content,
+            String html,
+            JsonNode data) {}
 
     private record SentList(List<Sent> items) {}
 
@@ -51,9 +61,12 @@ public final class PunctualSandbox implements AutoCloseable {
         return start("");
     }
 
-    /** Starts one with channels or an outbox. The settings are the text of its {@code punctual.toml}. */
+    /**
+     * Starts one with channels or an outbox. The settings are the text of its {@code punctual.toml}. It takes the
+     * rows of every source that they name, so name only a test's database.
+     */
     public static PunctualSandbox start(String settings) {
-        return new PunctualSandbox(PunctualServer.start(settings, List.of("--sandbox")));
+        return new PunctualSandbox(PunctualServer.start(settings, List.of("--sandbox", "--relay-outbox")));
     }
 
     /** Points the application under test at the sandbox, in place of whatever its own settings say. */
@@ -84,9 +97,14 @@ public final class PunctualSandbox implements AutoCloseable {
         return advance(Duration.ZERO);
     }
 
-    /** Returns all that has been sent since the start, in order. */
+    /** Returns the sends that have succeeded, oldest first. */
     public List<Sent> sent() {
         return call(request("sent"), SentList.class).items();
+    }
+
+    /** Empties the list of sends. Notifications and schedules stay. */
+    public void clearSent() {
+        call(request("sent").DELETE(), JsonNode.class);
     }
 
     private Instant advance(String field, Object value) {
@@ -104,8 +122,8 @@ public final class PunctualSandbox implements AutoCloseable {
     private <T> T call(HttpRequest.Builder request, Class<T> type) {
         try {
             HttpResponse<String> response = http.send(request.build(), BodyHandlers.ofString());
-            Assert.state(response.statusCode() == 200, () -> "The sandbox refused a request: " + response.body());
-            return JSON.readValue(response.body(), type);
+            Assert.state(response.statusCode() < 300, () -> "The sandbox refused a request: " + response.body());
+            return response.body().isEmpty() ? null : JSON.readValue(response.body(), type);
         } catch (IOException e) {
             throw new UncheckedIOException("The sandbox did not answer", e);
         } catch (InterruptedException e) {
