@@ -6,6 +6,7 @@ mod calendars;
 mod campaigns;
 mod channels;
 mod cli;
+mod clients;
 mod console;
 mod delivery;
 mod example;

@@ -16,7 +16,7 @@ const THREADS: &str = "RUST_TEST_THREADS";
 
 #[derive(clap::Args)]
 pub struct Test {
-    /// Also run the suites that need more servers, such as MySQL
+    /// Also run the suites that need more servers, such as MySQL, or Java
     #[arg(long)]
     all: bool,
     /// Passed on to `cargo test --workspace`, such as `--test it delivery -- --nocapture`

@@ -17,6 +17,7 @@ pub async fn run(rig: &Rig<'_>) -> Result<()> {
         sandbox.post("/api/schedules", json!({"content": "Report", "cron": cron})).await.expect(201);
     }
     sandbox.put("/api/templates/news", json!({"content": "{{ items | length }} comments"})).await.expect(201);
+    sandbox.put("/api/contacts/ann", json!({})).await.expect(201);
     let days = 0..7;
     for day in days.clone() {
         let delay = format!("{}h", day * 20 + 1);
@@ -24,7 +25,7 @@ pub async fn run(rig: &Rig<'_>) -> Result<()> {
             json!({"content": "Window", "delay": delay, "window": {"from": "08:00", "to": "09:00"}}),
             json!({"content": "Retried", "delay": delay, "to": flaky.url("/")}),
             json!({"content": "Page", "delay": delay, "then": [{"after": "30m"}]}),
-            json!({"template": "news", "digest": day, "delay": delay, "data": {}}),
+            json!({"contact": "ann", "channel": "log", "template": "news", "digest": day, "delay": delay, "data": {}}),
         ] {
             sandbox.post(NOTIFICATIONS, request).await.expect(201);
         }

@@ -1,6 +1,6 @@
 //! The console in a browser, driven as a person drives it.
 
-use std::{fs, path::Path, process::Command, sync::LazyLock};
+use std::{fs, path::Path, sync::LazyLock};
 
 use fantoccini::{Locator, key::Key};
 use serde_json::{Value, json};
@@ -8,13 +8,8 @@ use testbed::{Api, Browser, eventually, eventually_some};
 
 /// axe-core's source, at the version in package-lock.json.
 static AXE: LazyLock<String> = LazyLock::new(|| {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let file = root.join("node_modules/axe-core/axe.min.js");
-    if !file.exists() {
-        let installed = Command::new("npm").arg("ci").current_dir(root).status();
-        assert!(installed.is_ok_and(|status| status.success()), "`npm ci` failed; this test needs Node.js and npm");
-    }
-    fs::read_to_string(file).unwrap()
+    crate::example::npm::install();
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules/axe-core/axe.min.js")).unwrap()
 });
 
 pub struct Tab {

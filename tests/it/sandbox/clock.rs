@@ -10,6 +10,7 @@ use super::*;
 async fn a_week_of_schedules_windows_retries_chains_and_digests_passes_in_order() {
     let flaky = Receiver::answering(|it| Answer::status(if it.index < 2 { 500 } else { 200 })).await;
     let api = start(launch().set("webhook_allow", "127.0.0.1")).await;
+    api.put("/api/contacts/ann", json!({})).await.expect(201);
     api.post("/api/schedules", json!({"content": "Cron", "cron": "0 9 * * FRI-MON"})).await.expect(201);
     api.put("/api/templates/news", json!({"content": "{{ items | map(attribute='n') | join(',') }}"}))
         .await
@@ -24,7 +25,7 @@ async fn a_week_of_schedules_windows_retries_chains_and_digests_passes_in_order(
         create(&api, fields).await;
     }
     for n in [1, 2, 3] {
-        let item = json!({"template": "news", "digest": "news", "delay": "5h", "data": {"n": n}});
+        let item = json!({"contact": "ann", "channel": "log", "template": "news", "digest": "news", "delay": "5h", "data": {"n": n}});
         assert!(api.post(NOTIFICATIONS, item).await.status < 300);
         advance(&api, "3h").await;
     }
