@@ -3,7 +3,7 @@
 use std::{num::NonZeroU32, str::FromStr};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use punctual_shared::domain::{Limits, RetryDelays, nearest_name};
+use punctual_shared::domain::{Limits, RetryDelays};
 use toml::{Table, Value};
 use url::Url;
 
@@ -11,6 +11,7 @@ use crate::{
     net,
     plain_template::{self, MAX_OPERATIONS},
     redact,
+    suggest::suggest,
     template::{Escape, Template},
 };
 
@@ -189,13 +190,5 @@ pub fn resolve_setting(value: &Value) -> Result<String> {
     match text.trim_start_matches('\u{feff}').trim() {
         "" => bail!("is empty"),
         text => Ok(text.to_owned()),
-    }
-}
-
-/// The end of a message about a name that is not among `known`.
-pub(crate) fn suggest(given: &str, known: &[&str]) -> String {
-    match nearest_name(given, known.iter().copied()) {
-        Some(name) => format!("did you mean `{name}`?"),
-        None => format!("use one of {}", known.join(", ")),
     }
 }

@@ -12,9 +12,10 @@ use url::Url;
 use crate::{
     Advice, Message, Outgoing, Receipt, SendError,
     channel::Channel,
-    config::{Author, Config, suggest},
+    config::{Author, Config},
     kinds::{KINDS, Kind},
     net::Network,
+    suggest::suggest,
 };
 
 pub(crate) const MAX_NAME: usize = 64;

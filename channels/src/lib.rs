@@ -28,6 +28,7 @@ mod sandbox;
 mod signed_request;
 mod sms;
 mod smtp;
+mod suggest;
 mod template;
 mod tls;
 

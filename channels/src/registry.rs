@@ -13,12 +13,13 @@ use url::Url;
 use crate::{
     Advice, Message, Outgoing, Receipt, SendError,
     check::Checker,
-    config::{Author, suggest},
+    config::Author,
     entry::{Entry, MAX_NAME},
     error::ADDRESS_FORBIDDEN,
     net::Network,
     own::{Loaded, OwnChannels},
     sandbox::Sandbox,
+    suggest::suggest,
 };
 
 /// The built-in channel that only writes to the log.

@@ -1,6 +1,9 @@
 //! Keeps a sandbox's sends from leaving it, and remembers them.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 use punctual_shared::domain::{Moment, Notification};
@@ -8,7 +11,7 @@ use url::Url;
 
 use crate::{Outgoing, Receipt, SendError, channel::Channel, net::Network};
 
-/// Older sends are forgotten.
+/// An app's older sends are dropped.
 const MAX_CAPTURED: usize = 10_000;
 
 /// One send that has succeeded, with its words as they were rendered.
@@ -22,9 +25,17 @@ pub struct CapturedSend {
     pub is_delivered: bool,
 }
 
+/// What one app has sent, with its callbacks and alerts.
+#[derive(Clone, Default)]
+pub struct CapturedSends {
+    /// Oldest first.
+    pub latest: VecDeque<Arc<CapturedSend>>,
+    pub dropped: usize,
+}
+
 pub struct Sandbox {
     network: Network,
-    sends: Mutex<VecDeque<Arc<CapturedSend>>>,
+    sends: Mutex<HashMap<String, CapturedSends>>,
 }
 
 impl Sandbox {
@@ -32,13 +43,12 @@ impl Sandbox {
         Self { network, sends: Mutex::default() }
     }
 
-    /// The sends of `app`, with its callbacks and alerts, oldest first.
-    pub fn sends_of(&self, app: &str) -> Vec<Arc<CapturedSend>> {
-        self.sends.lock().iter().filter(|send| send.is_of(app)).cloned().collect()
+    pub fn sends_of(&self, app: &str) -> CapturedSends {
+        self.sends.lock().get(app).cloned().unwrap_or_default()
     }
 
     pub fn forget_sends_of(&self, app: &str) {
-        self.sends.lock().retain(|send| !send.is_of(app));
+        self.sends.lock().remove(app);
     }
 
     /// `outgoing` as it may really be sent to `url`, if it may. A receiver checks a signature by the real time.
@@ -54,11 +64,13 @@ impl Sandbox {
             Some(real) => channel.send(real).await?,
             None => channel.accept(&message).map(|_| Receipt::default())?,
         };
-        let mut sends = self.sends.lock();
-        if sends.len() == MAX_CAPTURED {
-            sends.pop_front();
+        let (app, mut all) = (outgoing.notification.app.split('/').next().unwrap_or_default(), self.sends.lock());
+        let sends = all.entry(app.into()).or_default();
+        if sends.latest.len() == MAX_CAPTURED {
+            sends.latest.pop_front();
+            sends.dropped += 1;
         }
-        sends.push_back(Arc::new(CapturedSend {
+        sends.latest.push_back(Arc::new(CapturedSend {
             notification: outgoing.notification.clone(),
             html: outgoing.html.map(String::from),
             unsubscribe_url: outgoing.unsubscribe_url.map(String::from),
@@ -67,11 +79,5 @@ impl Sandbox {
             is_delivered: real.is_some(),
         }));
         Ok(receipt)
-    }
-}
-
-impl CapturedSend {
-    fn is_of(&self, app: &str) -> bool {
-        self.notification.app.split('/').next() == Some(app)
     }
 }

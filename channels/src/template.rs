@@ -10,7 +10,7 @@ use minijinja::{
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use punctual_shared::domain::{Invalid, NotificationId};
 
-use crate::{Message, RenderBudget, config::suggest, numbers::Spellings};
+use crate::{Message, RenderBudget, numbers::Spellings, suggest::suggest};
 
 const VARIABLES: [&str; 6] = ["id", "to", "title", "content", "data", "secrets"];
 /// The variable that holds the [`Spellings`] of `data`. It is not among the variables that a template may use.

@@ -4,6 +4,7 @@
 //! which command was refused, has no time limit for a single step, and reads a line of any length from an app's own server.
 
 mod connection;
+mod host_name;
 mod login;
 mod oauth;
 mod pool;

@@ -41,7 +41,7 @@ impl OAuth {
         form.append_pair("client_id", &client_id).append_pair("client_secret", &secret);
         let url = match (config.text("tenant")?, config.secret("refresh_token")?) {
             (Some(tenant), None) => {
-                ensure!(super::server::is_host_name(&tenant), "`tenant` must be a directory's id, or its domain");
+                ensure!(super::host_name::is_host_name(&tenant), "`tenant` must be a directory's id, or its domain");
                 scope.get_or_insert_with(|| MICROSOFT_SCOPE.into());
                 form.append_pair("grant_type", "client_credentials");
                 config.endpoint("https://login.microsoftonline.com", &format!("{tenant}/oauth2/v2.0/token"))?

@@ -11,6 +11,7 @@ use url::Url;
 
 use super::{
     connection::{Connection, STEP_LIMIT},
+    host_name::is_host_name,
     login::{Proof, log_in},
     oauth::OAuth,
     refusal::{Step, refusal},
@@ -174,11 +175,6 @@ fn ehlo_name(config: &mut Config<'_>) -> anyhow::Result<Option<String>> {
     }
     ensure!(is_host_name(&name), "`ehlo_name` must be a host's name or address, like \"app.example.com\"");
     Ok(Some(name))
-}
-
-pub(super) fn is_host_name(text: &str) -> bool {
-    let is_label = |label: &str| !label.is_empty() && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
-    text.len() <= 253 && text.split('.').all(is_label)
 }
 
 fn address_literal(stream: &Stream) -> io::Result<String> {

@@ -785,6 +785,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sandbox/clock": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The sandbox's time, also during an advance.
+         * @description For an app's key or the admin key.
+         */
+        get: operations["get_sandbox_clock"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sandbox/sent": {
         parameters: {
             query?: never;
@@ -2468,6 +2488,8 @@ export interface components {
         /** @enum {string} */
         ScheduleStatus: "ACTIVE" | "PAUSED" | "ENDED" | "DELETED" | "UNREADABLE";
         SentList: {
+            /** @description How many older ones are left out, as only the latest 10,000 are kept. */
+            dropped: number;
             /** @description Oldest first. */
             items: components["schemas"]["SentMessage"][];
         };
@@ -4445,6 +4467,31 @@ export interface operations {
                 "application/json": components["schemas"]["AdvanceRequest"];
             };
         };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxTime"];
+                };
+            };
+        };
+    };
+    get_sandbox_clock: {
+        parameters: {
+            query?: {
+                /** @description For the admin: the app to act in, in place of `default`. */
+                app?: string;
+                /** @description The owner of browser tokens to act for. */
+                owner?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description OK */
             200: {

@@ -23,7 +23,7 @@ test("what comes due in an advance is listed as sent, until the list is cleared"
 
 test("an advance whose answer is lost moves the clock once", async (t) => {
   const { app, token } = await newApp();
-  const now = async () => Date.parse((await app.sandbox.advance({ by: "0s" })).now);
+  const now = async () => Date.parse(await app.sandbox.now());
   const before = await now();
   const proxy = await startProxy(t, url, loseAnswer);
   await new Punctual({ url: proxy.url, token }).sandbox.advance({ by: "24h" });

@@ -16,7 +16,14 @@ use crate::{
 };
 
 pub fn register(config: &mut ServiceConfig) {
-    config.service(advance).service(list_sent).service(forget_sent);
+    config.service(show_clock).service(advance).service(list_sent).service(forget_sent);
+}
+
+/// The sandbox's time, also during an advance.
+#[utoipa::path(security(("bearer" = ["app"])), responses((status = 200, body = ClockView)))]
+#[get("/api/sandbox/clock")]
+async fn show_clock(service: Data<Service>) -> Json<ClockView> {
+    Json(service.sandbox_time())
 }
 
 /// Move the sandbox's clock through each due time in order, and answer when all of that is done.

@@ -173,6 +173,7 @@ fn read_bound(text: &str, zone: &Zone, now: Moment) -> Result<Moment, String> {
     Ok(match time? {
         TriggerTime::Now => now,
         TriggerTime::Exact(time) | TriggerTime::Zoned(time, _) => time,
+        time @ TriggerTime::Abbreviated(..) => time.resolve(zone, now)?,
         TriggerTime::Local(local) => zone.moment(local).unwrap_or(Moment::MAX),
     })
 }

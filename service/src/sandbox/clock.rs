@@ -64,6 +64,13 @@ impl SandboxClock {
     }
 }
 
+impl Service {
+    /// It waits for no advance, so a receiver may ask while it is being called.
+    pub fn sandbox_time(&self) -> ClockView {
+        ClockView { now: self.now() }
+    }
+}
+
 impl AdvanceRequest {
     fn target(self, default_zone: &Zone, now: Moment) -> Result<Moment, Invalid> {
         let zone = self.time_zone.as_ref().unwrap_or(default_zone);

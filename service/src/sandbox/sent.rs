@@ -12,6 +12,8 @@ use crate::{caller::Caller, service::Service};
 pub struct SentList {
     /// Oldest first.
     items: Vec<SentMessage>,
+    /// How many older ones are left out, as only the latest 10,000 are kept.
+    dropped: usize,
 }
 
 /// A send as its channel got it: rendered, and with its contact's address.
@@ -72,8 +74,8 @@ impl From<&CapturedSend> for SentMessage {
 
 impl Service {
     pub fn captured_sends(&self, caller: &Caller) -> SentList {
-        let sends = self.channels.sandbox.iter().flat_map(|sandbox| sandbox.sends_of(&caller.app));
-        SentList { items: sends.map(|send| send.as_ref().into()).collect() }
+        let sends = self.channels.sandbox.as_ref().map(|sandbox| sandbox.sends_of(&caller.app)).unwrap_or_default();
+        SentList { items: sends.latest.iter().map(|send| send.as_ref().into()).collect(), dropped: sends.dropped }
     }
 
     pub fn forget_captured_sends(&self, caller: &Caller) {

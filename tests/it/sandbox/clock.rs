@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use standardwebhooks::Webhook;
-use testbed::{Answer, Receiver};
+use testbed::{Answer, Gate, Receiver};
 
 use super::*;
 
@@ -115,5 +115,29 @@ async fn the_clock_stands_still_and_only_goes_forward() {
         refused(api.post(ADVANCE, body).await, field, cause);
     }
     tokio::join!(advance(&api, "1h"), advance(&api, "1h"));
-    assert_eq!(api.post(ADVANCE, json!({"by": "0s"})).await.expect(200)["now"], "2037-03-01T02:00:00.000Z");
+    assert_eq!(api.get(CLOCK).await.expect(200)["now"], "2037-03-01T02:00:00.000Z");
+}
+
+#[tokio::test]
+async fn a_receiver_can_read_the_clock_while_an_advance_waits_for_it() {
+    let (api, gate) = (start(launch().set("webhook_allow", "127.0.0.1")).await, Gate::default());
+    let held = gate.clone();
+    let receiver = Receiver::answering(move |_| Answer::ok().behind(&held)).await;
+    create(&api, json!({"to": receiver.url("/"), "delay": "1h"})).await;
+    let read = async {
+        receiver.wait_for(1).await;
+        assert_eq!(api.get(CLOCK).await.expect(200)["now"], "2037-03-01T01:00:00.000Z");
+        gate.open();
+    };
+    tokio::join!(advance(&api, "1d"), read);
+}
+
+#[tokio::test]
+async fn the_list_of_sends_counts_those_that_it_has_dropped() {
+    let api = start(launch()).await;
+    create(&api, json!({"content": "First", "delay": "1h"})).await;
+    create_all(&api, json!({}), vec![json!({}); 10_000]).await;
+    advance(&api, "1d").await;
+    let list = api.get(SENT).await.expect(200);
+    assert_eq!((&list["dropped"], &list["items"][0]["content"]), (&json!(1), &json!("Stand up")));
 }

@@ -9,6 +9,7 @@ use testbed::{Api, Launch, Punctual};
 pub use crate::api::{NOTIFICATIONS, create, create_all, id, path, problem, refused};
 
 const ADVANCE: &str = "/api/sandbox/advance";
+const CLOCK: &str = "/api/sandbox/clock";
 const SENT: &str = "/api/sandbox/sent";
 
 fn launch() -> Launch {

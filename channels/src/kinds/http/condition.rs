@@ -5,9 +5,10 @@ use minijinja::{Environment, UndefinedBehavior, Value, context, value::Serde};
 
 use crate::{
     Advice, SendError,
-    config::{Author, Config, suggest},
+    config::{Author, Config},
     net::Reply,
     plain_template,
+    suggest::suggest,
 };
 
 const VARIABLES: [&str; 2] = ["status", "json"];

@@ -11,11 +11,11 @@ use super::{
     nodes::{constant, filter, written},
 };
 use crate::{
-    config::suggest,
     message_template::{
         filters::FILTERS,
         guards::{APPLY, COLLECT, DEFINED},
     },
+    suggest::suggest,
 };
 
 /// These look only at the type of a value, and so they take an undefined one.

@@ -13,11 +13,11 @@ use super::{
     nodes::{constant, filter, written},
 };
 use crate::{
-    config::suggest,
     message_template::{
         guards::{APPLY, COLLECT, DEFINED, KEY, MULTIPLY, OPERAND, SLICED},
         values::VARIABLES,
     },
+    suggest::suggest,
 };
 
 pub(super) type Rewritten<'s> = Result<Expr<'s>, Refusal>;

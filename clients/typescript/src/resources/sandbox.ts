@@ -11,7 +11,12 @@ export class Sandbox extends Resource {
     return data(this.api.POST("/api/sandbox/advance", { ...init(options), body }));
   }
 
-  /** What the app has sent, as it was rendered, oldest first. */
+  /** The clock's time. It waits for no advance, so a webhook's handler may ask. */
+  async now(options?: CallOptions): Promise<string> {
+    return (await data(this.api.GET("/api/sandbox/clock", init(options)))).now;
+  }
+
+  /** What the app has sent, as it was rendered: the latest 10,000, oldest first. */
   async sent(options?: CallOptions): Promise<SentMessage[]> {
     return (await data(this.api.GET("/api/sandbox/sent", init(options)))).items;
   }

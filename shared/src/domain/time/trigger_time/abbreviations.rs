@@ -1,4 +1,4 @@
-//! Tells the offset that an abbreviation such as `CET` stands for, where it can stand for only one.
+//! Tells the offset that an abbreviation such as `CET` stands for, by itself or in a zone.
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -6,6 +6,9 @@ use jiff::{
     civil::{DateTime, date},
     tz::{self, Offset, TimeZone},
 };
+
+/// Java also prints these for zones that the IANA database calls otherwise, such as `AST` for Riyadh.
+const JAVA_ALSO_USES: [&str; 4] = ["AST", "BST", "EET", "WAT"];
 
 /// The zones that use each abbreviation in winter or in summer.
 static USERS: LazyLock<HashMap<String, Vec<TimeZone>>> = LazyLock::new(|| {
@@ -18,14 +21,17 @@ static USERS: LazyLock<HashMap<String, Vec<TimeZone>>> = LazyLock::new(|| {
     users
 });
 
-/// Every zone that uses it must show it at `local`, with the same offset. So `CST` is refused, which China and America share,
-/// and so is `CET` in July, by which people often mean summer time. An error is worded to follow the quoted text.
-pub fn offset_at(abbreviation: &str, local: DateTime) -> Result<Offset, &'static str> {
-    let zones = USERS.get(&abbreviation.to_ascii_uppercase()).ok_or("does not end in an offset such as Z or +01:00")?;
-    let mut offsets = zones.iter().map(|zone| {
-        let info = zone.to_offset_info(zone.to_timestamp(local).ok()?);
-        info.abbreviation().eq_ignore_ascii_case(abbreviation).then(|| info.offset())
-    });
-    let first = offsets.next().flatten().filter(|first| offsets.all(|other| other == Some(*first)));
-    first.ok_or("ends in an abbreviation that can mean more than one offset")
+/// The offset of `abbreviation` if every zone that uses it shows it at `local`, with that offset. So `CST` has none, since China
+/// and America share it, and neither has `CET` in July, by which people often mean summer time.
+pub fn only_offset(abbreviation: &str, local: DateTime) -> Option<Offset> {
+    let zones = USERS.get(abbreviation).filter(|_| !JAVA_ALSO_USES.contains(&abbreviation))?;
+    let mut offsets = zones.iter().map(|zone| offset_in(zone, abbreviation, local));
+    offsets.next().flatten().filter(|first| offsets.all(|other| other == Some(*first)))
+}
+
+/// The offset of `zone` while its clocks show `local` and `abbreviation`, which also settles an hour that occurs twice.
+pub fn offset_in(zone: &TimeZone, abbreviation: &str, local: DateTime) -> Option<Offset> {
+    let times = zone.to_ambiguous_timestamp(local);
+    let mut infos = [times.earlier(), times.later()].into_iter().flatten().map(|time| zone.to_offset_info(time));
+    infos.find(|info| info.abbreviation().eq_ignore_ascii_case(abbreviation)).map(|info| info.offset())
 }

@@ -32,6 +32,8 @@ pub enum TriggerTime {
     /// An instant that was written with a zone, or with an offset other than zero.
     Zoned(Moment, Zone),
     Local(DateTime),
+    /// A time with an abbreviation such as `CST`, which only its zone can give a meaning.
+    Abbreviated(DateTime, Box<str>),
 }
 
 /// Refuses a time that can only be a mistake, such as a unit mixed up or a value left at zero.
@@ -72,7 +74,14 @@ impl TriggerTime {
             format!("{} {cause}; write it like \"2027-03-01T09:00\" or \"2027-03-01T09:00:00+01:00\"", quoted(text))
         };
         let written = written::read(text, order).map_err(refuse)?;
-        let time = match (written.offset, written.zone) {
+        let mut offset = written.offset;
+        if let Some(abbreviation) = written.abbreviation.map(str::to_ascii_uppercase) {
+            offset = abbreviations::only_offset(&abbreviation, written.local);
+            if offset.is_none() {
+                return Ok(Self::Abbreviated(written.local, abbreviation.into()));
+            }
+        }
+        let time = match (offset, written.zone) {
             // The offset gives the instant. Java's brackets may hold no name, as in `[GMT+08:00]`.
             (Some(offset), name) => {
                 let zone = name.and_then(Zone::named).or_else(|| (!offset.is_zero()).then(|| Zone::fixed(offset)));
@@ -100,6 +109,15 @@ impl TriggerTime {
         match *self {
             Self::Now => Ok(now),
             Self::Exact(time) | Self::Zoned(time, _) => check_range(time, now),
+            Self::Abbreviated(local, ref abbreviation) => {
+                let offset = abbreviations::offset_in(zone.as_jiff(), abbreviation, local).ok_or_else(|| {
+                    format!(
+                        "{abbreviation} can mean more than one offset, and {zone} does not use it at {local}; \
+                         write an offset such as +08:00, or give the timeZone that uses it"
+                    )
+                })?;
+                check_range(at_offset(local, offset).unwrap_or(Moment::MAX), now)
+            }
             Self::Local(local) => match zone.moment(local) {
                 Some(time) => check_range(time, now),
                 None => Err(format!("{local} is over 100 years ahead; check the year")),
@@ -156,6 +174,7 @@ mod tests {
             "Sunday, 01-Mar-2037 01:00:00 UTC",
             "Sun Mar 01 02:00:00 CET 2037",
             "Sun Mar 01 09:00:00 GMT+08:00 2037",
+            "Sun Mar 01 09:00:00 CST 2037",
             "Sun Mar  1 09:00:00 2037",
             "Mar 1, 2037, 9:00:00\u{202f}AM",
             "March 1, 2037 at 9:00 AM",
@@ -183,6 +202,7 @@ mod tests {
             ("2027-03-14T02:30", "2027-03-14T07:30Z"),
             ("2027-11-07T01:30", "2027-11-07T05:30Z"),
             ("NOW", NOW),
+            ("2027-11-07 01:30 EST", "2027-11-07T06:30Z"),
             ("Thu Jul 01 09:00:00 CEST 2027", "2027-07-01T07:00Z"),
             ("2027年3月1日 下午3:05", "2027-03-01T20:05Z"),
             ("2026-12-31T23:59Z", "2026-12-31T23:59Z"),
@@ -231,6 +251,7 @@ mod tests {
             ("2027-03-01T09:00+25:00", "offset"),
             ("2027-03-01 09:00 CST", "more than one offset"),
             ("Mon Mar 01 09:00:00 IST 2027", "more than one offset"),
+            ("Fri Jan 15 15:00:00 AST 2027", "more than one offset"),
             ("2027-07-01 09:00 CET", "more than one offset"),
             ("2027-03-01 09:00 +0100 +02", "offset"),
             ("2027-03-01 09:00 (Berlin)", "offset"),

@@ -7,7 +7,7 @@ use jiff::{
     tz::Offset,
 };
 
-use super::{DateOrder, abbreviations};
+use super::DateOrder;
 
 const NOT_A_TIME: &str = "is not a time";
 const NOT_A_DAY: &str = "is not a day of the calendar";
@@ -31,6 +31,8 @@ pub struct Written<'a> {
     /// Rounded up to the millisecond, so that nothing is sent early.
     pub local: DateTime,
     pub offset: Option<Offset>,
+    /// Such as `CET`, if it stands in place of an offset.
+    pub abbreviation: Option<&'a str>,
     /// The name in Java's `[Europe/Paris]`.
     pub zone: Option<&'a str>,
 }
@@ -59,8 +61,8 @@ pub fn read(text: &str, order: Option<DateOrder>) -> Result<Written<'_>, &'stati
     let has_t = rest.take(&["T", ",", "at "]) == Some("T");
     let since_midnight = rest.time(has_t).ok_or("is not a time of day")?;
     let local = date.to_datetime(Time::midnight()).checked_add(since_midnight).map_err(|_| NOT_A_TIME)?;
-    let offset = (!rest.0.is_empty()).then(|| rest.offset_or_abbreviation(local)).transpose()?;
-    Ok(Written { local, offset, zone })
+    let (offset, abbreviation) = rest.ending().ok_or("does not end in an offset such as Z or +01:00")?;
+    Ok(Written { local, offset, abbreviation, zone })
 }
 
 /// Leaves out the name of the zone that JavaScript puts after its offset, and the monotonic reading that Go appends.
@@ -147,19 +149,19 @@ impl<'a> Unread<'a> {
         Some(SignedDuration::from_millis((hour * 60 + minute) * 60_000 + millis))
     }
 
-    /// Go writes both, and the offset then decides.
-    fn offset_or_abbreviation(mut self, local: DateTime) -> Result<Offset, &'static str> {
+    /// An offset, an abbreviation or neither. Go writes both, and the offset then decides.
+    fn ending(mut self) -> Option<(Option<Offset>, Option<&'a str>)> {
         let text = self.0;
         let is_abbreviation =
-            |text: &str| (2..=5).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphabetic());
+            |text: &str| (3..=5).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphabetic());
         // Go calls a zone that has no abbreviation by its offset, as in `+0800 +08`.
         let is_name_of = |name: &str, offset: Offset| is_abbreviation(name) || Unread(name).offset() == Some(offset);
         match self.offset() {
             Some(offset) if self.0.is_empty() || self.0.strip_prefix(' ').is_some_and(|it| is_name_of(it, offset)) => {
-                Ok(offset)
+                Some((Some(offset), None))
             }
-            None if is_abbreviation(text) => abbreviations::offset_at(text, local),
-            _ => Err("does not end in an offset such as Z or +01:00"),
+            None if is_abbreviation(text) => Some((None, Some(text))),
+            _ => text.is_empty().then_some((None, None)),
         }
     }
 

@@ -96,7 +96,9 @@ final class Handlers {
         Assert.state(handler.dataParameters() == 0, "it may take only a Webhook");
         String given = resolve(annotation.key());
         String key = checked("key", given.isEmpty() ? defaultKey(type, method) : given);
-        Job other = jobs.putIfAbsent(key, new Job(key, JobSchedule.of(annotation, this::resolve), handler));
+        boolean isSynchronous = environment.getProperty("punctual.jobs.synchronous", Boolean.class, false);
+        JobSchedule schedule = JobSchedule.of(annotation, this::resolve, isSynchronous);
+        Job other = jobs.putIfAbsent(key, new Job(key, schedule, handler));
         Assert.state(other == null, () -> "%s has the key \"%s\" too".formatted(other.method(), key));
     }
 

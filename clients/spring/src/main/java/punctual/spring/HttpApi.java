@@ -56,33 +56,37 @@ final class HttpApi {
     }
 
     <T> T call(String method, String path, Object body, Class<T> type) {
-        return send(request(method, path, body), type, maxAttempts);
+        return call(method, path, body, type, maxAttempts);
     }
 
     /** Makes one attempt, for a caller that repeats by itself or cannot wait. */
     JsonNode callOnce(String method, String path, Object body) {
-        return send(request(method, path, body), JsonNode.class, 1);
+        return call(method, path, body, JsonNode.class, 1);
     }
 
-    private HttpRequest request(String method, String path, Object body) {
+    private <T> T call(String method, String path, Object body, Class<T> type, int attempts) {
+        JsonNode json = body == null ? null : Json.MAPPER.valueToTree(body);
+        Repeatability repeatability = Repeatability.of(method, path, json);
+        return send(request(method, path, json, repeatability), type, attempts, repeatability);
+    }
+
+    private HttpRequest request(String method, String path, JsonNode json, Repeatability repeatability) {
         // Anything else could change the host that is given the key.
         Assert.isTrue(path.startsWith("/"), () -> "A path must begin with a slash, and this does not: " + path);
-        JsonNode json = body == null ? null : Json.MAPPER.valueToTree(body);
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url + path))
                 .method(method, json == null ? BodyPublishers.noBody() : BodyPublishers.ofString(Json.write(json)))
                 .header("Content-Type", "application/json");
         if (!apiKey.isEmpty()) {
             request.header("Authorization", "Bearer " + apiKey);
         }
-        // A key in the body already makes a POST safe to repeat, and punctual refuses a header that differs from it.
-        if (method.equals("PUT") || method.equals("POST") && (json == null || !json.hasNonNull("key"))) {
+        if (repeatability == Repeatability.SAFE_WITH_KEY) {
             request.header("Idempotency-Key", UUID.randomUUID().toString());
         }
         return request.build();
     }
 
     /** Every attempt sends the same request, so all have one Idempotency-Key. */
-    private <T> T send(HttpRequest request, Class<T> type, int attempts) {
+    private <T> T send(HttpRequest request, Class<T> type, int attempts, Repeatability repeatability) {
         BackOffExecution backoff = backoff();
         try {
             for (int attempt = 1;; attempt++) {
@@ -92,7 +96,7 @@ final class HttpApi {
                     wait = Math.max(wait, retryAfter(response).toMillis());
                     return read(response, type);
                 } catch (PunctualException e) {
-                    if (!e.isTransient() || attempt == attempts || wait > LONGEST_WAIT.toMillis()) {
+                    if (!repeatability.allowsRetryAfter(e) || attempt == attempts || wait > LONGEST_WAIT.toMillis()) {
                         throw e;
                     }
                 }

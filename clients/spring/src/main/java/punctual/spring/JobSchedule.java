@@ -30,7 +30,7 @@ record JobSchedule(ObjectNode fields, Duration initialDelay, Duration timeout) {
     private static final Map<String, String> MACRO_ALIASES = Map.of("@midnight", "@daily", "@annually", "@yearly");
 
     /** The placeholders in each text are filled in by {@code resolve}. */
-    static JobSchedule of(PunctualScheduled job, UnaryOperator<String> resolve) {
+    static JobSchedule of(PunctualScheduled job, UnaryOperator<String> resolve, boolean isSynchronous) {
         TimeUnit unit = job.timeUnit();
         String cron = resolve.apply(job.cron());
         Duration rate = duration("fixedRate", job.fixedRate(), resolve.apply(job.fixedRateString()), unit);
@@ -60,6 +60,10 @@ record JobSchedule(ObjectNode fields, Duration initialDelay, Duration timeout) {
         fields.put("completeWithin", timeout.plus(GRACE).toString());
         // A firing that waits for a retry holds up the next, and punctual's default delays come to hours.
         fields.put("maxAttempts", job.maxAttempts()).put("retryDelays", "5s,30s");
+        if (isSynchronous) {
+            // The webhook lasts as long as the run, so it gets the longest time limit that punctual has.
+            fields.put("timeout", "10m");
+        }
         return new JobSchedule(fields, initial, timeout);
     }
 

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -68,6 +69,23 @@ class RetryTest {
         withClient(client -> client.put("snooze", REMINDER));
         assertThat(proxy.seen).hasSize(2).containsOnly(proxy.seen.get(0));
         assertThat(proxy.seen.get(0).idempotencyKey()).isNotNull();
+    }
+
+    @Test
+    void aMoveWhoseAnswerIsLostIsNotRepeated() {
+        withClient(client -> {
+            client.put("moved", REMINDER);
+            proxy.faults.add(Fault.LOSE_ANSWER);
+            assertFails("unreachable", () -> client.reschedule("moved", NotificationRequest.after(Duration.ofDays(2))));
+        });
+        assertThat(proxy.seen).hasSize(2);
+    }
+
+    @Test
+    void aBatchCanSkipConflicts() {
+        Map<String, Object> batch = Map.of("notifications", List.of(Map.of("content", "A", "delay", "1d", "key", "a")));
+        String path = "/api/notifications/batch?onConflict=skip";
+        withClient(client -> assertThat(client.call("POST", path, batch, JsonNode.class).get("ids")).hasSize(1));
     }
 
     @Test

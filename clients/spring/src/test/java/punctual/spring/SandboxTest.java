@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -45,6 +46,8 @@ class SandboxTest {
 
             sandbox.advance(Duration.ofDays(3));
             assertThat(application.bean(Daily.class).attempts).containsExactly(1, 2, 1, 1);
+            JsonNode schedules = application.client().call("GET", "/api/schedules", null, JsonNode.class);
+            assertThat(schedules.at("/items/0/timeout").asText()).isEqualTo("10m");
             assertThatIllegalStateException().isThrownBy(() -> sandbox.advanceTo(start))
                     .withMessageContaining("The sandbox refused");
         }

@@ -92,12 +92,12 @@ public final class PunctualSandbox implements AutoCloseable {
         return advance("to", time);
     }
 
-    /** Returns the clock's time once everything that is due is done. */
+    /** Returns the clock's time. It waits for no advance, so a listener or a job may ask. */
     public Instant now() {
-        return advance(Duration.ZERO);
+        return call(request("clock"), Clock.class).now();
     }
 
-    /** Returns the sends that have succeeded, oldest first. */
+    /** Returns the latest 10,000 sends that have succeeded, oldest first. */
     public List<Sent> sent() {
         return call(request("sent"), SentList.class).items();
     }
