@@ -67,6 +67,9 @@ pub(crate) fn without(text: String, secrets: &[String]) -> String {
     let mut shown = hide(text);
     let mut plain = shown.clone();
     for _ in 0..2 {
+        if !plain.contains('\\') {
+            break;
+        }
         let unescaped = without_json_escapes(&plain);
         plain = hide(unescaped.clone());
         if plain != unescaped {

@@ -92,9 +92,9 @@ impl Consumer {
     ) {
         let mut batch = Vec::new();
         while waiting.recv_many(&mut batch, BATCH).await > 0 {
-            let is_awaited = batch.iter().any(|(result, _)| self.blocks_next_send(result));
+            let is_awaited = || batch.iter().any(|(result, _)| self.blocks_next_send(result));
             // A stopped clock moves on only once all is recorded.
-            if batch.len() < BATCH / 4 && !is_awaited && !self.service.store.clock().is_stopped() {
+            if batch.len() < BATCH / 4 && !is_awaited() && !self.service.store.clock().is_stopped() {
                 sleep(GATHER).await;
                 batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(BATCH));
             }

@@ -19,6 +19,10 @@ pub(super) fn check_time(raw: &RawValue) -> Result<TriggerTime, String> {
 
 /// Jackson's `LocalDateTime`, which ends in seconds and nanoseconds unless they are zero.
 pub(crate) fn of_jackson(json: &str) -> Option<String> {
+    // An import asks this of every cell, and a parser's error costs an allocation.
+    if !json.starts_with('[') {
+        return None;
+    }
     let parts: Vec<u32> = serde_json::from_str(json).ok()?;
     let (&[year, month, day, hour, minute], rest) = parts.split_first_chunk().filter(|(_, rest)| rest.len() <= 2)?;
     let [second, nanos] = [0, 1].map(|place| rest.get(place).copied().unwrap_or(0));
