@@ -6,7 +6,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use punctual_shared::domain::{Moment, Notification};
+use punctual_shared::domain::{Moment, Notification, without_annex};
 use url::Url;
 
 use crate::{Outgoing, Receipt, SendError, channel::Channel, net::Network};
@@ -64,8 +64,8 @@ impl Sandbox {
             Some(real) => channel.send(real).await?,
             None => channel.accept(&message).map(|_| Receipt::default())?,
         };
-        let (app, mut all) = (outgoing.notification.app.split('/').next().unwrap_or_default(), self.sends.lock());
-        let sends = all.entry(app.into()).or_default();
+        let mut all = self.sends.lock();
+        let sends = all.entry(without_annex(&outgoing.notification.app).into()).or_default();
         if sends.latest.len() == MAX_CAPTURED {
             sends.latest.pop_front();
             sends.dropped += 1;

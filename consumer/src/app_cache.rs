@@ -8,7 +8,7 @@ use std::{collections::HashMap, sync::Arc};
 use parking_lot::RwLock;
 use punctual_service::Service;
 use punctual_shared::{
-    domain::ClaimedNotification,
+    domain::{ClaimedNotification, without_annex},
     store::{App, StoreError},
 };
 
@@ -22,7 +22,7 @@ pub(crate) struct AppCache {
 impl AppCache {
     /// The app of `row`, as it was when the row was claimed or later. Its own channels are then as new.
     pub async fn get(&self, service: &Service, row: &ClaimedNotification) -> Result<Arc<App>, StoreError> {
-        let name = row.notification.app.split('/').next().unwrap_or_default();
+        let name = without_annex(&row.notification.app);
         let known = || {
             let known = self.known.read();
             known.get(name).filter(|(version, _)| *version >= row.apps_version).map(|(_, app)| app.clone())

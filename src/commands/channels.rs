@@ -97,7 +97,7 @@ impl Test {
             let is_configured = channels.describe().iter().any(|it| it.name == notification.channel);
             bail!("{invalid}{}", if is_configured { "" } else { own });
         }
-        let is_signed = channels.describe().iter().any(|it| it.name == notification.channel && it.kind == "webhook");
+        let is_signed = channels.is_webhook(&notification.channel);
         let secrets = if is_signed { vec![signing_secret(settings).await] } else { Vec::new() };
         let outgoing = Outgoing::new(&notification, 1, Moment::system_now(), &secrets);
         let (limit, started) =

@@ -5,10 +5,7 @@ use std::time::Duration;
 use punctual_channels::{Advice, CheckReply, Outgoing, SendError, recipient_host};
 use punctual_service::{check_answer::CheckAnswer, limits::POSTPONEMENTS};
 use punctual_shared::{
-    domain::{
-        AttemptOutcome, CancelReason, ClaimedNotification, Failure, Moment, NameHash, Outcome, Period, Scope,
-        check_range,
-    },
+    domain::{AttemptOutcome, CancelReason, ClaimedNotification, Failure, NameHash, Outcome, Period, Scope},
     store::App,
 };
 use tracing::warn;
@@ -79,7 +76,7 @@ impl Consumer {
 
     fn postpone(&self, row: &ClaimedNotification, delay: Period) -> AttemptOutcome {
         let (about, now) = (&row.notification, self.service.now());
-        match check_range(delay.after(now, &about.zone()).unwrap_or(Moment::MAX), now) {
+        match delay.after_in_range(now, &about.zone(), now) {
             Err(reason) => self.fail(row, "check_bad_answer", format!("the check's delay is too long: {reason}")),
             Ok(time) if about.extras.postponements < POSTPONEMENTS => {
                 AttemptOutcome::Postponed { due: about.due_from(time, now) }

@@ -3,7 +3,7 @@
 use std::slice;
 
 use punctual_shared::{
-    domain::{Invalid, Moment, NotificationId, Period, Status, StoredNotification, check_range},
+    domain::{Invalid, Moment, NotificationId, Period, Status, StoredNotification},
     store::Kin,
 };
 use serde::Deserialize;
@@ -40,8 +40,8 @@ impl Service {
     ) -> Result<Written<NotificationView>> {
         let snooze = async |work: &mut UnitOfWork<'_>, stored: StoredNotification| {
             let now = self.now();
-            let until = delay.after(now, &stored.notification.zone()).unwrap_or(Moment::MAX);
-            let until = check_range(until, now).map_err(|reason| Invalid::new("delay", reason))?;
+            let until = delay.after_in_range(now, &stored.notification.zone(), now);
+            let until = until.map_err(|reason| Invalid::new("delay", reason))?;
             let waiting = match stored.progress.status {
                 Status::Pending if caller.reaches(&stored.notification) => Some(stored.clone()),
                 _ => self.check_copy(caller, &stored).and(waiting_copy(work, stored.notification.id).await)?,

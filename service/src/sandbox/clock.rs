@@ -1,7 +1,7 @@
 //! Reads a request to move the clock, and hands it to the consumer, which does the moving.
 
 use punctual_shared::{
-    domain::{Invalid, Moment, Period, TriggerTime, Zone, check_range},
+    domain::{Invalid, Moment, Period, TriggerTime, Zone},
     store::Store,
 };
 use serde::{Deserialize, Serialize};
@@ -75,8 +75,7 @@ impl AdvanceRequest {
     fn target(self, default_zone: &Zone, now: Moment) -> Result<Moment, Invalid> {
         let zone = self.time_zone.as_ref().unwrap_or(default_zone);
         match (self.by, self.to) {
-            (Some(by), None) => check_range(by.after(now, zone).unwrap_or(Moment::MAX), now)
-                .map_err(|reason| Invalid::new("by", reason)),
+            (Some(by), None) => by.after_in_range(now, zone, now).map_err(|reason| Invalid::new("by", reason)),
             (None, Some(to)) => match to.resolve(zone, now).map_err(|reason| Invalid::new("to", reason))? {
                 time if time < now => {
                     Err(Invalid::new("to", format!("{time} is past, and the clock, at {now}, only goes forward")))

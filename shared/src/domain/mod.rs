@@ -55,7 +55,7 @@ pub use lane::{GroupLanes, Lane, NameHash, Scope};
 pub use limits::{Limits, Rate};
 pub use mention::Mention;
 pub use moment::Moment;
-pub use notification::{DEFAULT_APP, Defaulted, ERASED_OWNER, Notification, searched_recipient};
+pub use notification::{DEFAULT_APP, Defaulted, ERASED_OWNER, Notification, searched_recipient, without_annex};
 pub use overlap::Overlap;
 pub use priority::{PerPriority, Priority};
 pub use secret::SigningSecret;

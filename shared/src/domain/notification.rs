@@ -15,6 +15,11 @@ pub const DEFAULT_APP: &str = "default";
 /// The owner of what an erased person owned. No caller can have it, and it keeps those rows out of the app's own groups.
 pub const ERASED_OWNER: &str = "*";
 
+/// The app that an annex such as `shop/callbacks` belongs to. Any other app is its own.
+pub fn without_annex(app: &str) -> &str {
+    app.split_once('/').map_or(app, |(name, _)| name)
+}
+
 /// Everything that is written when a notification is made. Sending changes none of it.
 ///
 /// Its JSON is stored in the journal of an unfinished import, so a field must keep its name.

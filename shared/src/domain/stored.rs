@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     Alarm, CancelReason, ClaimedNotification, DestinationId, Failure, Lane, Moment, NameHash, Notification, Overlap,
-    Period, Position, SentAs, Status, WaitingFor, Zone, ZonedWindow, check_range, check_recent,
+    Period, Position, SentAs, Status, WaitingFor, Zone, ZonedWindow, check_recent,
 };
 
 /// A PUT without an `Idempotency-Key` that comes this soon after the same one is taken for a client's retry.
@@ -213,7 +213,7 @@ impl StoredNotification {
         let mut moved = Notification { edited: true, ..self.notification.clone() };
         let zone: Zone = moved.time_zone.parse()?;
         let lifetime: Option<Period> = moved.expires_after.as_deref().map(str::parse).transpose()?;
-        moved.trigger_time = check_range(by.after(moved.trigger_time, &zone).unwrap_or(Moment::MAX), now)?;
+        moved.trigger_time = by.after_in_range(moved.trigger_time, &zone, now)?;
         if by.is_negative() && lifetime.is_none() {
             let advice = "shift by less, or PATCH each one's triggerTime to \"now\"";
             check_recent(moved.trigger_time, now)

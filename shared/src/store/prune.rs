@@ -15,7 +15,7 @@ use super::{
     handle::Store,
     session::{Transaction, is_among, is_any_of},
 };
-use crate::domain::{Moment, NotificationId};
+use crate::domain::{Moment, NotificationId, without_annex};
 
 /// About how many finished rows of all apps are read at once, in search of one app's.
 const ROWS_PER_LOOK: u64 = 5000;
@@ -123,7 +123,7 @@ impl Store {
                 end.into_tuple().one(&self.reader().db).await?.map_or(before.0, |end| std::cmp::min(end, before.0));
             let rows = finished().columns([Id, App]).filter(FinishTime.lte(until));
             let rows: Vec<(Uuid, String)> = rows.into_tuple().all(&self.reader().db).await?;
-            let own = rows.into_iter().filter(|(_, name)| name.split('/').next() == Some(app));
+            let own = rows.into_iter().filter(|(_, name)| without_annex(name) == app);
             let own: Vec<NotificationId> = own.map(|(id, _)| NotificationId(id)).collect();
             for chunk in own.chunks(self.rows_per_write()) {
                 let transaction = self.begin().await?;

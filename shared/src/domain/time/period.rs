@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt, ops::Neg, str::FromStr, time::Duration};
 use jiff::Span;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Zone, quoted};
+use super::{Zone, check_range, quoted};
 use crate::domain::Moment;
 
 const DAY_MS: i64 = 86_400_000;
@@ -52,6 +52,11 @@ impl Period {
             moment = zone.moment(zone.local(start)?.checked_add(span).ok()?)?;
         }
         moment.0.checked_add(self.millis).map(Moment)
+    }
+
+    /// The same as a time to send at, which [`check_range`] must accept.
+    pub fn after_in_range(self, start: Moment, zone: &Zone, now: Moment) -> Result<Moment, String> {
+        check_range(self.after(start, zone).unwrap_or(Moment::MAX), now)
     }
 
     pub fn checked_mul(self, times: i64) -> Option<Self> {

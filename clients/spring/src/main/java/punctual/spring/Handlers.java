@@ -24,11 +24,13 @@ final class Handlers {
     private final Map<String, Job> jobs = new ConcurrentSkipListMap<>();
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
+    private final boolean isSynchronous;
     private volatile boolean isComplete;
 
-    Handlers(ConfigurableListableBeanFactory beans, Environment environment) {
+    Handlers(ConfigurableListableBeanFactory beans, Environment environment, boolean isSynchronous) {
         this.beans = beans;
         this.environment = environment;
+        this.isSynchronous = isSynchronous;
     }
 
     HandlerMethod listener(String name) {
@@ -96,7 +98,6 @@ final class Handlers {
         Assert.state(handler.dataParameters() == 0, "it may take only a Webhook");
         String given = resolve(annotation.key());
         String key = checked("key", given.isEmpty() ? defaultKey(type, method) : given);
-        boolean isSynchronous = environment.getProperty("punctual.jobs.synchronous", Boolean.class, false);
         JobSchedule schedule = JobSchedule.of(annotation, this::resolve, isSynchronous);
         Job other = jobs.putIfAbsent(key, new Job(key, schedule, handler));
         Assert.state(other == null, () -> "%s has the key \"%s\" too".formatted(other.method(), key));

@@ -31,8 +31,9 @@ public class PunctualAutoConfiguration {
     }
 
     @Bean
-    Handlers punctualHandlers(ConfigurableListableBeanFactory beans, Environment environment) {
-        return new Handlers(beans, environment);
+    Handlers punctualHandlers(
+            ConfigurableListableBeanFactory beans, Environment environment, PunctualProperties properties) {
+        return new Handlers(beans, environment, properties.jobs().synchronous());
     }
 
     @Bean

@@ -8,7 +8,8 @@ import java.util.UUID;
  * Schedules, reads and cancels notifications through punctual's HTTP API.
  *
  * <p>A call is repeated while punctual is away or busy, with one Idempotency-Key, so it takes effect once. One that
- * fails throws a {@link PunctualException}. Calls take no part in a transaction; {@link PunctualOutbox} does.
+ * takes no such key, as a PATCH, is repeated only if punctual has surely done nothing. A call that fails throws a
+ * {@link PunctualException}. Calls take no part in a transaction; {@link PunctualOutbox} does.
  */
 public class PunctualClient {
 
