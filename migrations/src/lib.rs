@@ -11,6 +11,7 @@ mod m004_contacts;
 mod m005_jobs;
 mod m006_campaigns;
 mod m007_channels;
+mod m008_search;
 mod runner;
 
 pub use runner::{apply, pending};
@@ -25,5 +26,6 @@ fn migrations() -> Vec<Box<dyn MigrationTrait>> {
         Box::new(m005_jobs::Migration),
         Box::new(m006_campaigns::Migration),
         Box::new(m007_channels::Migration),
+        Box::new(m008_search::Migration),
     ]
 }

@@ -29,8 +29,7 @@ const METHODS: [Method; 5] = [Method::POST, Method::PUT, Method::GET, Method::PA
 #[openapi(
     info(
         title = "punctual",
-        description = "Sends each notification at its time. Instants go out as RFC 3339 in UTC. \
-            Every error is `application/problem+json`, whose `detail` is for people and whose `code` is for programs."
+        description = include_str!("introduction.md")
     ),
     components(schemas(ProblemView, Window, Day, TimeOfDay, Dialect, LocalDate))
 )]

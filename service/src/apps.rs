@@ -1,10 +1,13 @@
 //! An app's own settings: its webhook secret, its caps and retention, and where it hears of endings.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use punctual_channels::Message;
 use punctual_shared::{
-    domain::{AppRules, Cap, Invalid, Moment, Period, SigningSecret, Status},
+    domain::{AppRules, Cap, DEFAULT_APP, Invalid, Moment, Period, SigningSecret, Status},
     store::App,
 };
 use serde::{Deserialize, Serialize};
@@ -79,7 +82,23 @@ impl AppView {
     }
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct AppNames {
+    items: Vec<String>,
+}
+
 impl Service {
+    /// An app exists from its first use, so this gathers those that have a key, settings or notifications.
+    pub async fn list_apps(&self) -> Result<AppNames> {
+        let session = self.store.reader();
+        let mut names = BTreeSet::from([DEFAULT_APP.to_owned()]);
+        names.extend(session.app_names().await?);
+        names.extend(session.api_keys().await?.into_iter().map(|key| key.app));
+        names.extend(session.index_prefixes(None).await?.into_iter().map(|prefix| prefix.app));
+        // What punctual sends on its own account is in an annex, such as `shop/callbacks`.
+        Ok(AppNames { items: names.into_iter().filter(|name| !name.contains('/')).collect() })
+    }
+
     pub async fn get_app(&self, caller: &Caller) -> Result<AppView> {
         // An annex such as `shop/callbacks` can be listed, but has no settings of its own.
         value::app_name(&caller.app).map_err(|reason| Invalid::new("app", reason))?;

@@ -65,6 +65,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/apps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The names of the apps that have a key, settings or notifications.
+         * @description For the admin key.
+         */
+        get: operations["get_apps"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/channels": {
         parameters: {
             query?: never;
@@ -123,7 +143,7 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Send one message through one of the app's own, and say what its provider answered.
+         * Send one message through one, and say what its provider answered. An app can test only its own.
          * @description For an app's key or the admin key.
          */
         post: operations["post_channels_name_test"];
@@ -247,6 +267,26 @@ export interface paths {
         get: operations["get_failures"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/failures/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Dismiss every FAILED notification that matches; `{}` matches all. They become CANCELLED, and cannot be retried.
+         * @description For an app's key or the admin key.
+         */
+        post: operations["post_failures_cancel"];
         delete?: never;
         options?: never;
         head?: never;
@@ -617,6 +657,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/notifications/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the notifications whose id, key, group, contact, owner or recipient is `q`.
+         * @description For an app's key or the admin key.
+         */
+        get: operations["get_notifications_search"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/notifications/{id}": {
         parameters: {
             query?: never;
@@ -705,6 +765,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/notifications/{id}/chain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the steps of its chain that have been made, from the first on.
+         * @description For an app's key or the admin key.
+         */
+        get: operations["get_notifications_id_chain"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/notifications/{id}/complete": {
         parameters: {
             query?: never;
@@ -735,7 +815,7 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Make a FAILED one due now, with new attempts.
+         * Make a FAILED one due now, with new attempts. A body changes its fields first, as a PATCH does.
          * @description For an app's key or the admin key.
          */
         post: operations["post_notifications_id_retry"];
@@ -1175,6 +1255,9 @@ export interface components {
              */
             retention?: string | null;
         };
+        AppNames: {
+            items: string[];
+        };
         Attempt: components["schemas"]["Failure"] & {
             /**
              * Format: int32
@@ -1236,6 +1319,10 @@ export interface components {
         };
         /** @enum {string} */
         CancelReason: "cancelled" | "muted" | "capped" | "no_address" | "check" | "acked" | "overlap" | "erased";
+        Chain: {
+            /** @description The steps that have been made so far, in order. */
+            items: components["schemas"]["Notification"][];
+        };
         /** @description An app's own channel also has those of its settings that are no secret. */
         Channel: {
             /** @description `unusable` for an app's own channel whose secrets cannot be read. */
@@ -1379,6 +1466,9 @@ export interface components {
          * @enum {string}
          */
         Dialect: "unix" | "spring" | "quartz";
+        Dismissed: {
+            affected: number;
+        };
         Erased: {
             /** @description Where the person was erased. Other apps may have people of the same name. */
             app: string;
@@ -1699,7 +1789,7 @@ export interface components {
             channel?: string | null;
             code?: string | null;
             destination?: string | null;
-            /** @description Also retries those that have `maxAttempts` 1 and whose attempt may have arrived, at the risk of a second copy. */
+            /** @description A retry then also takes those that have `maxAttempts` 1 and whose attempt may have arrived, at the risk of a second copy. */
             uncertain?: boolean;
         };
         FailureSummary: {
@@ -1729,6 +1819,7 @@ export interface components {
              * @description The FAILED notifications that were counted.
              */
             total: number;
+            unsettled: components["schemas"]["Unsettled"];
         };
         /** @description The times that the rows of a dry run would have. All three are left out if there would be no rows. */
         Forecast: {
@@ -1750,6 +1841,8 @@ export interface components {
             paused: boolean;
             /** @description The group's own. */
             rate?: string | null;
+            /** @description If there are any: the ids of schedules that go on adding to it. A browser token is shown none. */
+            schedules?: string[];
             /** Format: int64 */
             total: number;
         };
@@ -1954,6 +2047,7 @@ export interface components {
             digest?: string | null;
             /** Format: uuid */
             eventId?: string | null;
+            expireTime?: components["schemas"]["Moment"] | null;
             finishTime?: components["schemas"]["Moment"] | null;
             id: components["schemas"]["NotificationId"];
             /** @description The `data` of each request that its digest has gathered. */
@@ -2647,6 +2741,8 @@ export interface components {
              */
             contact?: string | null;
             data?: Record<string, unknown> | null;
+            /** @default null */
+            draft?: components["schemas"]["TemplateFields"] | null;
             /**
              * @description The items of a digest. The default is `data` alone.
              * @default null
@@ -2684,6 +2780,15 @@ export interface components {
             error?: components["schemas"]["Failure"] | null;
             providerId?: string | null;
             sent: boolean;
+        };
+        /** @description These are counted for the whole app, whatever `owner` says. */
+        Unsettled: {
+            /** @description There may be more: only about 20,000 whose time has passed are read. */
+            capped: boolean;
+            /** @description They were FAILED and have been retried, and that attempt has not ended yet. */
+            replaying: number;
+            /** @description They have failed an attempt, and wait for the next. */
+            retrying: number;
         };
         /** @enum {string} */
         WaitingFor: "window" | "retry" | "paused" | "rate" | "throttled" | "outage" | "completion";
@@ -2813,6 +2918,26 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["App"];
+                };
+            };
+        };
+    };
+    get_apps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppNames"];
                 };
             };
         };
@@ -3302,6 +3427,40 @@ export interface operations {
             };
         };
     };
+    post_failures_cancel: {
+        parameters: {
+            query?: {
+                /** @description The owner to act for. `*` is every owner and the app itself, and empty is the app alone. */
+                owner?: string;
+                /** @description For the admin: the app to act in, in place of `default`. */
+                app?: string;
+            };
+            header?: {
+                /** @description Makes the request safe to repeat. */
+                "Idempotency-Key"?: string;
+                /** @description For whom an app's backend acts. It goes into `changedBy` and `cancelledBy`. */
+                Actor?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FailureFilter"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dismissed"];
+                };
+            };
+        };
+    };
     post_failures_retry: {
         parameters: {
             query?: {
@@ -3743,6 +3902,8 @@ export interface operations {
                 contact?: string;
                 /** @description The `lastError.code`. */
                 cause?: string;
+                /** @description A `destination` from `GET /api/failures`. */
+                destination?: string;
                 /** @description The id of the schedule that made it. */
                 scheduleId?: string;
                 /** @description `triggerTime` is this or later. */
@@ -3780,6 +3941,8 @@ export interface operations {
     post_notifications: {
         parameters: {
             query?: {
+                /** @description Only says what would happen. */
+                dryRun?: boolean;
                 /** @description For the admin: the app to act in, in place of `default`. */
                 app?: string;
                 /** @description The owner of browser tokens to act for. */
@@ -4009,6 +4172,8 @@ export interface operations {
                 contact?: string;
                 /** @description The `lastError.code`. */
                 cause?: string;
+                /** @description A `destination` from `GET /api/failures`. */
+                destination?: string;
                 /** @description The id of the schedule that made it. */
                 scheduleId?: string;
                 /** @description `triggerTime` is this or later. */
@@ -4142,6 +4307,61 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Imported"];
+                };
+            };
+        };
+    };
+    get_notifications_search: {
+        parameters: {
+            query: {
+                /** @description A whole id, key, group, contact, owner or recipient. Of a URL, the host or the host and path are enough. */
+                q: string;
+                /** @description The owner to act for. `*` is every owner and the app itself, and empty is the app alone. */
+                owner?: string;
+                /** @description One status, or several with commas: `PENDING,FAILED`. */
+                status?: string;
+                /** @description A channel's name. */
+                channel?: string;
+                /** @description A group of the app, or of `owner`. */
+                group?: string;
+                /** @description A recipient, as it was given. */
+                to?: string;
+                /** @description A contact's id. */
+                contact?: string;
+                /** @description The `lastError.code`. */
+                cause?: string;
+                /** @description A `destination` from `GET /api/failures`. */
+                destination?: string;
+                /** @description The id of the schedule that made it. */
+                scheduleId?: string;
+                /** @description `triggerTime` is this or later. */
+                after?: string;
+                /** @description `triggerTime` is earlier than this. */
+                before?: string;
+                /** @description The zone of a local time in `after` or `before`. The default is the server's. */
+                timeZone?: string;
+                /** @description `asc`, the default, or `desc`. */
+                order?: string;
+                /** @description The most on a page: 100 unless given, and up to 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description For the admin: the app to act in, in place of `default`. */
+                app?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page"];
                 };
             };
         };
@@ -4332,6 +4552,33 @@ export interface operations {
             };
         };
     };
+    get_notifications_id_chain: {
+        parameters: {
+            query?: {
+                /** @description For the admin: the app to act in, in place of `default`. */
+                app?: string;
+                /** @description The owner of browser tokens to act for. */
+                owner?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Chain"];
+                };
+            };
+        };
+    };
     post_notifications_id_complete: {
         parameters: {
             query?: {
@@ -4387,7 +4634,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NotificationFields"] | null;
+            };
+        };
         responses: {
             /** @description OK */
             200: {

@@ -22,6 +22,11 @@ impl Body {
         Object::of_body(&self.0)
     }
 
+    /// For a route that needs no body: an empty one, or `null`, is an object with no fields.
+    pub fn optional_object(&self) -> Result<Object<'_>, Error> {
+        Object::of_body(if matches!(self.0.trim(), "" | "null") { "{}" } else { &self.0 })
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
         Ok(self.object()?.parse()?)
     }

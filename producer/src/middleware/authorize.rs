@@ -73,9 +73,7 @@ async fn check(
     if !operation.has_body && operation.method != Method::GET {
         // Its fields would otherwise be dropped without a word.
         let body = request.extract::<Body>().await?;
-        if !matches!(body.0.trim(), "" | "null") {
-            body.object()?.refuse_unknown(&[])?;
-        }
+        body.optional_object()?.refuse_unknown(&[])?;
         request.extensions_mut().insert(body);
     }
     let mut extensions = request.extensions_mut();

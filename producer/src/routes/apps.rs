@@ -1,4 +1,4 @@
-//! The routes of an app's own settings.
+//! The routes of apps and their settings.
 
 use actix_web::{
     get, patch, post,
@@ -6,7 +6,7 @@ use actix_web::{
 };
 use punctual_service::{
     Error, Service,
-    apps::{AppChange, AppView},
+    apps::{AppChange, AppNames, AppView},
 };
 use punctual_shared::domain::DEFAULT_APP;
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -19,7 +19,14 @@ use crate::{
 };
 
 pub fn register(config: &mut ServiceConfig) {
-    config.service(show).service(change).service(rotate_secret);
+    config.service(list).service(show).service(change).service(rotate_secret);
+}
+
+/// The names of the apps that have a key, settings or notifications.
+#[utoipa::path(security(("bearer" = ["admin"])), responses((status = 200, body = AppNames)))]
+#[get("/api/apps")]
+async fn list(service: Data<Service>) -> Result<Json<AppNames>> {
+    Ok(Json(service.list_apps().await?))
 }
 
 /// Read the app's webhook secret, callback URL, caps and retention.

@@ -2,7 +2,7 @@
 
 use actix_web::{
     HttpResponse, delete, get, post, put,
-    web::{Data, Json},
+    web::{Data, Json, ReqData},
 };
 use punctual_service::{
     Service,
@@ -12,6 +12,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::written::created_or_ok;
 use crate::{
+    access::Identity,
     extract::{Body, Caller, PathName},
     problem::Result,
 };
@@ -52,9 +53,16 @@ async fn remove(service: Data<Service>, caller: Caller, path: PathName) -> Resul
     Ok(Json(service.delete_channel(&caller, &path.name).await?))
 }
 
-/// Send one message through one of the app's own, and say what its provider answered.
+/// Send one message through one, and say what its provider answered. An app can test only its own.
 #[utoipa::path(security(("bearer" = ["app"])), request_body = Trial, responses((status = 200, body = TrialResult)))]
 #[post("/api/channels/{name}/test")]
-async fn try_out(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<TrialResult>> {
-    Ok(Json(service.try_channel(&caller, &path.name, body.parse()?).await?))
+async fn try_out(
+    service: Data<Service>,
+    identity: ReqData<Identity>,
+    caller: Caller,
+    path: PathName,
+    body: Body,
+) -> Result<Json<TrialResult>> {
+    let is_admin = matches!(*identity, Identity::Admin);
+    Ok(Json(service.try_channel(&caller, is_admin, &path.name, body.parse()?).await?))
 }

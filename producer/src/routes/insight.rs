@@ -6,7 +6,7 @@ use actix_web::{
 };
 use punctual_service::{
     Service,
-    insight::{Activity, ActivityOptions, FailureFilter, Failures, ServiceStatus, StatusOptions},
+    insight::{Activity, ActivityOptions, Dismissed, FailureFilter, Failures, ServiceStatus, StatusOptions},
     notifications::Retried,
 };
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -18,7 +18,7 @@ use crate::{
 };
 
 pub fn register(config: &mut ServiceConfig) {
-    config.service(failures).service(retry_failures);
+    config.service(failures).service(retry_failures).service(cancel_failures);
     config.service(status).service(activity);
 }
 
@@ -39,6 +39,18 @@ async fn failures(service: Data<Service>, caller: Caller) -> Result<Json<Failure
 #[post("/api/failures/retry")]
 async fn retry_failures(service: Data<Service>, caller: Caller, body: Body) -> Result<Json<Retried>> {
     Ok(Json(service.retry_failures(&caller, body.parse()?).await?))
+}
+
+/// Dismiss every FAILED notification that matches; `{}` matches all. They become CANCELLED, and cannot be retried.
+#[utoipa::path(
+    security(("bearer" = ["app"])),
+    params(AnyOwner),
+    request_body = FailureFilter,
+    responses((status = 200, body = Dismissed)),
+)]
+#[post("/api/failures/cancel")]
+async fn cancel_failures(service: Data<Service>, caller: Caller, body: Body) -> Result<Json<Dismissed>> {
+    Ok(Json(service.cancel_failures(&caller, body.parse()?).await?))
 }
 
 /// Whether sends are on time, and the state of each part. It answers while the database is away.

@@ -8,9 +8,10 @@ use actix_web::{
 };
 use punctual_service::{
     Service,
+    dry_run::DryRun,
     notifications::{
-        Attempts, Batch, BatchOptions, BatchSaved, ListFilter, NotificationFields, NotificationPage, NotificationView,
-        Paging, Written,
+        Attempts, Batch, BatchOptions, BatchSaved, Chain, ListFilter, NotificationFields, NotificationPage,
+        NotificationView, Paging, SearchText, Written,
     },
 };
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -22,22 +23,27 @@ use crate::{
 };
 
 pub fn register(config: &mut ServiceConfig) {
-    config.service(create).service(list).service(create_batch);
+    config.service(create).service(list).service(search).service(create_batch);
     config.service(replace).service(show_by_key).service(edit_by_key);
     config.service(cancel_by_key).service(show).service(edit);
-    config.service(cancel).service(attempts).service(retry);
+    config.service(cancel).service(attempts).service(chain).service(retry);
 }
 
 /// Schedule a notification. A repeat with the same `key` or `Idempotency-Key` gives the first.
 #[utoipa::path(
     security(("bearer" = ["token"])),
-    params(IdempotencyKey),
+    params(IdempotencyKey, DryRun),
     request_body = NotificationFields,
     responses((status = 201, body = NotificationView), (status = 200, body = NotificationView)),
 )]
 #[post("/api/notifications")]
-async fn create(service: Data<Service>, caller: Caller, body: Body) -> Result<HttpResponse> {
-    Ok(written(service.create_notification(&caller, body.object()?).await?))
+async fn create(
+    service: Data<Service>,
+    caller: Caller,
+    dry_run: Parameters<DryRun>,
+    body: Body,
+) -> Result<HttpResponse> {
+    Ok(written(service.create_notification(&caller, body.object()?, dry_run.0).await?))
 }
 
 /// List notifications by `triggerTime`, then id.
@@ -54,6 +60,23 @@ async fn list(
     paging: Parameters<Paging>,
 ) -> Result<Json<NotificationPage>> {
     Ok(Json(service.list_notifications(&caller, filter.0, paging.0).await?))
+}
+
+/// List the notifications whose id, key, group, contact, owner or recipient is `q`.
+#[utoipa::path(
+    security(("bearer" = ["app"])),
+    params(SearchText, AnyOwner, ListFilter, Paging),
+    responses((status = 200, body = NotificationPage)),
+)]
+#[get("/api/notifications/search")]
+async fn search(
+    service: Data<Service>,
+    caller: Caller,
+    text: Parameters<SearchText>,
+    filter: Parameters<ListFilter>,
+    paging: Parameters<Paging>,
+) -> Result<Json<NotificationPage>> {
+    Ok(Json(service.search_notifications(&caller, text.0, filter.0, paging.0).await?))
 }
 
 /// Schedule many, all or none. An item that repeats an earlier one gives that one's id.
@@ -149,11 +172,22 @@ async fn attempts(service: Data<Service>, caller: Caller, path: PathName) -> Res
     Ok(Json(service.list_attempts(&caller, path.target()).await?))
 }
 
-/// Make a FAILED one due now, with new attempts.
-#[utoipa::path(security(("bearer" = ["app"])), responses((status = 200, body = NotificationView)))]
+/// List the steps of its chain that have been made, from the first on.
+#[utoipa::path(security(("bearer" = ["app"])), responses((status = 200, body = Chain)))]
+#[get("/api/notifications/{id}/chain")]
+async fn chain(service: Data<Service>, caller: Caller, path: PathName) -> Result<Json<Chain>> {
+    Ok(Json(service.get_chain(&caller, path.target()).await?))
+}
+
+/// Make a FAILED one due now, with new attempts. A body changes its fields first, as a PATCH does.
+#[utoipa::path(
+    security(("bearer" = ["app"])),
+    request_body = Option<NotificationFields>,
+    responses((status = 200, body = NotificationView)),
+)]
 #[post("/api/notifications/{id}/retry")]
-async fn retry(service: Data<Service>, caller: Caller, path: PathName) -> Result<Json<NotificationView>> {
-    Ok(Json(service.retry_notification(&caller, path.target()).await?))
+async fn retry(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<NotificationView>> {
+    Ok(Json(service.retry_notification(&caller, path.target(), body.optional_object()?).await?))
 }
 
 pub(super) fn written(Written { view, is_new }: Written<NotificationView>) -> HttpResponse {

@@ -92,8 +92,12 @@ impl Service {
         Ok(self.channels.of(&caller.app).describe().into_iter().find(|channel| channel.name == name))
     }
 
+    pub(super) async fn usable_channel(&self, caller: &Caller, name: &str) -> Result<ChannelInfo> {
+        self.visible_channel(caller, name).await?.ok_or_else(|| missing(name))
+    }
+
     pub(super) async fn own_channel(&self, caller: &Caller, name: &str) -> Result<ChannelInfo> {
-        let channel = self.visible_channel(caller, name).await?.ok_or_else(|| missing(name))?;
+        let channel = self.usable_channel(caller, name).await?;
         if channel.is_own { Ok(channel) } else { Err(not_own(name)) }
     }
 

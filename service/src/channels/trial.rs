@@ -1,4 +1,4 @@
-//! Tries an app's own channel, by sending one message through it at once.
+//! Tries a channel, by sending one message through it at once.
 
 use std::time::Duration;
 
@@ -40,10 +40,12 @@ pub struct TrialResult {
 }
 
 impl Service {
-    /// No notification is stored. A success ends the channel's pause, so that what waits for new credentials goes at once.
-    pub async fn try_channel(&self, caller: &Caller, name: &str, trial: Trial) -> Result<TrialResult> {
+    /// No notification is stored. A success ends the pause of an app's own channel, so that what waits for new credentials
+    /// goes at once. A test passes by the limits that apps share, so only the admin may test the operator's channels.
+    pub async fn try_channel(&self, caller: &Caller, is_admin: bool, name: &str, trial: Trial) -> Result<TrialResult> {
         let _turn = self.admission.admit_trial(&caller.app)?;
-        self.own_channel(caller, name).await?;
+        let channel =
+            if is_admin { self.usable_channel(caller, name).await? } else { self.own_channel(caller, name).await? };
         let (app, now) = (self.store.app(&caller.app).await?, self.now());
         let mut notification = Notification {
             app: caller.app.clone(),
@@ -62,7 +64,7 @@ impl Service {
             Ok(sent) => sent.map_err(|error| error.failure),
             Err(_) => Err(Failure::new("timeout", format!("no answer within {TIME_LIMIT:?}"), Outcome::Unknown)),
         };
-        if sent.is_ok() {
+        if sent.is_ok() && channel.is_own {
             self.end_outage(&caller.app, name).await?;
         }
         Ok(TrialResult {

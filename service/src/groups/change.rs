@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// A group that more schedules feed than this is answered with the first of them.
-const MAX_SCHEDULES: usize = 100;
+pub(super) const MAX_SCHEDULES: usize = 100;
 
 #[derive(Default, Serialize, ToSchema)]
 pub struct Affected {

@@ -8,7 +8,9 @@ use punctual_shared::{
 };
 use serde::Serialize;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
+use super::change::MAX_SCHEDULES;
 use crate::{admission::RequestKind, caller::Caller, error::Result, service::Service};
 
 #[derive(Serialize, ToSchema)]
@@ -30,6 +32,9 @@ pub struct GroupView {
     /// The earliest that the last one can go, by its time and the rates of the group and the channel. Null while the group
     /// is paused, or has nothing left to send.
     expected_finish_time: Option<Moment>,
+    /// If there are any: the ids of schedules that go on adding to it. A browser token is shown none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    schedules: Vec<Uuid>,
 }
 
 /// From a notification's due time to the start of the send that succeeded, cut to three significant digits.
@@ -62,6 +67,7 @@ impl Service {
         let (found, ends) =
             (snapshot.count_group(group, for_token).await?, snapshot.ends_of_group(group, 1, for_token).await?);
         let GroupHold { is_paused, rate } = snapshot.group_hold(group).await?;
+        let schedules = if for_token { Vec::new() } else { snapshot.schedules_feeding(group, MAX_SCHEDULES).await? };
         let unfinished = found.of(&[Status::Pending, Status::Sending]);
         let trigger_time = |end: Option<&StoredNotification>| end.map(|stored| stored.notification.trigger_time);
         Ok(GroupView {
@@ -74,6 +80,7 @@ impl Service {
             first_trigger_time: trigger_time(ends.first()),
             last_trigger_time: trigger_time(ends.last()),
             expected_finish_time: self.finish_time(&ends, unfinished, rate).filter(|_| unfinished > 0 && !is_paused),
+            schedules,
         })
     }
 

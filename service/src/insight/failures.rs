@@ -1,17 +1,19 @@
-//! FAILED notifications by app, cause, channel and destination, and the replay of one such group.
+//! FAILED notifications by app, cause, channel and destination, and the replay or dismissal of one such group.
 
-use std::{cmp::Reverse, collections::BTreeMap, str::FromStr};
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use punctual_channels::public_recipient;
 use punctual_shared::{
-    domain::{DestinationId, Moment, NotificationId, Status},
+    domain::{CancelReason, DestinationId, Moment, NotificationId, Status},
     store::{IndexPrefix, insight::FailedRow},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::unsettled::Unsettled;
 use crate::{
     admission::RequestKind, caller::Caller, error::Result, input::read, notifications::Retried, service::Service,
+    unit_of_work::UnitOfWork,
 };
 
 const MAX_ROWS: usize = 20_000;
@@ -26,6 +28,7 @@ pub struct Failures {
     total: i64,
     /// There are more: only about 20,000 of the latest are counted, and only 200 groups are listed.
     capped: bool,
+    unsettled: Unsettled,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -48,6 +51,11 @@ struct FailureSummary {
     message: Option<String>,
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct Dismissed {
+    affected: usize,
+}
+
 /// Each field that is given must match. The values are those of `GET /api/failures`.
 #[derive(Deserialize, ToSchema)]
 pub struct FailureFilter {
@@ -59,24 +67,10 @@ pub struct FailureFilter {
     channel: Option<String>,
     #[serde(default, deserialize_with = "read::parsed")]
     #[schema(value_type = Option<String>, pattern = "^[0-9a-f]{16}$")]
-    destination: Option<Destination>,
-    /// Also retries those that have `maxAttempts` 1 and whose attempt may have arrived, at the risk of a second copy.
+    destination: Option<DestinationId>,
+    /// A retry then also takes those that have `maxAttempts` 1 and whose attempt may have arrived, at the risk of a second copy.
     #[serde(default, deserialize_with = "read::flag")]
     uncertain: bool,
-}
-
-/// A destination as answers name it: sixteen hexadecimal digits.
-#[derive(Clone, Copy)]
-struct Destination(i64);
-
-impl FromStr for Destination {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let number = u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16);
-        let reason = "must be a `destination` from GET /api/failures, like \"836ff184e3b0c442\"";
-        number.map(|number| Self(number.cast_signed())).ok_or_else(|| reason.into())
-    }
 }
 
 impl Service {
@@ -109,16 +103,46 @@ impl Service {
                 group.message = sample.progress.last_error.map(|failure| failure.message);
             }
         }
-        Ok(Failures { items, total, capped })
+        let unsettled = Unsettled::count(&session, caller.app_filter(), self.now()).await?;
+        Ok(Failures { items, total, capped, unsettled })
     }
 
-    /// The scan only goes forward, so a notification that fails again at once is not retried twice.
     pub async fn retry_failures(&self, caller: &Caller, filter: FailureFilter) -> Result<Retried> {
         let (permit, mut total) = (self.admit(&caller.app, RequestKind::Write).await?, Retried::default());
+        let retry = async |ids: &[NotificationId]| {
+            total += self.retry_many(&permit, caller, ids, filter.uncertain).await?;
+            Ok(())
+        };
+        self.for_each_failed_chunk(caller, &filter, retry).await.map(|()| total)
+    }
+
+    /// One that has been retried meanwhile is left alone, and so is a fallback that a failure has set off.
+    pub async fn cancel_failures(&self, caller: &Caller, filter: FailureFilter) -> Result<Dismissed> {
+        let (permit, mut affected) = (self.admit(&caller.app, RequestKind::Write).await?, 0);
+        let cancel_chunk = async |ids: &[NotificationId]| {
+            let cancel = async |work: &mut UnitOfWork<'_>| {
+                let failed = work.transaction.lock(ids).await?.into_iter();
+                let failed = failed.filter(|stored| stored.progress.status == Status::Failed);
+                let ids: Vec<NotificationId> = failed.map(|stored| stored.notification.id).collect();
+                Ok(work.cancel_only(&ids, CancelReason::Cancelled).await?.len())
+            };
+            affected += self.write_admitted(&permit, &caller.actor, cancel).await?;
+            Ok(())
+        };
+        self.for_each_failed_chunk(caller, &filter, cancel_chunk).await.map(|()| Dismissed { affected })
+    }
+
+    /// The scan only goes forward, so a notification that is retried and fails again at once is not met twice.
+    async fn for_each_failed_chunk(
+        &self,
+        caller: &Caller,
+        filter: &FailureFilter,
+        mut change: impl AsyncFnMut(&[NotificationId]) -> Result<()>,
+    ) -> Result<()> {
         let matches = |row: &&FailedRow| {
             caller.lists_owner(&row.owner)
                 && filter.code.as_ref().is_none_or(|code| *code == row.code)
-                && filter.destination.is_none_or(|Destination(destination)| destination == row.destination)
+                && filter.destination.is_none_or(|DestinationId(destination)| destination == row.destination)
         };
         let mut prefixes = self.failed_prefixes(caller).await?;
         prefixes.retain(|prefix| filter.app.as_ref().is_none_or(|app| *app == prefix.app));
@@ -128,11 +152,11 @@ impl Service {
             let mut rows = self.store.reader().failed_rows(prefix, None, self.store.rows_per_write()).await?;
             while !rows.is_empty() {
                 let ids: Vec<NotificationId> = rows.iter().filter(matches).map(|row| NotificationId(row.id)).collect();
-                total += self.retry_many(&permit, caller, &ids, filter.uncertain).await?;
+                change(&ids).await?;
                 rows = self.store.reader().failed_rows(prefix, rows.last(), self.store.rows_per_write()).await?;
             }
         }
-        Ok(total)
+        Ok(())
     }
 
     /// Where to look for the caller's FAILED notifications. An owner is in no index beside the status, so the rows found

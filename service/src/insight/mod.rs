@@ -6,9 +6,10 @@ mod failures;
 mod pauses;
 mod sources;
 mod status;
+mod unsettled;
 mod waiting;
 
 pub use activity::{Activity, ActivityOptions};
 pub use backlogs::Backlog;
-pub use failures::{FailureFilter, Failures};
+pub use failures::{Dismissed, FailureFilter, Failures};
 pub use status::{ServiceStatus, StatusOptions};

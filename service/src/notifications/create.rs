@@ -4,12 +4,14 @@ use std::slice;
 
 use punctual_shared::{
     domain::{Invalid, Notification, StoredNotification, quoted, short_hash},
-    store::{Saved, StoreError},
+    store::{ContactLock, Saved, StoreError},
 };
 
 use super::{context::Context, fields::NotificationFields, view::NotificationView};
 use crate::{
     caller::Caller,
+    contacts::following::follow_contacts,
+    dry_run::DryRun,
     error::{Error, ErrorKind, Result},
     input::Object,
     service::Service,
@@ -27,13 +29,21 @@ pub struct Written<View> {
 }
 
 impl Service {
-    pub async fn create_notification(&self, caller: &Caller, body: Object<'_>) -> Result<Written<NotificationView>> {
+    pub async fn create_notification(
+        &self,
+        caller: &Caller,
+        body: Object<'_>,
+        DryRun { dry_run }: DryRun,
+    ) -> Result<Written<NotificationView>> {
         let context = Context { takes_digest: true, ..self.context_for(caller, &body).await? };
         if body.has("digest") && body.has("key") {
             return Err(Invalid::new("key", "cannot name an item of a digest; send an Idempotency-Key header").into());
         }
         let fields = read_one(caller, body, caller.idempotency_key.as_deref(), "the Idempotency-Key header")?;
         let notification = fields.validate(&context)?;
+        if dry_run {
+            return Ok(Written { view: self.foresee(caller, notification).await?, is_new: false });
+        }
         if notification.digest.is_some() {
             return self.add_to_digest(caller, notification).await;
         }
@@ -53,6 +63,14 @@ impl Service {
                 is_new: true,
             }),
         }
+    }
+
+    /// The notification as it would be saved if its key and its digest were new.
+    async fn foresee(&self, caller: &Caller, mut notification: Notification) -> Result<NotificationView> {
+        notification.check_recent()?;
+        let rows = slice::from_mut(&mut notification);
+        follow_contacts(&self.store.reader(), &self.channels, rows, ContactLock::None).await?;
+        Ok(NotificationView::for_caller(StoredNotification::new(notification), caller))
     }
 
     /// A token's notification needs a transaction of its own, for the quota. The others share one. If that is refused, or

@@ -1,5 +1,7 @@
 //! Changes some fields of a PENDING notification.
 
+use std::sync::Arc;
+
 use punctual_shared::domain::{Extras, Invalid, Notification, Priority, Status, StoredNotification, TokenAccess};
 
 use super::{
@@ -15,6 +17,7 @@ use crate::{
     error::{Error, Result},
     input::Object,
     service::Service,
+    templates::cache::AppTemplates,
     unit_of_work::UnitOfWork,
 };
 
@@ -29,24 +32,41 @@ impl Service {
         target: Target<'_>,
         patch: Object<'_>,
     ) -> Result<NotificationView> {
-        // A template that an edit has broken must not keep what waits from being moved.
-        let templates = match ["template", "data", "then", "category"].iter().any(|name| patch.get(name).is_some()) {
-            true => Some(self.current_templates(&self.find(caller, target).await?.notification.app).await?),
-            false => None,
-        };
-        let edit = async |work: &mut UnitOfWork<'_>, old: StoredNotification| {
-            let status = old.progress.status;
-            if status != Status::Pending {
-                return Err(Error::conflict(
-                    "not_pending",
-                    format!("only a PENDING one can be changed, and it is {status}"),
-                ));
+        let templates = self.templates_for_patch(caller, target, &patch).await?;
+        let edit = async |work: &mut UnitOfWork<'_>, old: StoredNotification| match old.progress.status {
+            Status::Pending => self.save_patch(work, caller, old, &patch, templates.clone()).await,
+            status => {
+                Err(Error::conflict("not_pending", format!("only a PENDING one can be changed, and it is {status}")))
             }
-            let context = Context { templates: templates.clone(), takes_digest: true, ..Context::new(self, caller) };
-            let fields = patched(caller, &old, patch.clone(), context)?;
-            Ok(NotificationView::for_caller(work.edit(vec![old.patch(fields, self.now())]).await?.remove(0), caller))
         };
-        self.change(caller, target, edit).await
+        Ok(NotificationView::for_caller(self.change(caller, target, edit).await?, caller))
+    }
+
+    /// None unless `patch` bears on the rendering: a template that an edit has broken must not keep what waits from being moved.
+    pub(super) async fn templates_for_patch(
+        &self,
+        caller: &Caller,
+        target: Target<'_>,
+        patch: &Object<'_>,
+    ) -> Result<Option<Arc<AppTemplates>>> {
+        if ["template", "data", "then", "category"].iter().all(|name| patch.get(name).is_none()) {
+            return Ok(None);
+        }
+        Ok(Some(self.current_templates(&self.find(caller, target).await?.notification.app).await?))
+    }
+
+    /// Changes a PENDING notification that `work` has locked.
+    pub(super) async fn save_patch(
+        &self,
+        work: &mut UnitOfWork<'_>,
+        caller: &Caller,
+        old: StoredNotification,
+        patch: &Object<'_>,
+        templates: Option<Arc<AppTemplates>>,
+    ) -> Result<StoredNotification> {
+        let context = Context { templates, takes_digest: true, ..Context::new(self, caller) };
+        let fields = patched(caller, &old, patch.clone(), context)?;
+        Ok(work.edit(vec![old.patch(fields, self.now())]).await?.remove(0))
     }
 }
 
@@ -65,6 +85,7 @@ fn patched(
         patch.remove("waitingFor");
         patch.remove("changedBy");
         patch.remove("items");
+        patch.remove("expireTime");
     }
     READ_ONLY.take(&mut patch, &shown, is_outdated)?;
     if patch.is_null("triggerTime") && !patch.has("delay") {

@@ -27,6 +27,12 @@ pub struct Attempts {
     items: Vec<Attempt>,
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct Chain {
+    /// The steps that have been made so far, in order.
+    items: Vec<NotificationView>,
+}
+
 impl Service {
     pub async fn get_notification(&self, caller: &Caller, target: Target<'_>) -> Result<NotificationView> {
         Ok(NotificationView::for_caller(self.find(caller, target).await?, caller))
@@ -39,6 +45,22 @@ impl Service {
             items.iter_mut().for_each(|attempt| hide_message(&mut attempt.failure));
         }
         Ok(Attempts { items })
+    }
+
+    /// The whole chain that a notification is a step of.
+    pub async fn get_chain(&self, caller: &Caller, target: Target<'_>) -> Result<Chain> {
+        let (mut first, session) = (self.find(caller, target).await?, self.store.reader());
+        while let Some(id) = first.notification.parent_id
+            && let Some(parent) = session.find(id).await?
+        {
+            first = parent;
+        }
+        let mut steps = Vec::new();
+        for id in session.later_steps(first.notification.id).await? {
+            steps.extend(session.find(id).await?);
+        }
+        let reached = [first].into_iter().chain(steps).filter(|step| is_reached(caller, step));
+        Ok(Chain { items: reached.map(|step| NotificationView::for_caller(step, caller)).collect() })
     }
 
     /// A notification that is not the caller's does not exist.

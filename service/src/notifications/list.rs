@@ -2,7 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use punctual_shared::{
-    domain::{Invalid, Moment, NotificationId, Status, TriggerTime, Zone, quoted},
+    domain::{DestinationId, Invalid, Moment, NotificationId, Status, TriggerTime, Zone, quoted},
     store::{Cursor, Filter},
 };
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,10 @@ pub struct ListFilter {
     /// The `lastError.code`.
     #[serde(deserialize_with = "read::name")]
     cause: Option<String>,
+    /// A `destination` from `GET /api/failures`.
+    #[serde(deserialize_with = "read::parsed")]
+    #[param(value_type = Option<String>, pattern = "^[0-9a-f]{16}$")]
+    destination: Option<DestinationId>,
     /// The id of the schedule that made it.
     schedule_id: Option<String>,
     /// `triggerTime` is this or later.
@@ -81,9 +85,20 @@ impl Service {
         filter: ListFilter,
         paging: Paging,
     ) -> Result<NotificationPage> {
+        self.list_any(caller, filter, paging, |filter| vec![filter]).await
+    }
+
+    /// A page of those that match any of the `alternatives` into which the caller's filter is turned.
+    pub(super) async fn list_any(
+        &self,
+        caller: &Caller,
+        filter: ListFilter,
+        paging: Paging,
+        alternatives: impl FnOnce(Filter) -> Vec<Filter>,
+    ) -> Result<NotificationPage> {
         let filter = Filter { cursor: paging.cursor(read_cursor)?, ..filter.for_caller(caller, self.now())? };
         let _permit = self.admit(&caller.app, RequestKind::Read).await?;
-        let page = self.store.list(&filter, paging.limit()).await?;
+        let page = self.store.list_any(&alternatives(filter), paging.limit()).await?;
         let items = page.rows.into_iter().map(|stored| NotificationView::for_caller(stored, caller)).collect();
         Ok(NotificationPage { items, next: page.next.map(write_cursor) })
     }
@@ -140,13 +155,14 @@ impl ListFilter {
             to: self.to,
             contact: self.contact,
             cause: self.cause,
+            destination: self.destination,
             schedule_id: check("scheduleId", self.schedule_id, |id| {
                 id.parse().map_err(|_| format!("{} is not an id", quoted(id)))
             })?,
             after: check("after", self.after, |text| read_bound(text, zone, now))?,
             before: check("before", self.before, |text| read_bound(text, zone, now))?,
             descending: check("order", self.order, read_descending)?.unwrap_or(false),
-            cursor: None,
+            ..Filter::default()
         })
     }
 }

@@ -15,6 +15,7 @@ pub(super) const READ_ONLY: ReadOnly = ReadOnly(&[
     ("createTime", BY_PUNCTUAL),
     ("nextAttemptTime", "move it with triggerTime or delay"),
     ("waitingFor", BY_PUNCTUAL),
+    ("expireTime", "set it with expiresAfter"),
     ("sentTime", BY_PUNCTUAL),
     ("finishTime", BY_PUNCTUAL),
     ("attempts", "limit them with maxAttempts"),

@@ -15,6 +15,7 @@ use crate::{
     admission::Permit,
     caller::Caller,
     error::{Error, Result},
+    input::Object,
     service::Service,
     unit_of_work::UnitOfWork,
 };
@@ -40,7 +41,14 @@ impl AddAssign for Retried {
 }
 
 impl Service {
-    pub async fn retry_notification(&self, caller: &Caller, target: Target<'_>) -> Result<NotificationView> {
+    /// The fields of `patch` are changed in the same transaction, so the old ones are never tried again.
+    pub async fn retry_notification(
+        &self,
+        caller: &Caller,
+        target: Target<'_>,
+        patch: Object<'_>,
+    ) -> Result<NotificationView> {
+        let templates = self.templates_for_patch(caller, target, &patch).await?;
         let retry = async |work: &mut UnitOfWork<'_>, stored: StoredNotification| {
             let refusal = match (stored.progress.status, stored.notification.expire_time) {
                 (Status::Failed, Some(expiry)) => Error::conflict("expired", format!("it expired at {expiry}")),
@@ -48,7 +56,11 @@ impl Service {
                     Error::conflict("not_failed", format!("only a FAILED one is retried, and it is {status}"))
                 }
             };
-            work.retry(vec![stored]).await?.pop().ok_or(refusal)
+            let retried = work.retry(vec![stored]).await?.pop().ok_or(refusal)?;
+            if patch.names().next().is_none() {
+                return Ok(retried);
+            }
+            self.save_patch(work, caller, retried, &patch, templates.clone()).await
         };
         Ok(NotificationView::for_caller(self.change(caller, target, retry).await?, caller))
     }

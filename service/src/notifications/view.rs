@@ -29,6 +29,8 @@ pub struct NotificationView {
     next_attempt_time: Option<Moment>,
     /// While it is PENDING or its receiver is still to report: what it waits for, if that is known.
     waiting_for: Option<WaitingFor>,
+    /// The instant that `expiresAfter` stands for.
+    expire_time: Option<Moment>,
     sent_time: Option<Moment>,
     /// When it became SENT, FAILED, CANCELLED or EXPIRED.
     finish_time: Option<Moment>,
@@ -151,6 +153,7 @@ impl From<StoredNotification> for NotificationView {
             priority: notification.priority,
             next_attempt_time,
             waiting_for,
+            expire_time: notification.expire_time,
             sent_time: progress.finish_time.filter(|_| progress.status == Status::Sent),
             finish_time: progress.finish_time,
             attempts: progress.attempts,

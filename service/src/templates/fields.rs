@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use punctual_channels::{TemplateSource, TemplateText};
+use punctual_channels::{MessageTemplate, TemplateSource, TemplateText};
 use punctual_shared::{
     domain::{Invalid, Locale, Moment},
     store::StoredTemplate,
@@ -14,7 +14,10 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use crate::input::{Object, field_names, merged_schema, read};
+use crate::{
+    error::Error,
+    input::{Object, field_names, merged_schema, read},
+};
 
 /// What answers add. They may be sent back, and say nothing.
 const READ_ONLY: [&str; 3] = ["name", "app", "updateTime"];
@@ -43,7 +46,7 @@ struct Translations {
 }
 
 /// The body of a template, read.
-pub struct TemplateFields(pub(super) TemplateSource);
+pub struct TemplateFields(TemplateSource);
 
 impl TemplateFields {
     pub(super) fn read(mut body: Object<'_>) -> Result<Self, Invalid> {
@@ -52,6 +55,12 @@ impl TemplateFields {
         let locales = body.read::<Translations>()?.locales;
         let locales = locales.map(|raw| Object::read_at(&raw, "locales", |it| read_locales(&it))).transpose()?;
         Ok(Self(TemplateSource { default: body.read::<Texts>()?.into(), locales: locales.unwrap_or_default() }))
+    }
+
+    /// Compiles it off this thread, which other requests share.
+    pub(super) async fn compile(self) -> Result<(TemplateSource, MessageTemplate), Error> {
+        let compile = move || MessageTemplate::compile(&self.0).map(|compiled| (self.0, compiled));
+        Ok(tokio::task::spawn_blocking(compile).await.map_err(Error::internal)??)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Renders a template as a notification would, and saves nothing.
 
+use std::sync::Arc;
+
 use punctual_channels::Rendered;
 use punctual_shared::{
     domain::{Contact, EventFacts, Extras, Invalid, JsonText, Locale, Notification, TriggerTime, Zone, quoted},
@@ -9,11 +11,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::rendering::{Links, render};
+use super::{
+    fields::TemplateFields,
+    rendering::{Links, render},
+};
 use crate::{
+    admission::RequestKind,
     caller::Caller,
     error::{Error, Result},
-    input::{read, value},
+    input::{Object, read, value},
     limits,
     service::Service,
 };
@@ -22,6 +28,10 @@ use crate::{
 #[serde(default, rename_all = "camelCase")]
 #[schema(examples(json!({"locale": "de", "data": {"order": 42}})))]
 pub struct TemplatePreviewFields {
+    /// The body of a template, to be rendered in place of the stored one, which need not exist.
+    #[serde(deserialize_with = "read::raw")]
+    #[schema(value_type = Option<TemplateFields>)]
+    draft: Option<Box<RawValue>>,
     /// The id of a contact that exists.
     #[serde(deserialize_with = "read::owner")]
     contact: Option<String>,
@@ -61,7 +71,15 @@ impl Service {
         name: &str,
         fields: TemplatePreviewFields,
     ) -> Result<TemplatePreview> {
-        self.get_template(caller, name).await?;
+        let _permit = self.admit(&caller.app, RequestKind::Read).await?;
+        let templates = self.current_templates(&caller.app).await?;
+        let template = match &fields.draft {
+            Some(draft) => Arc::new(Object::read_at(draft, "draft", TemplateFields::read)?.compile().await?.1),
+            None => {
+                self.get_template(caller, name).await?;
+                templates.get(name).map_err(|cause| Error::invalid("template_error", cause))?.clone()
+            }
+        };
         let contact = self.contact_for_preview(caller, fields.contact.as_deref()).await?;
         let (zone, now) =
             (fields.time_zone.as_ref().or(contact.time_zone.as_ref()).unwrap_or(&caller.zone), self.now());
@@ -79,8 +97,7 @@ impl Service {
             extras: Extras { locale: fields.locale, items, event, ..Extras::default() },
             ..Notification::new(now)
         };
-        let templates = self.current_templates(&caller.app).await?;
-        let rendered = render(&templates, &notification, &contact, Links::examples()).await;
+        let rendered = render(&templates, &template, &notification, &contact, Links::examples()).await;
         let Rendered { title, content, html, locale } =
             rendered.map_err(|cause| Error::invalid("template_error", cause))?;
         Ok(TemplatePreview { title, content, html, locale })

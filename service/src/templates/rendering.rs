@@ -1,5 +1,7 @@
 //! Renders the template of a notification, and tries that out when the notification is submitted.
 
+use std::sync::Arc;
+
 use punctual_channels::{ContactValues, Effort, MessageTemplate, RenderBudget, RenderError, Rendered, TemplateValues};
 use punctual_shared::{
     domain::{Contact, Invalid, JsonText, Notification, Zone},
@@ -43,18 +45,19 @@ impl Service {
         };
         let ack = if template.uses(ACK_URL) { self.ack_url(notification).await? } else { None };
         let unsubscribe = if template.uses(UNSUBSCRIBE_URL) { self.unsubscribe_url(notification).await? } else { None };
-        Ok(render(&templates, notification, contact, Links { ack, unsubscribe }).await)
+        Ok(render(&templates, template, notification, contact, Links { ack, unsubscribe }).await)
     }
 }
 
 /// A rendering that is not quick is done again on another thread, where it holds up no other send or request.
 pub(super) async fn render(
     templates: &AppTemplates,
+    template: &Arc<MessageTemplate>,
     notification: &Notification,
     contact: &Contact,
     links: Links,
 ) -> Result<Rendered, String> {
-    let (template, zone) = (templates.get(notification.template.as_deref().unwrap_or_default())?, notification.zone());
+    let zone = notification.zone();
     let rendered = match template.render(&values(notification, contact, &links, &zone), Effort::Quick) {
         Err(RenderError::TooCostly(_)) => {
             let _turn = templates.costly_turn.lock().await;

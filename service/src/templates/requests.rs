@@ -1,6 +1,5 @@
 //! Puts, reads, lists and deletes templates.
 
-use punctual_channels::MessageTemplate;
 use punctual_shared::{domain::quoted, store::StoredTemplate};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -38,11 +37,9 @@ impl Service {
 
     /// Every attempt that is claimed after the answer renders the new texts.
     pub async fn put_template(&self, caller: &Caller, name: &str, body: Object<'_>) -> Result<Written<TemplateView>> {
-        let TemplateFields(source) = TemplateFields::read(body)?;
+        let fields = TemplateFields::read(body)?;
         let permit = self.admit(&caller.app, RequestKind::Write).await?;
-        // Off this thread, which other requests share.
-        let compiling = tokio::task::spawn_blocking(move || MessageTemplate::compile(&source).map(|_| source));
-        let source = serde_json::to_string(&compiling.await.map_err(Error::internal)??).map_err(Error::internal)?;
+        let source = serde_json::to_string(&fields.compile().await?.0).map_err(Error::internal)?;
         let template = StoredTemplate { app: caller.app.clone(), name: name.into(), update_time: self.now().0, source };
         let save = async |work: &mut UnitOfWork<'_>| {
             let is_new = work.transaction.save_template(template.clone()).await?;

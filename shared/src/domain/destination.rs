@@ -1,6 +1,6 @@
 //! Where a notification goes, as far as caps, rate limits and outages are concerned.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
@@ -50,6 +50,16 @@ impl DestinationId {
 impl fmt::Display for DestinationId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:016x}", self.0)
+    }
+}
+
+impl FromStr for DestinationId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16);
+        let reason = "must be a `destination` from GET /api/failures, like \"836ff184e3b0c442\"";
+        number.map(|number| Self(number.cast_signed())).ok_or_else(|| reason.into())
     }
 }
 

@@ -37,7 +37,7 @@ impl Status {
     }
 
     /// Its value in the column `stage`, which has PENDING and SENDING as one.
-    pub(crate) fn stage(self) -> &'static str {
+    pub fn stage(self) -> &'static str {
         if self.is_finished() { self.as_str() } else { "OPEN" }
     }
 

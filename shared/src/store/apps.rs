@@ -5,7 +5,7 @@ use std::time::Duration;
 use sea_orm::{
     ActiveModelTrait,
     ActiveValue::Set,
-    ColumnTrait, DbErr, EntityTrait, IntoActiveModel, QueryFilter,
+    ColumnTrait, DbErr, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
     sea_query::{Expr, ExprTrait, OnConflict},
 };
 
@@ -68,6 +68,11 @@ impl Session {
     pub async fn apps_with_rules(&self) -> Result<Vec<App>> {
         let rows = app::Entity::find().filter(app::Column::Rules.is_not_null()).all(&self.db).await?;
         Ok(rows.into_iter().map(App::try_from).collect::<Result<_, _>>()?)
+    }
+
+    /// The names of the apps that have settings or templates, or have sent anything.
+    pub async fn app_names(&self) -> Result<Vec<String>> {
+        Ok(app::Entity::find().select_only().column(app::Column::Name).into_tuple().all(&self.db).await?)
     }
 
     pub async fn find_app(&self, name: &str) -> Result<Option<App>> {

@@ -22,6 +22,12 @@ export class Notifications extends Resource {
     return data(this.api.POST("/api/notifications", { ...init(options), body }));
   }
 
+  /** Checks one and resolves its time as `create` would, but saves nothing. */
+  preview(fields: NotificationFields, options?: CallOptions): Promise<Notification> {
+    const body = withZone(this.timeZone, fields, fields.triggerTime);
+    return data(this.api.POST("/api/notifications", { ...init(options, undefined, { dryRun: true }), body }));
+  }
+
   /** Schedules up to 10,000, all or none. */
   createBatch(batch: Batch, options?: WriteOptions): Promise<BatchSaved> {
     const body = batchWithZone(this.timeZone, batch);

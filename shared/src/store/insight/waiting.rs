@@ -26,6 +26,8 @@ pub struct WaitingRow {
     pub is_pending: bool,
     /// Whether an attempt of its present round has failed.
     pub was_tried: bool,
+    /// Whether it was given a new round of attempts, as a FAILED one is by a retry.
+    pub is_replayed: bool,
     /// False if its group's pause or rate holds it back on purpose.
     pub is_free: bool,
 }
@@ -44,7 +46,7 @@ const MAX_PASSED_OVER: usize = 2000;
 /// How many targets and groups are searched behind those.
 const MAX_SEARCHED_GROUPS: usize = 500;
 const COLUMNS: &str = "id, app, channel, destination, lane_target, lane_app, due,
-    status = 'PENDING' AS is_pending, attempts > attempt_base AS was_tried";
+    status = 'PENDING' AS is_pending, attempts > attempt_base AS was_tried, attempt_base > 0 AS is_replayed";
 
 impl Session {
     /// The first `count` PENDING rows that were due by `due`.

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use crate::domain::{Moment, NotificationId, Status};
+use crate::domain::{DestinationId, Moment, NotificationId, Status};
 
 /// A place in the list's order. It stays good whatever is added, moved or pruned around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,10 +19,15 @@ pub struct Filter {
     pub owner: Option<String>,
     /// Leaves out what browser tokens may not see.
     pub for_token: bool,
+    pub id: Option<NotificationId>,
+    pub key: Option<String>,
     pub statuses: Vec<Status>,
     pub channel: Option<String>,
     pub group: Option<String>,
     pub to: Option<String>,
+    /// What the recipient begins with. Its last character must be ASCII.
+    pub to_prefix: Option<String>,
+    pub destination: Option<DestinationId>,
     pub contact: Option<String>,
     /// The code of the last failed attempt.
     pub cause: Option<String>,

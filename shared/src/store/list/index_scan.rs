@@ -18,11 +18,14 @@ const INDEXED_CHARS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Index {
+    Id,
+    Key,
     Schedule,
     Contact,
     Owner,
     Group,
     Recipient,
+    RecipientPrefix,
     /// The open rows that are due, among which are all that are SENDING.
     Due,
     Stage,
@@ -65,6 +68,8 @@ impl Index {
     /// The indexes that can serve `filter`, the usually best first. There is always one.
     pub fn fitting(filter: &Filter) -> impl Iterator<Item = Self> {
         let narrow = [
+            (Self::Id, filter.id.is_some()),
+            (Self::Key, filter.key.is_some()),
             (Self::Schedule, filter.schedule_id.is_some()),
             (Self::Contact, filter.contact.is_some()),
             (Self::Group, filter.group.is_some()),
@@ -76,7 +81,9 @@ impl Index {
             (Self::Recipient, filter.to.is_some()),
         ];
         let everything = (Self::Stage, narrow.iter().all(|(_, fits)| !fits));
-        narrow.into_iter().chain([everything]).filter(|(_, fits)| *fits).map(|(index, _)| index)
+        // Its matches must be sorted, so it is the last choice: where there are many, another index soon meets a page of them.
+        let by_prefix = (Self::RecipientPrefix, filter.to_prefix.is_some());
+        narrow.into_iter().chain([everything, by_prefix]).filter(|(_, fits)| *fits).map(|(index, _)| index)
     }
 
     /// Whether the index puts the app before the time, so that its scans need the prefixes.
@@ -134,6 +141,8 @@ impl IndexScan<'_> {
     fn range(&self, parameters: &mut Parameters, filter: &Filter) -> Vec<String> {
         let alias = self.table().1;
         let mut conditions = match self.index {
+            Index::Id => vec![format!("n.id = {}", parameters.bind(filter.id.map(|id| id.0)))],
+            Index::Key => vec![format!("n.caller_key = {}", parameters.bind(filter.key.clone()))],
             Index::Schedule => vec![format!("n.schedule_id = {}", parameters.bind(filter.schedule_id))],
             Index::Contact => vec![format!("n.contact = {}", parameters.bind(filter.contact.clone()))],
             Index::Owner => vec![format!("n.owner <> '' AND n.owner = {}", parameters.bind(filter.owner.clone()))],
@@ -148,6 +157,13 @@ impl IndexScan<'_> {
                 let to = parameters.bind(filter.to.as_deref().map(searched_recipient));
                 let [stored, wanted] = [RECIPIENT, &to].map(|text| format!("substr({text}, 1, {INDEXED_CHARS})"));
                 vec![format!("n.recipient IS NOT NULL AND {stored} = {wanted}")]
+            }
+            Index::RecipientPrefix => {
+                let prefix = filter.to_prefix.as_deref().unwrap_or_default();
+                let [first, last] = [prefix, &successor(prefix)].map(|text| parameters.bind(text));
+                let [stored, first, last] =
+                    [RECIPIENT, &first, &last].map(|text| format!("substr({text}, 1, {INDEXED_CHARS})"));
+                vec![format!("n.recipient IS NOT NULL AND {stored} BETWEEN {first} AND {last}")]
             }
             Index::Due => vec![format!("d.stage = 'OPEN' AND d.due <= {}", parameters.bind(parameters.now.0))],
             Index::Stage => Vec::new(),
@@ -182,11 +198,16 @@ fn on_notification(parameters: &mut Parameters, filter: &Filter) -> Vec<String> 
     let (owner, to) = (filter.owner.as_deref(), filter.to.as_deref().map(searched_recipient));
     let texts = [
         ("n.owner", owner),
+        ("n.caller_key", filter.key.as_deref()),
         ("n.group_name", filter.group.as_deref()),
         ("n.contact", filter.contact.as_deref()),
         (RECIPIENT, to.as_deref()),
     ];
     let mut conditions = equalities(parameters, &texts);
+    conditions.extend(filter.id.map(|id| format!("n.id = {}", parameters.bind(id.0))));
+    conditions.extend(filter.to_prefix.as_deref().map(|prefix| {
+        format!("substr({RECIPIENT} || '', 1, {}) = {}", prefix.chars().count(), parameters.bind(prefix))
+    }));
     conditions.extend(filter.for_token.then(|| "n.token_access IS NOT NULL".into()));
     conditions.extend(filter.schedule_id.map(|id| format!("coalesce(n.schedule_id = {}, FALSE)", parameters.bind(id))));
     conditions
@@ -195,6 +216,7 @@ fn on_notification(parameters: &mut Parameters, filter: &Filter) -> Vec<String> 
 fn on_delivery(parameters: &mut Parameters, filter: &Filter) -> Vec<String> {
     let texts = [("d.channel", filter.channel.as_deref()), ("d.last_code", filter.cause.as_deref())];
     let mut conditions = equalities(parameters, &texts);
+    conditions.extend(filter.destination.map(|it| format!("d.destination + 0 = {}", parameters.bind(it.0))));
     let statuses: Vec<String> = filter.statuses.iter().map(|status| format!("'{status}'")).collect();
     conditions.extend((!statuses.is_empty()).then(|| format!("d.status || '' IN ({})", statuses.join(", "))));
     conditions
@@ -203,4 +225,12 @@ fn on_delivery(parameters: &mut Parameters, filter: &Filter) -> Vec<String> {
 /// A condition for each column that is given a text.
 fn equalities(parameters: &mut Parameters, texts: &[(&str, Option<&str>)]) -> Vec<String> {
     texts.iter().filter_map(|(column, text)| Some(format!("{column} || '' = {}", parameters.bind((*text)?)))).collect()
+}
+
+/// The first text that comes after all those that begin with `prefix`, which ends in an ASCII character.
+fn successor(prefix: &str) -> String {
+    let mut text = prefix.to_owned();
+    let last = text.pop().and_then(|last| char::from_u32(u32::from(last) + 1));
+    text.extend(last);
+    text
 }

@@ -3,6 +3,8 @@
 mod filter;
 mod index_scan;
 
+use std::slice;
+
 pub use filter::{Cursor, Filter};
 use index_scan::{Index, IndexScan, Parameters};
 use sea_orm::FromQueryResult;
@@ -28,14 +30,24 @@ pub struct Page {
 impl Store {
     /// Up to `limit` rows, and fewer if their texts are long.
     pub async fn list(&self, filter: &Filter, limit: usize) -> Result<Page> {
+        self.list_any(slice::from_ref(filter), limit).await
+    }
+
+    /// Like [`Self::list`], for the rows that match any of `filters`. They must agree in their app and their order.
+    pub async fn list_any(&self, filters: &[Filter], limit: usize) -> Result<Page> {
         // One snapshot, or a row could move to a prefix that is not scanned, or has been.
         let snapshot = self.snapshot().await?;
-        let prefixes = match Index::fitting(filter).any(Index::needs_prefixes) {
-            true => snapshot.index_prefixes(filter.app.as_deref()).await?,
-            false => Vec::new(),
+        let prefixes = match filters.iter().find(|filter| Index::fitting(filter).any(Index::needs_prefixes)) {
+            Some(filter) => snapshot.index_prefixes(filter.app.as_deref()).await?,
+            None => Vec::new(),
         };
-        let scans = snapshot.shortest_scans(filter, &prefixes).await?;
-        let places = snapshot.first_matches(&scans, filter, limit + 1).await?;
+        let mut places = Vec::new();
+        for filter in filters {
+            let scans = snapshot.shortest_scans(filter, &prefixes).await?;
+            places.append(&mut snapshot.first_matches(&scans, filter, limit + 1).await?);
+            places.sort_unstable_by(|a, b| if filter.descending { b.cmp(a) } else { a.cmp(b) });
+            places.dedup();
+        }
         let (mut rows, mut bytes) = (Vec::new(), 0);
         'page: for chunk in places[..limit.min(places.len())].chunks(ROWS_PER_READ) {
             let mut found = snapshot.find_all(&chunk.iter().map(|place| place.id).collect::<Vec<_>>()).await?;
@@ -84,7 +96,7 @@ impl Session {
         Ok(best.1)
     }
 
-    /// Merges the first `count` matches of each scan.
+    /// Places among which are the first `count` matches of `scans`.
     async fn first_matches(&self, scans: &[IndexScan<'_>], filter: &Filter, count: usize) -> Result<Vec<Cursor>> {
         #[derive(FromQueryResult)]
         struct Row {
@@ -104,8 +116,6 @@ impl Session {
             places
                 .extend(rows.map(|row| Cursor { trigger_time: Moment(row.trigger_time), id: NotificationId(row.id) }));
         }
-        places.sort_unstable_by(|a, b| if filter.descending { b.cmp(a) } else { a.cmp(b) });
-        places.truncate(count);
         Ok(places)
     }
 }
