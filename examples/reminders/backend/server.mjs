@@ -14,7 +14,7 @@ import { API, punctual } from "./punctual.mjs";
 /** @import { Scope } from "@punctual/client" */
 /** @typedef {{channel: string, to: unknown}} Recipient */
 
-const { PORT = "3000", VAPID_PUBLIC_KEY } = process.env;
+const { PORT = "3000", TOKEN_TTL = "1h", VAPID_PUBLIC_KEY } = process.env;
 const LARGEST_BODY = 8192;
 
 // A browser cannot import a package by its name, so the page's modules and the client are served as one script.
@@ -66,7 +66,7 @@ async function issueToken(owner, recipient) {
   await enrol(owner);
   /** @type {Scope[]} */
   const scope = ["schedule", "inbox", "preferences"];
-  const { token } = await punctual.tokens.create({ owner, scope, ttl: "1h", ...recipient });
+  const { token } = await punctual.tokens.create({ owner, scope, ttl: TOKEN_TTL, ...recipient });
   return { api: API, token, contact: owner, vapidPublicKey: VAPID_PUBLIC_KEY ?? null };
 }
 

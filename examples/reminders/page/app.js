@@ -37,6 +37,19 @@ async function act(button, work) {
   await refresh();
 }
 
+/**
+ * @param {string} localTime
+ * @returns {Promise<boolean>}
+ */
+async function isMeant(localTime) {
+  return !(await punctual.hasPassed(localTime)) || confirm("That time has passed. Send the reminder at once?");
+}
+
+/** An input shows its default until someone edits it, so this never overwrites a choice. */
+function suggestTime() {
+  if (document.activeElement !== time) time.defaultValue = forInput(new Date(Date.now() + 2 * MINUTE));
+}
+
 /** @returns {Promise<void>} */
 function refresh() {
   const mine = ++refreshes;
@@ -73,7 +86,12 @@ function row(reminder) {
   moveButton.onclick = () => {
     find("#moving", HTMLElement).textContent = content;
     newTime.value = forInput(due);
-    moveDialog.onsubmit = () => act(moveButton, () => punctual.move(reminder.id, newTime.value));
+    moveDialog.onsubmit = () =>
+      act(moveButton, async () => {
+        // In an hour that the clocks repeat, the same reading may stand for another instant.
+        const isChanged = newTime.value !== forInput(due);
+        if (isChanged && (await isMeant(newTime.value))) await punctual.move(reminder.id, newTime.value);
+      });
     moveDialog.showModal();
   };
   return item;
@@ -99,7 +117,7 @@ async function signIn(subscription) {
 
 find("#zone", HTMLElement).textContent = punctual.timeZone.replaceAll("_", " ");
 find("#keep", HTMLButtonElement).onclick = () => moveDialog.close();
-time.value = forInput(new Date(Date.now() + 2 * MINUTE));
+suggestTime();
 
 // A first visit gets its cookie with its first token, so nothing else may ask for one until that has come.
 await reporting(problem, async () => signIn(await push.current()));
@@ -111,13 +129,15 @@ scheduleButton.disabled = false;
 find("#new", HTMLFormElement).onsubmit = (event) => {
   event.preventDefault();
   return act(scheduleButton, async () => {
+    if (!(await isMeant(time.value))) return;
     await punctual.schedule(content.value, time.value);
-    content.value = "";
+    content.form?.reset();
     content.focus();
   });
 };
 
 for (;;) {
+  suggestTime();
   if (!document.hidden) await refresh();
   await new Promise((resolve) => setTimeout(resolve, REFRESH_EVERY));
 }

@@ -39,17 +39,35 @@ export async function schedule(content, localTime) {
   return client.notifications.create({ content, triggerTime: localTime });
 }
 
+/**
+ * Asks punctual, since the browser's clock may be wrong.
+ * @param {string} localTime
+ * @returns {Promise<boolean>}
+ */
+export async function hasPassed(localTime) {
+  const { client } = await signedIn();
+  const { triggerTime, createTime } = await client.notifications.preview({ content: "-", triggerTime: localTime });
+  return triggerTime < createTime;
+}
+
 /** @returns {Promise<Notification[]>} */
 export async function upcoming() {
   const { client } = await signedIn();
   return client.notifications.list({ status: ["PENDING", "SENDING"] }).toArray();
 }
 
-/** @returns {Promise<Notification[]>} */
+/**
+ * A list is in the order of `triggerTime`, where cancelled ones of the future would crowd out what was just sent.
+ * @returns {Promise<Notification[]>} The five that ended last.
+ */
 export async function finished() {
   const { client } = await signedIn();
-  const list = client.notifications.list({ status: ["SENT", "FAILED", "CANCELLED", "EXPIRED"], order: "desc", limit: 5 });
-  return (await list.firstPage()).items;
+  const pages = await Promise.all([
+    client.notifications.list({ status: ["SENT", "FAILED", "EXPIRED"], order: "desc" }).firstPage(),
+    client.notifications.list({ status: "CANCELLED", order: "desc" }).firstPage(),
+  ]);
+  const all = pages.flatMap(({ items }) => items);
+  return all.sort((a, b) => Date.parse(b.finishTime ?? "") - Date.parse(a.finishTime ?? "")).slice(0, 5);
 }
 
 /**

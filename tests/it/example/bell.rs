@@ -10,7 +10,7 @@ const NOTIFICATIONS: &str = "/api/notifications";
 
 /// Opens the page, and waits for the welcome item. Returns the user's id too.
 async fn welcomed() -> (Site, String) {
-    let site = Site::open(|launch| launch, None).await;
+    let site = Site::open(|launch| launch, &[]).await;
     site.wait_for("#unread", &["1"]).await;
     let user = site.app.get("/api/contacts").await.expect(200)["items"][0]["id"].as_str().unwrap().to_owned();
     (site, user)

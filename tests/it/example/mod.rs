@@ -19,7 +19,7 @@ fn an_hour_ago() -> String {
 
 #[tokio::test]
 async fn a_page_schedules_lists_moves_and_cancels_in_the_browsers_zone() {
-    let mut site = Site::open(|launch| launch.set("token_quota", 2), None).await;
+    let mut site = Site::open(|launch| launch.set("token_quota", 2), &[]).await;
     site.schedule("Dentist", "2077-03-01T09:00").await;
     site.wait_for("#upcoming .when", &["Monday, Mar 1, 2077, 9:00 AM"]).await;
     site.schedule(MARKUP, "2077-03-02T00:30").await;
@@ -46,8 +46,12 @@ async fn a_page_schedules_lists_moves_and_cancels_in_the_browsers_zone() {
 
     site.schedule("In the wrong year", "2020-01-01T09:00").await;
     site.wait_for_problem("#problem", "over 24 hours").await;
-    site.schedule("Overdue", &an_hour_ago()).await;
-    site.wait_for("#finished .status", &["cancelled", "sent"]).await;
+    for (content, is_meant) in [("A slip", false), ("Overdue", true)] {
+        site.schedule(content, &an_hour_ago()).await;
+        site.answer_about_past(is_meant).await;
+    }
+    site.wait_for("#finished .status", &["sent", "cancelled"]).await;
+    assert_eq!(site.stored().await.len(), 3);
     site.punctual.wait_for_log("Overdue").await;
 
     site.visit().await;
@@ -70,34 +74,12 @@ async fn a_page_schedules_lists_moves_and_cancels_in_the_browsers_zone() {
 }
 
 #[tokio::test]
-async fn a_page_whose_token_has_run_out_gets_another() {
-    let site = Site::open(|launch| launch, None).await;
-    let grant = json!({"owner": "ann", "channel": "log", "ttl": "1s"});
-    let token = site.punctual.post("/api/tokens", grant).await.expect(201)["token"].take();
-    let browser = site.punctual.with_key(token.as_str().unwrap());
-    eventually("the token runs out", async || browser.get("/api/notifications").await.status == 401).await;
-
-    // The page's own requests go on in the background, so the spent token is put into the one that is sent next.
-    let spend = "const token = arguments[0], real = fetch;
-        window.fetch = (url, request) => {
-            if (request.method !== 'POST' || url === '/session') return real(url, request);
-            window.fetch = real;
-            const answer = real(url, {...request, headers: {...request.headers, authorization: `Bearer ${token}`}});
-            return answer.then(answer => (window.firstStatus = answer.status, answer));
-        }";
-    site.run(spend, json!([token])).await;
-    site.schedule("Dentist", "2077-03-01T09:00").await;
-    site.wait_for("#upcoming .content", &["Dentist"]).await;
-    assert_eq!(site.run("return window.firstStatus", json!([])).await, 401);
-}
-
-#[tokio::test]
 async fn subscribing_sends_reminders_to_the_push_service_and_the_worker_shows_a_push() {
     let (keys, push_service) = (generate_vapid_keys(), Receiver::start().await);
     let readme = include_str!("../../../examples/reminders/README.md");
     let config = CONFIG.to_owned() + readme.split_once("```toml").unwrap().1.split_once("```").unwrap().0;
     let with_push = |launch: Launch| launch.config(config).env("VAPID_PRIVATE_KEY", &keys.private_key);
-    let site = Site::open(with_push, Some(&keys.public_key)).await;
+    let site = Site::open(with_push, &[("VAPID_PUBLIC_KEY", &keys.public_key)]).await;
     let origin = site.backend.url("");
     site.schedule("Dentist", "2077-03-01T09:00").await;
     site.wait_for("#upcoming .content", &["Dentist"]).await;
@@ -115,6 +97,7 @@ async fn subscribing_sends_reminders_to_the_push_service_and_the_worker_shows_a_
     assert_eq!(site.run("return window.asked.applicationServerKey", json!([])).await, keys.public_key);
 
     site.schedule("Overdue", &an_hour_ago()).await;
+    site.answer_about_past(true).await;
     let push = push_service.wait_for(1).await.remove(0);
     assert!(push.header("authorization").unwrap().ends_with(&keys.public_key));
 
@@ -134,4 +117,36 @@ async fn subscribing_sends_reminders_to_the_push_service_and_the_worker_shows_a_
         listed == once_each
     })
     .await;
+}
+
+#[tokio::test]
+async fn the_page_outlives_its_token_and_its_suggested_time_moves_on() {
+    let site = Site::open(|launch| launch, &[("TOKEN_TTL", "2s")]).await;
+    // This token is made after the page's, so the page's has expired by the time that it has.
+    let session = site.backend.post("/session", json!({"subscription": null})).await.expect(200);
+    let later = site.punctual.with_key(session["token"].as_str().unwrap());
+    eventually("a token expires", async || later.get("/api/notifications").await.json["code"] == "token_expired").await;
+    site.schedule("Dentist", "2077-03-01T09:00").await;
+    site.wait_for("#upcoming .content", &["Dentist"]).await;
+    site.wait_for("#problem", &[""]).await;
+
+    site.run("Date.now = () => Date.parse('2078-01-01T00:00Z')", json!([])).await;
+    let suggested = async || site.run("return document.querySelector('#time').value", json!([])).await;
+    eventually("the suggested time follows the clock", async || suggested().await == "2078-01-01T09:02").await;
+}
+
+#[tokio::test]
+async fn the_one_just_sent_is_listed_however_many_later_ones_were_cancelled() {
+    let site = Site::open(|launch| launch, &[]).await;
+    let owner = site.app.get("/api/contacts").await.expect(200)["items"][0]["id"].as_str().unwrap().to_owned();
+    let add = async |content: &str, delay: &str| {
+        let reminder = json!({"content": content, "delay": delay, "shared": true});
+        site.app.post("/api/notifications", reminder).query("owner", &owner).await.expect(201)
+    };
+    for _ in 0..6 {
+        let id = add("Later", "1d").await["id"].as_str().unwrap().to_owned();
+        site.app.delete(&format!("/api/notifications/{id}")).await.expect(200);
+    }
+    add("Just now", "0s").await;
+    site.wait_for("#finished .content", &["Just now", "Later", "Later", "Later", "Later"]).await;
 }

@@ -24,7 +24,7 @@ pub struct Site {
 }
 
 impl Site {
-    pub async fn open(adjust: impl FnOnce(Launch) -> Launch, vapid_public_key: Option<&str>) -> Self {
+    pub async fn open(adjust: impl FnOnce(Launch) -> Launch, variables: &[(&str, &str)]) -> Self {
         super::npm::install();
         let port = Port::reserve().unwrap();
         let origin = format!("http://{}", port.address());
@@ -39,7 +39,7 @@ impl Site {
             .env("API_URL", punctual.url(""))
             .env("API_KEY", key["secret"].as_str().unwrap())
             .env_remove("VAPID_PUBLIC_KEY")
-            .envs(vapid_public_key.map(|key| ("VAPID_PUBLIC_KEY", key)))
+            .envs(variables.iter().copied())
             .stdout(Stdio::null())
             .kill_on_drop(true)
             .spawn()
@@ -83,6 +83,13 @@ impl Site {
         self.fill("#content", content).await;
         self.fill("#time", local_time).await;
         self.click("#schedule:enabled").await;
+    }
+
+    /// Waits for the question whether a past time is meant, and answers it.
+    pub async fn answer_about_past(&self, is_meant: bool) {
+        let question = eventually_some("a question is asked", async || self.browser.get_alert_text().await.ok()).await;
+        assert!(question.contains("has passed"), "{question}");
+        if is_meant { self.browser.accept_alert().await } else { self.browser.dismiss_alert().await }.unwrap();
     }
 
     pub async fn texts(&self, selector: &str) -> Vec<String> {
