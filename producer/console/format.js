@@ -2,7 +2,7 @@
 
 import { locale, t } from "./text/index.js";
 
-/** @import { Recipient } from "./contract.js" */
+/** @import { Window } from "./contract.js" */
 
 export const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -49,6 +49,28 @@ export function localTime(instant, style) {
   return styles[style ?? (date.getFullYear() === new Date().getFullYear() ? "usual" : "otherYear")].format(date);
 }
 
+/**
+ * With its weekday and its zone. A zone that the browser does not know gives way to the browser's own.
+ * @param {string} instant
+ * @param {string} [timeZone]
+ * @returns {string}
+ */
+export function zonedTime(instant, timeZone = zone) {
+  try {
+    const style = { ...DATE_AND_CLOCK, year: "numeric", weekday: "short", timeZone };
+    return `${new Date(instant).toLocaleString(locale, /** @type {Intl.DateTimeFormatOptions} */ (style))} (${timeZone})`;
+  } catch (error) {
+    if (timeZone === zone) throw error;
+    return zonedTime(instant);
+  }
+}
+
+/** @param {Window} window @returns {string} */
+export function hours({ from, to, days = [] }) {
+  const named = days?.length < 7 ? days.map((day) => t(`day.${day}`)) : [];
+  return [`${from}–${to}`, ...named].join(" ");
+}
+
 /** @param {string} instant @returns {string} */
 export function fromNow(instant) {
   const ms = Date.parse(instant) - Date.now();
@@ -61,7 +83,11 @@ export function inputTime(date) {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
 }
 
-/** @param {Recipient} to @returns {string} Without a URL's login and query, which are often secrets. */
+/**
+ * Without a URL's login and query, which are often secrets. The search finds a recipient by this form too.
+ * @param {any} to Text, or a push subscription.
+ * @returns {string}
+ */
 export function recipient(to) {
   const text = typeof to === "string" ? to : (to?.endpoint ?? "");
   if (!/^https?:/i.test(text) || !URL.canParse(text)) return text;

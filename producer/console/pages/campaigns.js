@@ -1,140 +1,142 @@
-// The progress of each group, and the changes that apply to a whole one.
+// The progress of each group.
 
-import { call, EMPTY, noneIfMissing, queryString, session } from "../api.js";
+import { link } from "../address.js";
+import { appOf, call, noneIfMissing } from "../api.js";
 import { h, svg } from "../dom.js";
-import { count, localTime } from "../format.js";
-import { emptyState, pageHeader, STATUSES, TONES } from "../parts/blocks.js";
-import { ask } from "../parts/dialog.js";
-import { field, input } from "../parts/forms.js";
-import { live } from "../parts/live.js";
+import { count, duration, fromNow, localTime } from "../format.js";
+import { badge, emptyState, headline, isolated, lines, pageHeader, sheet, TONES } from "../parts/blocks.js";
+import { appChoice } from "../parts/choices.js";
+import { field, input, select } from "../parts/fields.js";
+import { listing } from "../parts/listing.js";
+import { inWords } from "../parts/recurrence.js";
 import { t } from "../text/index.js";
+import { campaignActions, countOf, scopeOf } from "./campaign-actions.js";
+import { pauseButton } from "./schedules.js";
 
-/** @import { Query } from "../api.js" */
+/** @import { Visit } from "../address.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Visit } from "../main.js" */
-/** @import { Group, GroupProgress } from "../contract.js" */
-/** @typedef {Group & GroupProgress} Campaign */
+/** @import { Group, Json, ListedGroup, Page, Schedule } from "../contract.js" */
+/** @import { Campaign } from "./campaign-actions.js" */
+/** @typedef {Page<Campaign> & {capped: boolean}} Campaigns */
 
 const SHOWN = 20;
-/** Counting a group reads all its rows, so one that has finished is counted seldom. */
-const FINISHED_EVERY_MS = 60_000;
+/** A card names no more of the schedules that feed its group. */
+const MOST_FEEDERS = 3;
 const BAR_ORDER = /** @type {const} */ (["SENT", "FAILED", "EXPIRED", "CANCELLED", "SENDING", "PENDING"]);
 
-/** @param {Group} group @returns {{app: string | null, owner: string | null}} */
-const scopeOf = ({ app, owner }) => ({ app: session.isAdmin ? app : null, owner });
-/** @param {Group} group @returns {string} */
-const keyOf = ({ app, owner, group }) => JSON.stringify([app, owner, group]);
-
 /** @param {Visit} visit @returns {Child} */
-export function campaigns({ signal }) {
-  /** @type {Map<string, {progress: GroupProgress, until: number}>} */
-  const counted = new Map();
-  /** @returns {Promise<{items: Campaign[], capped: boolean}>} */
-  const load = async () => {
-    /** @type {{items: Group[], capped: boolean}} */
-    const groups = await call("GET", ["groups"], { query: { limit: SHOWN }, signal });
-    const items = [];
-    // One at a time, to leave the database's connections to the senders.
-    for (const group of groups.items) {
-      let known = counted.get(keyOf(group));
-      if (!known || known.until < Date.now()) {
-        /** @type {GroupProgress | null} */
-        const progress = await call("GET", ["groups", group.group], { query: scopeOf(group), signal }).catch(
-          noneIfMissing,
-        );
-        if (!progress) continue;
-        const isOpen = progress.counts.PENDING + progress.counts.SENDING > 0;
-        const until = isOpen ? Date.parse(group.firstTriggerTime) : Number.POSITIVE_INFINITY;
-        known = { progress, until: Math.min(until, Date.now() + FINISHED_EVERY_MS) };
-        counted.set(keyOf(group), known);
-      }
-      items.push({ ...known.progress, ...group });
-    }
-    return { items, capped: groups.capped };
+export function campaigns(visit) {
+  const { query, signal } = visit;
+  const orders = [
+    ["", t("campaigns.nearest")],
+    ["name", t("campaigns.byName")],
+  ];
+  const filters = [
+    field(
+      t("notifications.search"),
+      input("search", { type: "search", value: query.get("search"), placeholder: t("campaigns.searchHint") }),
+    ),
+    field(t("campaigns.order"), select("order", orders, query.get("order"))),
+    appChoice(query.get("app"), t("field.any")).field,
+  ];
+  /** @param {Campaigns} page @param {Json} applied @returns {Child} */
+  const draw = ({ items, capped, next }, applied) => {
+    const all =
+      capped &&
+      !next &&
+      h("a", { href: link("campaigns", { ...applied, order: "name" }) }, t("campaigns.capped", { n: items.length }));
+    if (items.length) return [items.map((item) => campaignCard(item, list.refresh)), all];
+    if (applied.search) return sheet(emptyState("search", t("notifications.noMatch"), t("campaigns.noMatchText")));
+    const start = h("a", { class: "button", href: link("import") }, t("import.title"));
+    return sheet(emptyState("flag", t("campaigns.none"), t("campaigns.noneText"), start));
   };
-  const recount = () => {
-    counted.clear();
-    view.refresh();
-  };
-  const view = live(signal, 4000, load, ({ items, capped }) => {
-    if (items.length) {
-      const more = capped && h("p", { class: "muted" }, t("campaigns.capped", { n: items.length }));
-      return [items.map((item) => campaign(item, recount)), more];
-    }
-    const link = h("a", { class: "button", href: "#/import" }, t("import.title"));
-    return h("div", { class: "card" }, emptyState("flag", t("campaigns.none"), t("campaigns.noneText"), link));
-  });
-  return [pageHeader(t("campaigns.title"), t("campaigns.about")), view.element];
+  const list = listing(visit, { filters, load: (applied, cursor) => load(applied, cursor, signal), draw });
+  return [pageHeader(t("campaigns.title"), t("campaigns.about")), list.element];
+}
+
+/** @param {Json} filters @param {string | undefined} cursor @param {AbortSignal} signal @returns {Promise<Campaigns>} */
+async function load(filters, cursor, signal) {
+  /** @type {Page<ListedGroup> & {capped: boolean}} */
+  const page = await call("GET", ["groups"], { query: { ...filters, cursor, limit: SHOWN }, signal });
+  const items = [];
+  // One at a time, to leave the database's connections to the senders.
+  for (const listed of page.items) {
+    /** @type {Group | null} A group named `..` cannot be put in a path. */
+    const progress = await call("GET", ["groups", listed.group], { query: scopeOf(listed), signal }).catch(
+      noneIfMissing,
+    );
+    if (!progress) continue;
+    const ids = progress.schedules?.slice(0, MOST_FEEDERS) ?? [];
+    /** @type {(Schedule | null)[]} */
+    const feeders = await Promise.all(ids.map((id) => call("GET", ["schedules", id], { signal }).catch(noneIfMissing)));
+    items.push({ ...progress, ...listed, paused: progress.paused, feeders: feeders.filter((found) => found !== null) });
+  }
+  return { ...page, items };
 }
 
 /** @param {Campaign} item @param {() => unknown} after @returns {HTMLElement} */
-function campaign(item, after) {
-  const { group, counts, firstTriggerTime: first, lastTriggerTime: last } = item;
-  const total = STATUSES.reduce((sum, status) => sum + counts[status], 0);
-  const open = counts.PENDING + counts.SENDING;
+function campaignCard(item, after) {
+  const { group, app, owner, total, paused, rate, lateness, expectedFinishTime: finish, feeders } = item;
+  const { firstTriggerTime: first, lastTriggerTime: last } = item;
   /** @param {string} [status] @returns {string} */
-  const list = (status) => `#/notifications${queryString({ q: group, status, ...scopeOf(item) })}`;
-
-  let x = 0;
-  const stretches = BAR_ORDER.map((status) => {
-    const width = (100 * counts[status]) / (total || 1);
-    x += width;
-    return svg("rect", { class: `fill ${TONES[status]}`, x: `${x - width}%`, width: `${width}%`, height: "100%" });
-  });
-  const legend = BAR_ORDER.filter((status) => counts[status] > 0).map((status) =>
+  const members = (status) => link("notifications", { group, status, app: appOf(item), owner });
+  const legend = BAR_ORDER.filter((status) => countOf(item, status) > 0).map((status) =>
     h(
       "a",
-      { class: `key ${TONES[status]}`, href: list(status) },
+      { class: `key ${TONES[status]}`, href: members(status) },
       t(`status.${status}`),
-      h("b", {}, count(counts[status])),
+      h("b", {}, count(countOf(item, status))),
     ),
   );
-
-  /** @param {"shift" | "cancel" | "retry"} verb @param {number} n @param {() => Child} body @returns {Child} */
-  const button = (verb, n, body) => {
-    /** @param {Record<string, string>} values @returns {Promise<string>} */
-    const change = async (values) => {
-      // Each owner's group has a card of its own, so a card with no owner means the app's group alone.
-      /** @type {Query} */
-      const query = { ...scopeOf(item), owner: item.owner ?? EMPTY };
-      const json = verb === "shift" ? values : undefined;
-      const { affected, uncertain, schedules } = await call("POST", ["groups", group, verb], { query, json });
-      const remarks = [
-        uncertain && t("campaigns.uncertain", { n: uncertain }),
-        schedules && t("campaigns.fed", { n: schedules.length }),
-      ];
-      return [t("campaigns.changed", { n: affected }), ...remarks.filter(Boolean)].join(" ");
-    };
-    const [title, confirm] = [t(`campaigns.${verb}Question`, { n, group }), t(`campaigns.${verb}`)];
-    const onclick = () => ask({ title, body: body(), confirm, dangerous: verb === "cancel", change, after });
-    return n > 0 && h("button", { "data-key": verb, onclick }, confirm);
-  };
-  const scope = [session.isAdmin && item.app !== "default" && item.app, item.owner].filter(Boolean);
+  const done = Math.floor((100 * (total - countOf(item, "PENDING", "SENDING"))) / (total || 1));
   const span = first === last ? localTime(first) : `${localTime(first)} – ${localTime(last)}`;
-  const done = Math.floor((100 * (total - open)) / (total || 1));
+  const name = h("h2", {}, h("a", { href: members(), dir: "auto" }, group));
+  const remarks = [
+    rate && t("campaigns.rateIs", { rate }),
+    finish && t("campaigns.finish", { time: localTime(finish), when: fromNow(finish) }),
+    lateness && t("campaigns.lateness", { p99: duration(lateness.p99Ms) }),
+  ].filter(Boolean);
   return h(
     "section",
-    { class: "card campaign", "data-key": keyOf(item) },
+    { class: "card campaign", "data-key": JSON.stringify([app, owner, group]) },
     h(
       "div",
       { class: "page-header" },
-      h(
-        "div",
-        { class: "clip" },
-        h("h2", {}, h("a", { href: list(), dir: "auto" }, group)),
-        h("small", {}, [span, ...scope].join(" · ")),
-      ),
-      h(
-        "div",
-        { class: "actions" },
-        button("retry", counts.FAILED, () => h("p", {}, t("failures.questionText"))),
-        button("shift", counts.PENDING, () =>
-          field(t("campaigns.by"), input("by", { required: true }), t("campaigns.byHint")),
-        ),
-        button("cancel", open + counts.FAILED, () => h("p", {}, t("campaigns.cancelText"))),
-      ),
+      lines(name, span, app !== "default" && appOf(item), owner),
+      h("div", { class: "actions" }, campaignActions(item, after)),
     ),
-    svg("svg", { class: "progress", "aria-hidden": true }, stretches),
-    h("div", { class: "legend" }, legend, h("span", { class: "muted" }, t("campaigns.done", { done, total }))),
+    progressBar(item),
+    h(
+      "div",
+      { class: "legend" },
+      paused && badge("warn", t("schedule.PAUSED")),
+      legend,
+      h("span", { class: "muted" }, t(feeders.length ? "campaigns.soFar" : "campaigns.done", { done, total })),
+    ),
+    remarks.length > 0 && h("small", {}, remarks.join(" · ")),
+    feeders.map((schedule) => feeder(schedule, after)),
+  );
+}
+
+/** @param {Campaign} item @returns {SVGElement} */
+function progressBar(item) {
+  let x = 0;
+  const stretches = BAR_ORDER.map((status) => {
+    const width = (100 * countOf(item, status)) / (item.total || 1);
+    x += width;
+    return svg("rect", { class: `fill ${TONES[status]}`, x: `${x - width}%`, width: `${width}%`, height: "100%" });
+  });
+  return svg("svg", { class: "progress", "aria-hidden": true }, stretches);
+}
+
+/** @param {Schedule} schedule @param {() => unknown} after @returns {HTMLElement} */
+function feeder(schedule, after) {
+  const name = h("a", { href: link("schedules", {}, schedule.id) }, isolated(headline(schedule)));
+  const words = h("p", {}, t("campaigns.fedBy"), " ", name, " · ", inWords(schedule));
+  return h(
+    "div",
+    { class: "notice info page-header", "data-key": schedule.id },
+    words,
+    pauseButton(schedule, after, t("campaigns.pauseFeeder")),
   );
 }

@@ -1,90 +1,94 @@
-// The form that schedules one notification, or a recurring one.
+// Schedules one notification, or a recurring one.
 
-import { call, explain, session } from "../api.js";
-import { h, paint } from "../dom.js";
-import { inputTime, zone } from "../format.js";
+import { link } from "../address.js";
+import { call, exchange } from "../api.js";
+import { h } from "../dom.js";
+import { fromNow, inputTime, zone, zonedTime } from "../format.js";
 import { pageHeader } from "../parts/blocks.js";
-import { toast } from "../parts/dialog.js";
-import { channelSelect, field, form, input, zoneInput } from "../parts/forms.js";
+import { appChoice } from "../parts/choices.js";
+import { pick } from "../parts/entries.js";
+import { alternatives, field, folded, input, row, zoneField } from "../parts/fields.js";
+import { form } from "../parts/form.js";
+import { optionFields, recipientFields, wordingFields } from "../parts/message-fields.js";
+import { foreseeFirings, recurrenceFields, seriesFields, withCron } from "../parts/recurrence.js";
 import { t } from "../text/index.js";
-import { firings } from "./schedules.js";
 
+/** @import { Visit } from "../address.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Visit } from "../main.js" */
-
-const WAYS = /** @type {const} */ (["delay", "triggerTime", "cron"]);
-
-/** @param {Record<string, string>} values */
-async function submit({ when: _, app, ...json }) {
-  const created = await call("POST", [json.cron ? "schedules" : "notifications"], { query: { app }, json });
-  location.hash = json.cron ? "#/schedules" : `#/notifications/${created.id}`;
-  toast(t("new.done"));
-}
+/** @import { Json, Notification } from "../contract.js" */
+/** @import { Forecast } from "../parts/forecast.js" */
+/** @import { Entry } from "../parts/form.js" */
+/** @import { Outcome } from "../parts/outcome.js" */
 
 /** @param {Visit} visit @returns {Child} */
-export function compose({ query, signal }) {
-  const timeZone = zoneInput(zone);
-  const cron = input("cron", { required: true, value: "0 9 * * mon-fri" });
+export function compose({ query }) {
   const nextHour = new Date(Date.now() + 3_600_000);
   nextHour.setMinutes(0, 0);
-  const controls = {
-    delay: input("delay", { required: true, value: "5m" }),
-    triggerTime: input("triggerTime", { required: true, type: "datetime-local", step: 1, value: inputTime(nextHour) }),
-    cron,
-  };
-  const chosen = h("div");
-  const preview = h("div", { class: "preview", "aria-live": "polite" });
-  let asked = 0;
-
-  async function showFirings() {
-    const turn = ++asked;
-    if (!chosen.contains(cron)) return paint(preview);
-    const json = { cron: cron.value, timeZone: timeZone.input.value || undefined, count: 3 };
-    const shown = await call("POST", ["schedules", "preview"], { json, signal }).then(
-      ({ times }) => [h("small", {}, t("schedules.next")), firings(times)],
-      explain,
-    );
-    if (turn === asked) paint(preview, shown);
-  }
-  /** @param {(typeof WAYS)[number]} way */
-  const choose = (way) => {
-    chosen.replaceChildren(field(t(`new.${way}`), controls[way], t(`new.${way}Hint`)));
-    showFirings();
-  };
-  const first = WAYS.find((way) => way === query.get("when")) ?? "delay";
-  const ways = WAYS.map((way) => {
-    const radio = input("when", { type: "radio", value: way, checked: way === first, onchange: () => choose(way) });
-    return h("label", {}, radio, t(`new.${way}Way`));
-  });
-  cron.oninput = timeZone.input.onchange = showFirings;
-  choose(first);
-
+  const delay = input("delay", { required: true, value: "5m", "data-for": "triggerTime" });
+  const time = input("triggerTime", { required: true, type: "datetime-local", step: 1, value: inputTime(nextHour) });
+  const app = appChoice(query.get("app"));
+  const message = { contact: query.get("contact") };
   const fields = [
-    h(
-      "div",
-      { class: "fields" },
-      field(t("field.channel"), channelSelect(t("new.automatic")), t("new.channelHint")),
-      field(t("field.to"), input("to"), t("new.toHint")),
+    app.field && row(app.field),
+    recipientFields(message, app.control),
+    wordingFields(message, app.control),
+    alternatives(
+      "when",
+      t("new.when"),
+      [
+        ["delay", t("new.delayWay"), field(t("new.delay"), delay, t("new.delayHint"))],
+        ["triggerTime", t("new.triggerTimeWay"), field(t("new.triggerTime"), time, t("new.triggerTimeHint"))],
+        ["repeat", t("new.repeatWay"), [recurrenceFields({}), folded(t("repeat.more"), seriesFields({}))]],
+      ],
+      query.get("when"),
     ),
-    field(t("new.optional", { name: t("field.title") }), input("title")),
-    field(t("field.content"), h("textarea", { name: "content", required: true, rows: 4 })),
-    h("div", { class: "segments", role: "radiogroup", "aria-label": t("new.when") }, ways),
-    h("div", { class: "fields" }, chosen, timeZone.field),
-    preview,
-    h(
-      "details",
-      {},
-      h("summary", {}, t("new.more")),
-      h(
-        "div",
-        { class: "fields" },
-        field(t("field.group"), input("group")),
-        field(t("field.key"), input("key")),
-        field(t("field.expiresAfter"), input("expiresAfter", { placeholder: "2h" })),
-        session.isAdmin && field(t("field.app"), input("app", { placeholder: "default" })),
-      ),
-    ),
+    row(zoneField(message.contact ? null : zone, t("new.zoneHint"))),
+    optionFields(message),
   ];
-  const button = h("button", { class: "primary" }, t("new.submit"));
-  return [pageHeader(t("new.title")), h("div", { class: "card narrow" }, form(submit, fields, button))];
+  const element = form({ fields, confirm: t("new.submit"), shape: withCron, foresee, submit });
+  element.addEventListener("input", leaveZoneToContact);
+  return [pageHeader(t("new.title")), h("div", { class: "card narrow" }, element)];
+}
+
+/** The browser's zone is only a suggestion, which must not override a contact's own. @param {Event} event */
+function leaveZoneToContact({ target }) {
+  if (!(target instanceof HTMLInputElement) || target.name !== "contact") return;
+  // A field shows its default until someone types in it.
+  target.form?.querySelector("[name=timeZone]")?.setAttribute("value", target.value ? "" : zone);
+}
+
+/** @param {Json} body @param {AbortSignal} signal @returns {Promise<Forecast | null>} */
+async function foresee(body, signal) {
+  if (body.when === "repeat") return foreseeFirings(body, body.app, signal);
+  if (!body.delay && !body.triggerTime) return null;
+  // Only what bears on the time is tried, so that a message which is half written is no fault.
+  const timing = pick(body, "delay", "triggerTime", "timeZone", "window", "expiresAfter", "contact");
+  const json = { ...timing, channel: "log", content: "-" };
+  /** @type {Notification} */
+  const row = await call("POST", ["notifications"], { query: { app: body.app, dryRun: true }, json, signal });
+  const { nextAttemptTime: next, triggerTime, createTime, timeZone } = row;
+  const isPast = triggerTime < createTime;
+  if (!next || (row.expireTime && row.expireTime < createTime)) return { preview: null, warning: t("new.wouldExpire") };
+  if (isPast && next <= createTime)
+    return { preview: null, warning: t("new.past", { time: zonedTime(triggerTime, timeZone) }) };
+  const words = t(next > triggerTime ? "new.heldUntil" : "new.goesAt", {
+    time: zonedTime(next, timeZone),
+    when: fromNow(next),
+  });
+  return { preview: words };
+}
+
+/** @param {Entry} entry @returns {Promise<Outcome>} */
+async function submit({ body: { when, app, ...json }, idempotencyKey }) {
+  const section = when === "repeat" ? "schedules" : "notifications";
+  // A key of its own makes the request safe to repeat already, and the API takes only one of the two.
+  const request = { query: { app }, json, idempotencyKey: json.key ? undefined : idempotencyKey };
+  let { status, answer } = await exchange("POST", [section], request);
+  // A POST only points to the cancelled one that has this key. A PUT makes a new one, which takes the key over.
+  if (json.key && answer.status === "CANCELLED") {
+    ({ status, answer } = await exchange("PUT", [section, "by-key", json.key], request));
+  }
+  const goTo = link(section, {}, when === "repeat" ? "" : answer.id);
+  if (status === 201) return { text: t("new.done"), goTo };
+  return json.key ? { text: t("new.exists"), tone: "warn", goTo } : { text: t("new.doneBefore"), goTo };
 }

@@ -1,17 +1,21 @@
 // Uploads a CSV file. The server reads it first as a dry run, so the preview is what would really be saved.
 
-import { call, session } from "../api.js";
+import { link } from "../address.js";
+import { call } from "../api.js";
 import { h, paint } from "../dom.js";
-import { zone } from "../format.js";
-import { addressee, card, headline, pageHeader, table, when } from "../parts/blocks.js";
-import { toast } from "../parts/dialog.js";
-import { channelSelect, field, form, input, refusal, valuesOf, zoneInput } from "../parts/forms.js";
+import { zone, zonedTime } from "../format.js";
+import { addressee, headline, isolated, lines, pageHeader, sheet, table } from "../parts/blocks.js";
+import { appChoice, channelSelect } from "../parts/choices.js";
+import { field, input, row, select, zoneField } from "../parts/fields.js";
+import { form } from "../parts/form.js";
 import { icon } from "../parts/icons.js";
+import { withDoubts } from "../parts/outcome.js";
+import { FieldError } from "../problems.js";
 import { t } from "../text/index.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Visit } from "../main.js" */
-/** @import { Notification } from "../contract.js" */
+/** @import { Imported, Json } from "../contract.js" */
+/** @import { Forecast } from "../parts/forecast.js" */
 
 const EXAMPLE = "to,content,triggerTime\nhttps://example.com/hook,Your trial ends tomorrow,2030-03-01 09:00";
 /** The legacy encodings in which spreadsheets save CSV, each with the languages that use it. */
@@ -30,98 +34,106 @@ const ENCODINGS = [
   ["windows-874", "ไทย"],
 ];
 
-/**
- * @typedef {object} Checked
- * @property {number} created
- * @property {number} [skipped]
- * @property {number} [replaced]
- * @property {Notification[]} preview
- * @property {string} [encoding]
- * @property {string[]} [ignoredColumns]
- */
-
-/** @param {Visit} visit @returns {Child} */
-export function importFile({ signal }) {
-  const picker = h("input", { type: "file", accept: ".csv,.tsv,.txt,text/csv" });
+/** @returns {Child} */
+export function importFile() {
+  /** @type {File | undefined} */
+  let file;
   const chosen = h("b", {}, t("import.choose"));
-  const result = h("div", { class: "stack", "aria-live": "polite" });
-  const orders = /** @type {const} */ (["dmy", "mdy"]).map((value) => h("option", { value }, t(`import.${value}`)));
-  const encodings = ENCODINGS.map(([value, languages]) => h("option", { value }, `${value} · ${languages}`));
-  const conflicts = /** @type {const} */ (["fail", "skip", "replace"]).map((value) =>
-    h("option", { value }, t(`import.${value}`)),
-  );
-  const options = h(
-    "form",
-    { class: "form", onchange: check, onsubmit: (event) => event.preventDefault() },
-    h("label", { class: "drop" }, icon("upload"), chosen, picker),
-    h("div", {}, h("p", { class: "muted" }, t("import.columns")), h("pre", {}, EXAMPLE)),
-    h("h2", {}, t("import.defaults")),
-    h(
-      "div",
-      { class: "fields" },
-      field(t("field.group"), input("group")),
-      field(t("field.channel"), channelSelect(t("new.automatic"))),
-      zoneInput(zone).field,
-      field(t("import.dates"), h("select", { name: "dateOrder" }, h("option", { value: "" }, t("import.ymd")), orders)),
-      field(t("import.encodings"), h("select", { name: "encoding" }, h("option", { value: "" }, "UTF-8"), encodings)),
-      field(t("import.conflict"), h("select", { name: "onConflict" }, conflicts)),
-      field(t("import.ignore"), input("ignore", { placeholder: "name,notes" })),
-      session.isAdmin && field(t("field.app"), input("app", { placeholder: "default" })),
-    ),
-  );
-  let checking = new AbortController();
+  const take = () => {
+    file = picker.files?.[0] ?? file;
+    paint(chosen, file?.name);
+    // A browser reports no change when the file that it holds is chosen again, as it is after a correction.
+    picker.value = "";
+  };
+  /** @type {HTMLInputElement} */
+  const picker = h("input", { type: "file", accept: ".csv,.tsv,.txt,text/csv", oninput: take });
 
-  async function check() {
-    checking.abort();
-    checking = new AbortController();
-    const ended = AbortSignal.any([signal, checking.signal]);
-    const [file, query] = [picker.files?.[0], valuesOf(options)];
-    paint(chosen, file?.name ?? t("import.choose"));
-    if (!file) return paint(result);
-    result.replaceChildren(h("p", { class: "notice info" }, t("import.reading", { file: file.name })));
-    const request = { query: { ...query, dryRun: true }, file, signal: ended };
-    const shown = await call("POST", ["notifications", "import"], request).then(
-      (answer) => preview(answer, file, query),
-      (error) => h("div", { class: "notice bad" }, h("b", {}, t("import.refused")), " ", refusal(error)),
-    );
-    if (ended.aborted) return;
-    result.replaceChildren(shown);
-    result.scrollIntoView({ block: "nearest" });
+  /** @param {Json} query @param {{idempotencyKey?: string, signal?: AbortSignal}} options @returns {Promise<Imported>} */
+  async function upload(query, options) {
+    if (!file) throw new FieldError("", t("import.chooseFirst"));
+    // A browser refuses to read a file that has been saved again since it was chosen.
+    await file
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => Promise.reject(new FieldError("", t("import.changed"))));
+    return call("POST", ["notifications", "import"], { query, file, ...options });
   }
-  return [pageHeader(t("import.title"), t("import.about")), h("div", { class: "card" }, options), result];
+
+  const element = form({
+    fields: [
+      h("label", { class: "drop" }, icon("upload"), chosen, picker),
+      h("div", {}, h("p", { class: "muted" }, t("import.columns")), h("pre", {}, EXAMPLE)),
+      h("h2", {}, t("import.defaults")),
+      optionFields(),
+    ],
+    confirm: t("import.submit"),
+    // As a default for every row, the zone would also override that of each row's contact.
+    shape: ({ timeZone, ...options }) => ({ ...options, defaultTimeZone: timeZone }),
+    foresee: async (body, signal) =>
+      file ? forecast(await upload({ ...body, dryRun: true }, { signal }), body) : null,
+    submit: async ({ body, idempotencyKey }) => {
+      const { created, replaced = 0, skipped } = await upload(body, { idempotencyKey });
+      const { app, group } = body;
+      const goTo = group
+        ? link("campaigns", { app, search: group })
+        : link("notifications", { app, status: "PENDING" });
+      return {
+        ...withDoubts(t("import.done", { n: created + replaced }), skipped && t("import.skipped", { n: skipped })),
+        goTo,
+      };
+    },
+  });
+  return [pageHeader(t("import.title"), t("import.about")), sheet(element)];
 }
 
-/**
- * @param {Checked} answer
- * @param {File} file
- * @param {Record<string, string>} query
- * @returns {HTMLElement}
- */
-function preview({ created, skipped, replaced = 0, preview: rows, encoding, ignoredColumns }, file, query) {
-  const n = created + replaced;
-  const submit = async () => {
-    const saved = await call("POST", ["notifications", "import"], { query, file });
-    location.hash = query.group ? "#/campaigns" : "#/notifications?status=PENDING";
-    const done = t("import.done", { n: saved.created + (saved.replaced ?? 0) });
-    toast(saved.skipped ? `${done} ${t("import.skipped", { n: saved.skipped })}` : done);
-  };
+/** @returns {HTMLElement} */
+function optionFields() {
+  const app = appChoice(null);
+  const orders = /** @type {const} */ (["dmy", "mdy"]).map((value) => [value, t(`import.${value}`)]);
+  const encodings = ENCODINGS.map(([value = "", languages]) => [value, `${value} · ${languages}`]);
+  const conflicts = /** @type {const} */ (["fail", "skip", "replace"]).map((value) => [value, t(`import.${value}`)]);
+  const zoneChoice = zoneField(zone);
+  zoneChoice.querySelector("input")?.setAttribute("data-for", "defaultTimeZone");
+  return row(
+    app.field,
+    field(t("field.group"), input("group")),
+    field(t("field.channel"), channelSelect(t("new.automatic"), null, app.control)),
+    zoneChoice,
+    field(t("import.dates"), select("dateOrder", [["", t("import.ymd")], ...orders])),
+    field(t("import.encodings"), select("encoding", [["", "UTF-8"], ...encodings])),
+    field(t("import.conflict"), select("onConflict", conflicts)),
+    field(t("import.ignore"), input("ignore", { placeholder: "name,notes" })),
+  );
+}
+
+/** @param {Imported} answer @param {Json} options @returns {Forecast} */
+function forecast(answer, { defaultTimeZone }) {
+  const { created, replaced = 0, skipped, keysInUse, encoding, ignoredColumns, past } = answer;
+  const { firstTriggerTime: first, lastTriggerTime: last } = answer;
+  const rows = answer.preview ?? [];
   const list = table(
     "sample",
     [t("field.message"), t("field.to"), t("field.triggerTime")],
     rows.map((row, index) => [
       String(index),
-      h("div", { class: "clip" }, h("bdi", {}, headline(row))),
+      lines(isolated(headline(row))),
       addressee(row),
-      when(row.triggerTime),
+      zonedTime(row.triggerTime, row.timeZone),
     ]),
   );
-  const button = h("button", { id: "import", class: "primary", disabled: n === 0 }, t("import.submit", { n }));
-  const note = h("span", { class: "muted" }, t("import.first", { shown: rows.length, n: Math.max(n, rows.length) }));
-  const remarks = [
-    encoding && h("p", { class: "notice info" }, t("import.encoding", { encoding })),
-    skipped && h("p", { class: "notice info" }, t("import.skipped", { n: skipped })),
-    replaced > 0 && h("p", { class: "notice warn" }, t("import.replaced", { n: replaced })),
-    ignoredColumns && h("p", { class: "notice warn" }, t("import.ignored", { columns: ignoredColumns.join(", ") })),
+  /** @param {"info" | "warn"} tone @param {string} text @returns {HTMLElement} */
+  const notice = (tone, text) => h("p", { class: `notice ${tone}` }, text);
+  const preview = [
+    h("h2", {}, t("import.would", { n: created + replaced })),
+    first &&
+      last &&
+      h("p", {}, t("form.span", { first: zonedTime(first, defaultTimeZone), last: zonedTime(last, defaultTimeZone) })),
+    encoding && notice("info", t("import.encoding", { encoding })),
+    skipped ? notice("info", t("import.skipped", { n: skipped })) : null,
+    replaced > 0 && notice("warn", t("import.replaced", { n: replaced })),
+    keysInUse && !skipped && !replaced ? notice("warn", t("import.keysInUse", { n: keysInUse })) : null,
+    ignoredColumns && notice("warn", t("import.ignored", { columns: ignoredColumns.join(", ") })),
+    rows.length > 0 && [list, h("small", {}, t("import.first", { n: rows.length }))],
   ];
-  return card(t("import.preview"), [list, form(submit, remarks, button)], note);
+  return { preview, warning: past ? t("form.past", { n: past }) : false };
 }

@@ -1,103 +1,77 @@
 // Lists and searches notifications.
 
-import { queryString, session } from "../api.js";
+import { link } from "../address.js";
+import { call, session } from "../api.js";
 import { h } from "../dom.js";
-import { addressee, emptyState, headline, pageHeader, STATUSES, statusBadge, table, when } from "../parts/blocks.js";
-import { channelSelect, field, input, valuesOf } from "../parts/forms.js";
-import { live } from "../parts/live.js";
-import { Pager } from "../parts/pager.js";
-import { search } from "../search.js";
+import { emptyState, pageHeader, STATUSES, sheet } from "../parts/blocks.js";
+import { appChoice, channelSelect } from "../parts/choices.js";
+import { field, folded, input, row, select } from "../parts/fields.js";
+import { listing } from "../parts/listing.js";
+import { notificationTable } from "../parts/notification-table.js";
 import { t } from "../text/index.js";
 
+/** @import { Visit } from "../address.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Visit } from "../main.js" */
-/** @import { Listing, Notification } from "../contract.js" */
+/** @import { Json, Notification, Page } from "../contract.js" */
 
+const PAGE_SIZE = 50;
 const TIMES = /** @type {const} */ (["past", "coming"]);
-const RARE_FILTERS = ["after", "before", "cause", "scheduleId", "app", "owner"];
+const TEXT_FILTERS = /** @type {const} */ (["group", "contact", "owner", "cause", "destination", "scheduleId"]);
 
 /** @param {Visit} visit @returns {Child} */
-export function notifications({ query, signal }) {
-  /** @param {string} name @param {string} [type] @returns {HTMLInputElement} */
-  const given = (name, type) => input(name, { type, value: query.get(name) });
-  const statuses = STATUSES.map((value) =>
-    h("option", { value, selected: value === query.get("status") }, t(`status.${value}`)),
-  );
-  const times = TIMES.map((value) =>
-    h("option", { value, selected: value === query.get("time") }, t(`notifications.${value}`)),
-  );
-  /** @param {Event} event */
-  const apply = (event) => {
-    event.preventDefault();
-    history.replaceState(null, "", `#/notifications${queryString(valuesOf(filters))}`);
-    applied = valuesOf(filters);
-    pager.reset();
-    view.refresh();
-  };
-  const filters = h(
-    "form",
-    { class: "filters", onsubmit: apply, onchange: apply },
-    field(
-      t("notifications.search"),
-      input("q", { type: "search", value: query.get("q"), placeholder: t("notifications.searchHint") }),
-    ),
-    field(
-      t("field.status"),
-      h("select", { name: "status" }, h("option", { value: "" }, t("notifications.any")), statuses),
-    ),
-    field(
-      t("notifications.time"),
-      h("select", { name: "time" }, h("option", { value: "" }, t("notifications.any")), times),
-    ),
-    field(t("field.channel"), channelSelect(t("notifications.any"), query.get("channel"))),
-    h(
-      "details",
-      { open: RARE_FILTERS.some((name) => query.has(name)) },
-      h("summary", {}, t("notifications.more")),
-      h(
-        "div",
-        { class: "fields" },
-        field(t("notifications.after"), given("after", "datetime-local")),
-        field(t("notifications.before"), given("before", "datetime-local")),
-        field(t("field.cause"), input("cause", { value: query.get("cause"), placeholder: "http_503" })),
-        field(t("field.schedule"), input("scheduleId", { value: query.get("scheduleId"), placeholder: "ID" })),
-        session.isAdmin && field(t("field.app"), given("app")),
-        field(t("field.owner"), given("owner")),
-      ),
-    ),
-    h("button", { hidden: true }),
-  );
-  let applied = valuesOf(filters);
-  const pager = new Pager();
-
-  /** @param {Listing<Notification>} listing @returns {Child} */
-  const draw = ({ items, next }) => {
-    const body = items.length ? rows(items) : Object.keys(applied).length ? noMatch(applied.q) : noneYet();
-    return [h("div", { class: "card" }, body), pager.buttons(next, view.refresh)];
-  };
-  const view = live(signal, 5000, () => search(applied, pager.cursor, signal), draw);
-  return [pageHeader(t("notifications.title")), filters, view.element];
+export function notifications(visit) {
+  /** @param {Page<Notification>} page @param {Json} filters @returns {Child} */
+  const draw = ({ items }, filters) =>
+    sheet(items.length ? notificationTable(items) : Object.keys(filters).length ? noMatch(filters.q) : noneYet());
+  const list = listing(visit, {
+    filters: filterFields(visit.query),
+    load: (filters, cursor) => load(filters, cursor, visit.signal),
+    draw,
+  });
+  return [pageHeader(t("notifications.title")), list.element];
 }
 
-/** @param {Notification[]} items @returns {HTMLElement} */
-function rows(items) {
-  const headings = [t("field.message"), t("field.to"), t("field.triggerTime"), t("field.status")];
-  return table(
-    "notifications linked",
-    headings,
-    items.map((row) => {
-      const labels = [row.app !== "default" && session.isAdmin && row.app, row.group, row.key].filter(Boolean);
-      const link = h("a", { href: `#/notifications/${row.id}`, dir: "auto" }, headline(row));
-      const cause = row.status !== "SENT" && row.lastError && h("small", {}, h("code", {}, row.lastError.code));
-      return [
-        row.id,
-        h("div", { class: "clip" }, link, h("small", {}, h("bdi", {}, labels.join(" · ")))),
-        addressee(row),
-        when(row.triggerTime),
-        [statusBadge(row), cause],
-      ];
-    }),
+/** @param {URLSearchParams} query @returns {Child} */
+function filterFields(query) {
+  const any = ["", t("field.any")];
+  const statuses = STATUSES.map((value) => [value, t(`status.${value}`)]);
+  const times = TIMES.map((value) => [value, t(`notifications.${value}`)]);
+  const app = appChoice(query.get("app"), t("field.any"));
+  const search = input("q", { type: "search", value: query.get("q"), placeholder: t("notifications.searchHint") });
+  const rare = row(
+    app.field,
+    /** @type {const} */ (["after", "before"]).map((name) =>
+      field(t(`notifications.${name}`), input(name, { type: "datetime-local", value: query.get(name) })),
+    ),
+    TEXT_FILTERS.map((name) => field(t(`field.${name}`), input(name, { value: query.get(name) }))),
   );
+  return [
+    field(t("notifications.search"), search),
+    field(t("field.status"), select("status", [any, ...statuses], query.get("status"))),
+    field(t("notifications.time"), select("time", [any, ...times], query.get("time"))),
+    field(t("field.channel"), channelSelect(t("field.any"), query.get("channel"), app.control)),
+    folded(
+      t("notifications.more"),
+      rare,
+      [...TEXT_FILTERS, "after", "before", "app"].some((name) => query.has(name)),
+    ),
+  ];
+}
+
+/** @param {Json} filters @param {string | undefined} cursor @param {AbortSignal} signal @returns {Promise<Page<Notification>>} */
+function load({ time, ...filters }, cursor, signal) {
+  /** @param {string | undefined} local @param {boolean} withNow @returns {string[]} Earliest first. */
+  const instants = (local, withNow) =>
+    [local ? new Date(local) : [], withNow ? new Date() : []]
+      .flat()
+      .map((date) => date.toISOString())
+      .sort();
+  const after = instants(filters.after, time === "coming").at(-1);
+  const before = instants(filters.before, time === "past").at(0);
+  // What is waiting reads best from the next one on, and anything else from the latest back.
+  const order = filters.status === "PENDING" || (after && !before) ? "asc" : "desc";
+  const query = { ...filters, after, before, order, cursor, limit: PAGE_SIZE };
+  return call("GET", filters.q ? ["notifications", "search"] : ["notifications"], { query, signal });
 }
 
 /** @param {string | undefined} sought @returns {HTMLElement} */
@@ -110,6 +84,6 @@ function noMatch(sought) {
 function noneYet() {
   const key = session.key ? ' -H "Authorization: Bearer $KEY"' : "";
   const curl = `curl ${new URL("api/notifications", location.href)}${key} \\\n  --json '{"content": "Stand up", "delay": "5s"}'`;
-  const ways = [h("pre", {}, curl), h("a", { class: "button", href: "#/new" }, t("new.title"))];
+  const ways = [h("pre", {}, curl), h("a", { class: "button", href: link("new") }, t("new.title"))];
   return emptyState("bell", t("notifications.none"), t("notifications.noneText"), ways);
 }

@@ -1,71 +1,67 @@
 // Is it on time?
 
+import { link } from "../address.js";
 import { call } from "../api.js";
 import { h, paint } from "../dom.js";
-import { count, duration, fromNow, recipient } from "../format.js";
-import { badge, card, facts, pageHeader, verdict } from "../parts/blocks.js";
+import { count, duration } from "../format.js";
+import { card, lines, pageHeader, sheet } from "../parts/blocks.js";
+import { receiverOf } from "../parts/causes.js";
 import { chart } from "../parts/chart.js";
 import { live } from "../parts/live.js";
-import { countRetrying, retryingNotice } from "../parts/retrying.js";
 import { t } from "../text/index.js";
+import { consumers, outboxes, receivers, system } from "./overview-parts.js";
+import { judge } from "./overview-verdict.js";
 
+/** @import { Visit } from "../address.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Visit } from "../main.js" */
 /** @import { Activity, Failures, ServiceStatus } from "../contract.js" */
+/** @import { Findings } from "./overview-verdict.js" */
 
 /** A chart has 60 buckets, so these steps, in seconds, show a minute, an hour, a day and a week. */
 const STEPS = [1, 60, 1440, 10_080];
-const LATE_MS = 1000;
-/** Counting dead letters opens a connection to the broker. */
-const LETTERS_EVERY_MS = 20_000;
+/** Counting dead letters opens a connection to the broker, and grouping failures reads many rows. */
+const COSTLY_EVERY_MS = 15_000;
 
 /** @param {Visit} visit @returns {Child} */
 export function overview({ signal }) {
-  /** @type {{letters: number | null, lettersTime: number}} */
-  const known = { letters: null, lettersTime: 0 };
-  const loadStatus = async () => {
-    const deadLetters = Date.now() - known.lettersTime > LETTERS_EVERY_MS;
-    /** @type {ServiceStatus} */
-    const status = await call("GET", ["status"], { query: { deadLetters }, signal });
-    if (deadLetters) Object.assign(known, { letters: status.broker.deadLetters, lettersTime: Date.now() });
-    return status;
-  };
-  const parts = h("div", { class: "unboxed" });
-  const top = live(signal, 2000, loadStatus, (status) => {
-    paint(parts, system(status, known.letters), consumers(status));
-    return h("div", { class: "card" }, judge(status), figures(status));
+  const parts = h("div", { class: "trio" });
+  const top = live(signal, 2000, findingsLoader(signal), (findings) => {
+    const { status, failures, letters } = findings;
+    const { verdict, others } = judge(findings);
+    paint(parts, topFailures(failures), system(status, letters), consumers(status), outboxes(status));
+    return [sheet(verdict, figures(status)), others, receivers(status)];
   });
-  const loadFailures = () => Promise.all([countRetrying(signal), call("GET", ["failures"], { signal })]);
-  const notice = h("div", { class: "unboxed" });
-  const failures = live(signal, 15_000, loadFailures, ([retrying, found]) => {
-    paint(notice, retryingNotice(retrying));
-    return topFailures(found);
-  });
-  return [
-    pageHeader(t("overview.title")),
-    top.element,
-    notice,
-    activity(signal),
-    h("div", { class: "trio" }, failures.element, parts),
-  ];
+  return [pageHeader(t("overview.title")), top.element, activity(signal), parts];
 }
 
-/** @param {ServiceStatus} status @returns {HTMLElement} The worst thing that is true. */
-function judge({ overdue, lateness, consumers, broker }) {
-  if (!overdue || !lateness) return verdict("bad", "alert", t("verdict.noDatabase"), t("verdict.noDatabaseText"));
-  if (!consumers.some(({ alive }) => alive)) {
-    return verdict("bad", "alert", t("verdict.noConsumer"), t("verdict.noConsumerText"));
-  }
-  if (overdue.count > 0) {
-    const text = t("verdict.lateText", { oldest: duration(overdue.oldestMs) });
-    const link = h("a", { class: "button", href: "#/notifications?status=PENDING&time=past" }, t("verdict.seeWaiting"));
-    return verdict("warn", "clock", t("verdict.late"), text, link);
-  }
-  const { p99Ms, sample: n } = lateness;
-  const measured = p99Ms === null ? t("verdict.idleText") : t("verdict.measured", { n, p99: duration(p99Ms) });
-  if (broker.state === "away") return verdict("warn", "alert", t("verdict.noBroker"), t("verdict.noBrokerText"));
-  if (p99Ms !== null && p99Ms > LATE_MS) return verdict("warn", "clock", t("verdict.caughtUp"), measured);
-  return verdict("good", "check", t(p99Ms === null ? "verdict.idle" : "verdict.onTime"), measured);
+/**
+ * What is costly is read seldom, and at once when the first failure or expiry needs its cause.
+ * @param {AbortSignal} signal
+ * @returns {() => Promise<Findings & {letters?: number | null}>}
+ */
+function findingsLoader(signal) {
+  /** @type {Omit<Findings, "status"> & {letters?: number | null}} */
+  let costly = {};
+  let readTime = 0;
+  let readFor = "";
+  return async () => {
+    const isDue = Date.now() - readTime > COSTLY_EVERY_MS;
+    /** @type {ServiceStatus} */
+    const status = await call("GET", ["status"], { query: { deadLetters: isDue }, signal });
+    if (!status.unsent) return { status };
+    const kindsOfTrouble = String([status.unsent.failed > 0, status.unsent.expired > 0]);
+    if (isDue || kindsOfTrouble !== readFor) {
+      const latest = { status: "EXPIRED", order: "desc", limit: 1 };
+      const [failures, expired] = await Promise.all([
+        call("GET", ["failures"], { signal }),
+        call("GET", ["notifications"], { query: latest, signal }),
+      ]);
+      costly = { failures, lastExpired: expired.items[0], letters: isDue ? status.broker.deadLetters : costly.letters };
+      readFor = kindsOfTrouble;
+      if (isDue) readTime = Date.now();
+    }
+    return { status, ...costly };
+  };
 }
 
 /** @param {ServiceStatus} status @returns {HTMLElement} */
@@ -110,48 +106,16 @@ function activity(signal) {
   return view.element;
 }
 
-/** @param {Failures} failures @returns {Child} */
-function topFailures({ items, total, capped }) {
+/** @param {Failures | undefined} failures @returns {Child} */
+function topFailures(failures) {
+  if (!failures) return null;
+  const { items, total, capped } = failures;
   const rows = items.slice(0, 3).map((group) => {
-    const link = h("a", { href: `#/notifications/${group.sampleId}` }, h("code", {}, group.code));
-    const where = h("small", {}, h("bdi", {}, group.channel === "webhook" ? recipient(group.to) : group.channel));
-    return h("li", {}, h("div", { class: "clip" }, link, where), h("b", {}, count(group.count)));
+    const cause = h("a", { href: link("notifications", {}, group.sampleId) }, h("code", {}, group.code));
+    return h("li", {}, lines(cause, group.app, receiverOf(group)), h("b", {}, count(group.count)));
   });
-  const body = total ? h("ul", { class: "rows" }, rows) : h("p", { class: "none" }, t("failures.none"));
-  const all = total > 0 && h("a", { href: "#/failures" }, t("overview.allFailures", { total: count(total, capped) }));
+  const body = total ? h("ul", { class: "rows" }, rows) : h("p", { class: "none" }, t("failures.noneYet"));
+  const all =
+    total > 0 && h("a", { href: link("failures") }, t("overview.allFailures", { total: count(total, capped) }));
   return card(t("failures.title"), body, all);
-}
-
-/** @param {ServiceStatus} status @param {number | null} letters @returns {HTMLElement} */
-function system({ database, broker, timer }, letters) {
-  const brokerTone = /** @type {const} */ ({ none: "plain", connected: "good", away: "bad" })[broker.state];
-  const list = facts([
-    [
-      database.kind === "sqlite" ? "SQLite" : "PostgreSQL",
-      database.ok ? badge("good", t("part.connected")) : badge("bad", t("part.away")),
-    ],
-    ["RabbitMQ", badge(brokerTone, t(`part.${broker.state}`))],
-    [t("part.timer"), t(`timer.${timer}`)],
-    [t("part.deadLetters"), broker.state === "connected" && letters !== null && count(letters)],
-  ]);
-  return card(t("overview.system"), list);
-}
-
-/** @param {ServiceStatus} status @returns {HTMLElement} */
-function consumers(status) {
-  const rows = status.consumers
-    .toSorted((a, b) => Number(b.alive) - Number(a.alive))
-    .map((consumer) => {
-      const { id, name, version, alive, broker, sent, inFlight, seenTime } = consumer;
-      const work = alive ? t("consumer.work", { sent, inFlight }) : t("consumer.seen", { when: fromNow(seenTime) });
-      const state = !alive
-        ? badge("bad", t("consumer.silent"))
-        : broker === "away"
-          ? badge("warn", t("consumer.noBroker"))
-          : badge("good", t("consumer.alive"));
-      const about = h("small", {}, work, version !== status.version && ` · ${version}`);
-      return h("li", { "data-key": id }, h("div", { class: "clip" }, h("bdi", {}, name), about), state);
-    });
-  const none = h("p", { class: "none" }, t(status.database.ok ? "consumer.none" : "verdict.noDatabase"));
-  return card(t("overview.consumers"), rows.length ? h("ul", { class: "rows" }, rows) : none);
 }

@@ -1,39 +1,62 @@
 // Recurring schedules, with their next firings.
 
-import { call } from "../api.js";
+import { link } from "../address.js";
+import { appOf, call } from "../api.js";
 import { h } from "../dom.js";
-import { fromNow, localTime } from "../format.js";
-import { addressee, badge, emptyState, headline, pageHeader, table } from "../parts/blocks.js";
-import { act, ask } from "../parts/dialog.js";
-import { live } from "../parts/live.js";
-import { Pager } from "../parts/pager.js";
+import { fromNow, hours, localTime } from "../format.js";
+import { addressee, badge, emptyState, headline, lines, pageHeader, sheet, table } from "../parts/blocks.js";
+import { appChoice } from "../parts/choices.js";
+import { actionButton, questionButton } from "../parts/dialog.js";
+import { listing } from "../parts/listing.js";
+import { inWords } from "../parts/recurrence.js";
 import { isPhrase, t } from "../text/index.js";
 
+/** @import { Visit } from "../address.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Visit } from "../main.js" */
-/** @import { Listing, Schedule } from "../contract.js" */
+/** @import { Json, Notification, Page, Schedule } from "../contract.js" */
+/** @import { Entry } from "../parts/form.js" */
+/** @import { Outcome } from "../parts/outcome.js" */
 
 /** @param {Visit} visit @returns {Child} */
-export function schedules({ signal }) {
-  const pager = new Pager();
+export function schedules(visit) {
   /** @returns {HTMLElement} */
-  const add = () => h("a", { class: "button", href: "#/new?when=cron" }, t("schedules.new"));
-  /** @param {Listing<Schedule>} listing @returns {Child} */
-  const draw = ({ items, next }) => {
-    const headings = [t("field.message"), t("field.to"), t("schedules.next"), t("schedules.actions")];
-    const rows = items.map((schedule) => row(schedule, view.refresh));
-    const body = items.length
-      ? table("schedules", headings, rows)
-      : emptyState("repeat", t("schedules.none"), t("schedules.noneText"), add());
-    return [h("div", { class: "card" }, body), pager.buttons(next, view.refresh)];
+  const add = () => h("a", { class: "button", href: link("new", { when: "repeat" }) }, t("schedules.new"));
+  /** @param {Page<Schedule>} page @returns {Child} */
+  const draw = ({ items }) => {
+    if (!items.length) return sheet(emptyState("repeat", t("schedules.none"), t("schedules.noneText"), add()));
+    const headings = [t("field.message"), t("field.to"), t("schedules.next"), t("field.actions")];
+    return sheet(
+      table(
+        "schedules",
+        headings,
+        items.map((schedule) => row(schedule, list.refresh)),
+      ),
+    );
   };
-  const load = () => call("GET", ["schedules"], { query: { limit: 50, cursor: pager.cursor }, signal });
-  const view = live(signal, 5000, load, draw);
-  return [pageHeader(t("schedules.title"), t("schedules.about"), add()), view.element];
+  /** @param {Json} filters @param {string | undefined} cursor @returns {Promise<Page<Schedule>>} */
+  const load = ({ app }, cursor) =>
+    call("GET", ["schedules"], { query: { app, limit: 50, cursor }, signal: visit.signal });
+  const list = listing(visit, { filters: appChoice(visit.query.get("app"), t("field.any")).field, load, draw });
+  return [pageHeader(t("schedules.title"), t("schedules.about"), add()), list.element];
+}
+
+/** @param {Schedule} schedule @param {() => unknown} after @returns {[string, ...Child[]]} */
+function row(schedule, after) {
+  const { id, status, timeZone, nextTimes, window } = schedule;
+  const state = `schedule.${status}`;
+  const name = h("a", { href: link("notifications", { scheduleId: id }), dir: "auto" }, headline(schedule));
+  const place = [timeZone, window && `${t("field.window")} ${hours(window)}`].filter(Boolean).join(" · ");
+  return [
+    id,
+    [lines(name, appOf(schedule), schedule.owner), h("small", {}, inWords(schedule)), h("small", {}, place)],
+    addressee(schedule),
+    status === "ACTIVE" ? firings(nextTimes) : badge("plain", isPhrase(state) ? t(state) : status),
+    h("div", { class: "actions" }, actions(schedule, after)),
+  ];
 }
 
 /** @param {string[]} times @returns {Child} */
-export function firings(times) {
+function firings(times) {
   const items = times.slice(0, 3).map((time, index) => {
     const stamp = h("time", { datetime: time, title: time }, localTime(time));
     return h("li", {}, stamp, index === 0 && h("span", { class: "muted" }, ` · ${fromNow(time)}`));
@@ -41,40 +64,54 @@ export function firings(times) {
   return h("ol", { class: "firings" }, items);
 }
 
-/** @param {Schedule} schedule @param {() => unknown} after @returns {[string, ...Child[]]} */
-function row(schedule, after) {
-  const { id, status, cron, every, timeZone, description, nextTimes } = schedule;
-  /** @param {"pause" | "resume"} verb @returns {HTMLElement} */
-  const toggle = (verb) => {
-    const change = () => call("POST", ["schedules", id, verb]).then(() => t(`schedules.${verb}Done`));
-    return h("button", { "data-action": verb, onclick: () => act(change, after) }, t(`schedules.${verb}`));
+/** @param {Schedule} schedule @param {() => unknown} after @param {string} [words] @returns {HTMLElement} */
+export function pauseButton({ id }, after, words = t("schedules.pause")) {
+  const pause = () => call("POST", ["schedules", id, "pause"]).then(() => ({ text: t("schedules.pauseDone") }));
+  return actionButton("pause-schedule", words, pause, after);
+}
+
+/** Resume asks first, so that a second click on Pause does not undo the first. @param {Schedule} schedule @param {() => unknown} after @returns {Child} */
+function actions(schedule, after) {
+  const { id, status } = schedule;
+  /** @param {"resume" | "run" | "delete"} verb @param {(entry: Entry) => Promise<Outcome>} submit @returns {HTMLElement} */
+  const confirmed = (verb, submit) => {
+    const fields = () => h("p", { dir: "auto" }, headline(schedule));
+    const question = () => ({
+      title: t(`schedules.${verb}Question`),
+      fields: fields(),
+      isDangerous: verb === "delete",
+      submit,
+    });
+    return questionButton(verb, t(`schedules.${verb}`), question, after);
   };
-  /** @param {"run" | "delete"} verb @param {() => Promise<unknown>} request @returns {HTMLElement} */
-  const confirmed = (verb, request) => {
-    const [title, confirm] = [t(`schedules.${verb}Question`), t(`schedules.${verb}`)];
-    const change = () => request().then(() => t(`schedules.${verb}Done`));
-    const body = () => h("p", { dir: "auto" }, headline(schedule));
-    const onclick = () => ask({ title, body: body(), confirm, dangerous: verb === "delete", change, after });
-    return h("button", { "data-action": verb, onclick }, confirm);
-  };
-  const state = `schedule.${status}`;
+  const remove = confirmed("delete", () => call("DELETE", ["schedules", id]).then(() => ({ text: t("form.deleted") })));
+  if (status === "UNREADABLE") return remove;
+  const resume = () => call("POST", ["schedules", id, "resume"]).then(() => ({ text: t("schedules.resumeDone") }));
   return [
-    id,
-    h(
-      "div",
-      { class: "clip" },
-      h("a", { href: `#/notifications?scheduleId=${id}`, dir: "auto" }, headline(schedule)),
-      h("small", { lang: "en", title: description }, description),
-      h("small", {}, h("code", {}, cron ?? every), ` · ${timeZone}`),
-    ),
-    addressee(schedule),
-    status === "ACTIVE" ? firings(nextTimes) : badge("plain", isPhrase(state) ? t(state) : status),
-    h(
-      "div",
-      { class: "actions" },
-      status === "ACTIVE" ? toggle("pause") : status === "PAUSED" && toggle("resume"),
-      confirmed("run", () => call("POST", ["schedules", id, "run"])),
-      confirmed("delete", () => call("DELETE", ["schedules", id])),
-    ),
+    status === "ACTIVE" ? pauseButton(schedule, after) : status === "PAUSED" && confirmed("resume", resume),
+    confirmed("run", ({ idempotencyKey }) => call("POST", ["schedules", id, "run"], { idempotencyKey }).then(ran)),
+    h("a", { class: "button", "data-key": "edit", href: link("schedules", {}, id) }, t("form.edit")),
+    remove,
   ];
+}
+
+/** @param {Notification} firing @returns {Promise<Outcome>} Read anew, since only that tells of a pause or an outage. */
+async function ran(firing) {
+  /** @type {Notification} */
+  const {
+    id,
+    status,
+    waitingFor,
+    nextAttemptTime: next,
+  } = await call("GET", ["notifications", firing.id]).catch(() => firing);
+  const follow = [" ", h("a", { href: link("notifications", {}, id) }, t("schedules.follow"))];
+  if (status === "CANCELLED" || status === "EXPIRED" || (status === "PENDING" && !next)) {
+    return { text: [t("schedules.runStopped"), follow], tone: "warn" };
+  }
+  if (waitingFor === "window" && next) {
+    return { text: [t("schedules.runHeld", { time: localTime(next), when: fromNow(next) }), follow], tone: "warn" };
+  }
+  return waitingFor
+    ? { text: [t(`why.${waitingFor}`), follow], tone: "warn" }
+    : { text: [t("schedules.runDone"), follow] };
 }

@@ -2,14 +2,18 @@
 
 import { session } from "../api.js";
 import { h } from "../dom.js";
-import { field, form, input } from "../parts/forms.js";
+import { sheet } from "../parts/blocks.js";
+import { field, input } from "../parts/fields.js";
+import { form } from "../parts/form.js";
 import { brand, preferences } from "../parts/frame.js";
 import { t } from "../text/index.js";
 
+/** @import { Entry } from "../parts/form.js" */
+
 /** @param {() => Promise<void>} start @param {string} [complaint] @returns {HTMLElement} */
 export function signIn(start, complaint) {
-  /** @param {Record<string, string>} values */
-  const submit = async ({ key = "" }) => {
+  /** @param {Entry} entry @returns {Promise<undefined>} */
+  const submit = async ({ body: { key = "" } }) => {
     // Anything else cannot travel in a header.
     if (!/^[ -~]+$/.test(key)) throw new Error(t("signIn.refused"));
     session.key = key;
@@ -21,7 +25,6 @@ export function signIn(start, complaint) {
     field(t("signIn.key"), key, t("signIn.hint")),
     h("div", { class: "notice bad", role: "alert" }, complaint),
   ];
-  const button = h("button", { class: "primary" }, t("signIn.title"));
-  const sheet = h("div", { class: "card" }, form(submit, fields, button));
-  return h("main", { class: "gate" }, brand(), sheet, h("div", { class: "preferences" }, preferences()));
+  const gate = sheet(form({ fields, confirm: t("signIn.title"), submit }));
+  return h("main", { class: "gate" }, brand(), gate, h("div", { class: "preferences" }, preferences()));
 }

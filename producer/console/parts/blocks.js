@@ -1,14 +1,15 @@
 // The pieces that pages are made of.
 
-import { explain } from "../api.js";
+import { lastList } from "../address.js";
 import { h } from "../dom.js";
 import { fromNow, localTime, recipient } from "../format.js";
+import { explain } from "../problems.js";
 import { t } from "../text/index.js";
 import { icon } from "./icons.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Icon } from "./icons.js" */
-/** @import { Notification, Recipient, Status } from "../contract.js" */
+/** @import { Notification, Status } from "../contract.js" */
 /** @typedef {"good" | "bad" | "warn" | "info" | "plain"} Tone */
 
 /** @type {Record<Status, Tone>} */
@@ -28,6 +29,27 @@ const OVERDUE_MS = 5000;
 export function pageHeader(title, about, actions) {
   const words = h("div", {}, h("h1", { tabindex: -1 }, title), about && h("p", { class: "muted" }, about));
   return h("div", { class: "page-header" }, words, actions && h("div", { class: "actions" }, actions));
+}
+
+/** @param {"notifications" | "schedules" | "contacts" | "templates"} section @returns {HTMLElement} To its list, as it was left. */
+export function backLink(section) {
+  return h("a", { class: "back", href: lastList(section) }, icon("back"), t(`${section}.title`));
+}
+
+/** @param {Child[]} content @returns {HTMLElement} A card with no heading. */
+export function sheet(...content) {
+  return h("div", { class: "card" }, content);
+}
+
+/** @param {Child} text @returns {Child} Users' text, which must not turn the writing around it. */
+export function isolated(text) {
+  return text && h("bdi", {}, text);
+}
+
+/** @param {Child} first @param {Child[]} remarks @returns {HTMLElement} A line, and the remarks that there are under it. */
+export function lines(first, ...remarks) {
+  const given = remarks.filter(Boolean).map((remark, index) => [index > 0 && " · ", isolated(remark)]);
+  return h("div", { class: "clip" }, first, given.length > 0 && h("small", {}, given));
 }
 
 /** @param {string} title @param {Child} body @param {Child} [aside] @returns {HTMLElement} */
@@ -51,17 +73,18 @@ export function badge(tone, text) {
   return h("span", { class: `badge ${tone}` }, text);
 }
 
-/** @param {Notification} row @returns {number} For how many milliseconds, or 0. */
-export function overdueBy({ nextAttemptTime: next }) {
-  const late = next ? Date.now() - Date.parse(next) : 0;
+/** @param {Notification} row @returns {number} For how many milliseconds, or 0. What is held back on purpose is not overdue. */
+export function overdueBy({ nextAttemptTime: next, waitingFor }) {
+  const late = next && waitingFor !== "paused" && waitingFor !== "rate" ? Date.now() - Date.parse(next) : 0;
   return late > OVERDUE_MS ? late : 0;
 }
 
-/** @param {Notification} row @returns {HTMLElement} A pending one that is in trouble says so. */
+/** @param {Notification} row @returns {HTMLElement} One that waits for more than its time says for what. */
 export function statusBadge(row) {
-  const { status, lastError } = row;
+  const { status, waitingFor } = row;
+  if (waitingFor)
+    return badge(["retry", "outage", "throttled"].includes(waitingFor) ? "warn" : "info", t(`waiting.${waitingFor}`));
   if (status === "PENDING" && overdueBy(row)) return badge("warn", t("status.overdue"));
-  if (status === "PENDING" && lastError) return badge("warn", t("status.retrying"));
   return badge(TONES[status], t(`status.${status}`));
 }
 
@@ -71,12 +94,12 @@ export function when(instant) {
   return h("div", { class: "when" }, time, h("small", {}, fromNow(instant)));
 }
 
-/** @param {{channel: string, to?: Recipient}} row @returns {HTMLElement} */
-export function addressee({ channel, to }) {
-  return h("div", { class: "clip" }, to && h("bdi", {}, recipient(to)), h("small", {}, channel));
+/** @param {{channel: string, to?: unknown, contact?: string | null}} row @returns {HTMLElement} */
+export function addressee({ channel, to, contact }) {
+  return lines(isolated(to ? recipient(to) : contact), channel);
 }
 
-/** @param {{title?: string | null, content: string | null, template?: string | null}} row @returns {string} */
+/** @param {{title?: string | null, content?: string | null, template?: string | null}} row @returns {string} */
 export function headline({ title, content, template }) {
   return (title?.trim() || content?.trim() || template || "—").slice(0, 200);
 }
@@ -108,6 +131,11 @@ export function facts(pairs) {
 export function emptyState(picture, title, text, action) {
   const seal = h("span", { class: "seal plain" }, icon(picture));
   return h("div", { class: "empty" }, seal, h("h2", {}, title), h("p", { class: "muted" }, text), action);
+}
+
+/** @param {string} title @returns {HTMLElement} */
+export function notFound(title) {
+  return sheet(emptyState("search", title, t("missing.thing")));
 }
 
 /** @param {unknown} error @param {() => unknown} again @returns {HTMLElement} */

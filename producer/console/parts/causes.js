@@ -1,5 +1,6 @@
 // What a failure's code means, and what to do about it.
 
+import { recipient } from "../format.js";
 import { isPhrase, t } from "../text/index.js";
 
 /** The first pattern that matches names the advice for a family of codes. */
@@ -12,6 +13,7 @@ const FAMILIES = /** @type {const} */ ([
   [/^smtp_4/, "smtp_later"],
   [/^smtp_5/, "smtp_refused"],
   [/^(connection_lost|bad_answer)$/, "lost"],
+  [/^interrupted$/, "lease_expired"],
   [/^(channel_not_configured|invalid_message)$/, "settings"],
 ]);
 
@@ -19,4 +21,9 @@ const FAMILIES = /** @type {const} */ ([
 export function advice(code) {
   const phrase = `cause.${FAMILIES.find(([pattern]) => pattern.test(code))?.[1] ?? code}`;
   return t(isPhrase(phrase) ? phrase : "cause.other");
+}
+
+/** @param {{channel: string, to?: unknown}} row @returns {string} A webhook's URL, or else the channel. */
+export function receiverOf({ channel, to }) {
+  return channel === "webhook" && to ? recipient(to) : channel;
 }

@@ -1,61 +1,84 @@
-// Asks before a change, and tells how it went.
+// Buttons that make a change: at once, or through a form in a dialog.
 
-import { explain } from "../api.js";
 import { h } from "../dom.js";
+import { explain } from "../problems.js";
 import { t } from "../text/index.js";
-import { form } from "./forms.js";
+import { form } from "./form.js";
+import { report } from "./outcome.js";
 
 /** @import { Child } from "../dom.js" */
+/** @import { FormOptions } from "./form.js" */
+/** @import { Outcome } from "./outcome.js" */
+/** @typedef {Omit<FormOptions, "confirm"> & {title: string, confirm?: string, isWide?: boolean}} Question */
 
-const TOAST_MS = 6000;
+/** @param {string} name @param {string} words @param {() => unknown} work @returns {HTMLElement} */
+function button(name, words, work) {
+  /** The second click of a double click may land on the button that has taken the first one's place. @param {MouseEvent} event */
+  const onclick = (event) => event.detail < 2 && work();
+  return h("button", { type: "button", "data-key": name, onclick }, words);
+}
 
-/** @param {string} text @param {"good" | "bad"} [tone] */
-export function toast(text, tone = "good") {
-  const element = h("div", { class: `toast ${tone}` }, text);
-  document.getElementById("toasts")?.replaceChildren(element);
-  setTimeout(() => element.remove(), TOAST_MS);
+/** @param {unknown} error */
+function reportFailure(error) {
+  report({ text: explain(error), tone: "bad" });
 }
 
 /**
- * Makes a change that needs no question.
- * @param {() => Promise<string>} change Gives the words for its success.
+ * For a change that is safe to repeat, and needs no question.
+ * @param {string} name
+ * @param {string} words
+ * @param {() => Promise<Outcome>} change
  * @param {() => unknown} after
+ * @returns {HTMLElement}
  */
-export async function act(change, after) {
-  await change().then(toast, (error) => toast(explain(error), "bad"));
-  after();
+export function actionButton(name, words, change, after) {
+  return button(name, words, () => change().then(report, reportFailure).then(after));
 }
 
 /**
- * @typedef {object} Question
- * @property {string} title
- * @property {Child} body
- * @property {string} confirm
- * @property {boolean} [dangerous]
- * @property {(values: Record<string, string>) => Promise<string>} change Gives the words for its success.
- * @property {() => unknown} after
+ * A refusal is shown in the dialog, which stays open.
+ * @param {string} name
+ * @param {string} words
+ * @param {() => Question | Promise<Question>} question
+ * @param {() => unknown} after
+ * @returns {HTMLElement}
  */
+export function questionButton(name, words, question, after) {
+  /** @param {Question} asked */
+  const open = ({ title, isWide, fields, confirm = words, submit, ...options }) => {
+    const dialog = openDialog(isWide);
+    const otherButtons = h("button", { type: "button", onclick: () => dialog.close() }, t("dialog.dismiss"));
+    /** @type {FormOptions["submit"]} */
+    const submitAndRefresh = (entry) => submit(entry).finally(after);
+    dialog.append(
+      form({ ...options, fields: [heading(title), fields], confirm, otherButtons, submit: submitAndRefresh }),
+    );
+    dialog.showModal();
+  };
+  return button(name, words, () => Promise.resolve().then(question).then(open, reportFailure));
+}
 
-/** A refusal is shown in the dialog, which stays open. @param {Question} question */
-export function ask({ title, body, confirm, dangerous, change, after }) {
-  /** @param {Record<string, string>} values */
-  const submit = async (values) => {
-    const outcome = await change(values);
-    // A screen reader hears nothing from behind an open dialog.
-    dialog.close();
-    toast(outcome);
-  };
-  const buttons = [
-    h("button", { type: "button", onclick: () => dialog.close() }, t("dialog.dismiss")),
-    h("button", { type: "submit", class: dangerous ? "danger" : "primary" }, confirm),
-  ];
-  const onclose = () => {
-    dialog.remove();
-    after();
-  };
-  const heading = h("h2", { id: "question" }, title);
-  /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { "aria-labelledby": "question", onclose }, form(submit, [heading, body], buttons));
-  document.body.append(dialog);
+/** For what must be read before it is gone. @param {string} title @param {Child} body */
+export function tell(title, body) {
+  const dialog = openDialog(false);
+  const close = h("button", { class: "primary", onclick: () => dialog.close() }, t("dialog.close"));
+  dialog.append(h("div", { class: "form" }, heading(title), body, h("div", { class: "actions" }, close)));
   dialog.showModal();
+}
+
+/** @param {string} title @returns {HTMLElement} */
+function heading(title) {
+  return h("h2", { id: "question" }, title);
+}
+
+/** @param {boolean | undefined} isWide @returns {HTMLDialogElement} It takes the place of any other. */
+function openDialog(isWide) {
+  for (const other of document.querySelectorAll("dialog")) other.remove();
+  /** @type {HTMLDialogElement} */
+  const dialog = h("dialog", {
+    class: isWide && "wide",
+    "aria-labelledby": "question",
+    onclose: () => dialog.remove(),
+  });
+  return document.body.appendChild(dialog);
 }

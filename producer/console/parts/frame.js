@@ -1,6 +1,7 @@
 // What surrounds every page: navigation, search and the reader's preferences.
 
-import { queryString, session } from "../api.js";
+import { link } from "../address.js";
+import { session } from "../api.js";
 import { h } from "../dom.js";
 import { zone } from "../format.js";
 import { language, switchLanguage, t } from "../text/index.js";
@@ -16,7 +17,12 @@ const SECTIONS = /** @type {const} */ ([
   ["campaigns", "flag"],
   ["schedules", "repeat"],
   ["import", "upload"],
+  ["contacts", "person"],
+  ["templates", "page"],
+  ["channels", "send"],
+  ["keys", "key"],
 ]);
+const FOR_ADMIN = ["overview", "keys"];
 
 export function applyTheme() {
   document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "system";
@@ -57,7 +63,7 @@ function finder() {
   /** @param {SubmitEvent} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    location.hash = `#/notifications${queryString({ q: input.value.trim() })}`;
+    location.hash = link("notifications", { q: input.value.trim() });
     input.value = "";
   };
   return h("form", { class: "finder", role: "search", onsubmit }, icon("search"), input, h("kbd", {}, "/"));
@@ -70,8 +76,8 @@ function finder() {
  */
 export function frame(version, signOut) {
   const main = h("main");
-  const links = SECTIONS.filter(([name]) => session.isAdmin || name !== "overview").map(([name, picture]) =>
-    h("a", { href: `#/${name}` }, icon(picture), t(`${name}.title`)),
+  const links = SECTIONS.filter(([name]) => session.isAdmin || !FOR_ADMIN.includes(name)).map(([name, picture]) =>
+    h("a", { href: link(name) }, icon(picture), t(`${name}.title`)),
   );
   const element = h(
     "div",
@@ -83,7 +89,7 @@ export function frame(version, signOut) {
       brand(),
       finder(),
       h("a", { class: "button primary", href: "#/new" }, icon("plus"), h("span", {}, t("new.title"))),
-      h("nav", {}, links),
+      h("nav", {}, links, h("a", { href: "docs" }, icon("book"), t("frame.api"))),
       h(
         "div",
         { class: "preferences" },
@@ -99,7 +105,9 @@ export function frame(version, signOut) {
   return {
     element,
     show(section, page) {
-      for (const link of links) link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
+      for (const entry of links) entry.ariaCurrent = entry.hash === link(section) ? "page" : null;
+      // On a phone the menu scrolls sideways.
+      element.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
       main.replaceChildren(h("div", { class: "page" }, page));
     },
   };

@@ -1,8 +1,8 @@
 // A part of a page that keeps itself up to date.
 
-import { explain } from "../api.js";
 import { h, paint } from "../dom.js";
 import { localTime } from "../format.js";
+import { explain } from "../problems.js";
 import { t } from "../text/index.js";
 import { errorState } from "./blocks.js";
 
@@ -14,7 +14,7 @@ import { errorState } from "./blocks.js";
  * was known stays on show, marked as old.
  * @template T
  * @param {AbortSignal} signal
- * @param {number} everyMs
+ * @param {number | ((data: T | undefined) => number)} everyMs
  * @param {() => Promise<T>} load
  * @param {(data: T) => Child} draw
  * @returns {Live}
@@ -36,7 +36,6 @@ export function live(signal, everyMs, load, draw) {
     clearTimeout(timer);
     const [result] = await Promise.allSettled([load()]);
     if (signal.aborted || turn !== newest) return;
-    timer = setTimeout(refreshIfVisible, everyMs);
     element.ariaBusy = null;
     body.classList.toggle("stale", result.status === "rejected" && known !== undefined);
     if (result.status === "fulfilled") {
@@ -45,10 +44,29 @@ export function live(signal, everyMs, load, draw) {
       redraw();
     } else if (known) paint(warning, explain(result.reason), " ", t("error.stale", { time: localTime(known.time) }));
     else paint(body, errorState(result.reason, refresh));
+    timer = setTimeout(refreshIfVisible, typeof everyMs === "number" ? everyMs : everyMs(known?.data));
   }
 
   document.addEventListener("visibilitychange", refreshIfVisible, { signal });
   signal.addEventListener("abort", () => clearTimeout(timer));
   refresh();
   return { element, refresh, redraw };
+}
+
+/**
+ * Loads once, and then draws what must not be redrawn, such as a form.
+ * @template T
+ * @param {() => Promise<T>} load
+ * @param {(data: T) => Child} draw
+ * @returns {HTMLElement}
+ */
+export function loaded(load, draw) {
+  const element = h("div", { class: "stack", "aria-busy": true }, h("div", { class: "skeleton" }));
+  const attempt = async () => {
+    const content = await load().then(draw, (error) => errorState(error, attempt));
+    element.replaceChildren(h("div", { class: "stack" }, content));
+    element.ariaBusy = null;
+  };
+  attempt();
+  return element;
 }

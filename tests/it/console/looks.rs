@@ -15,11 +15,21 @@ async fn fill(punctual: &Punctual) -> Vec<(String, bool)> {
     let failing = json!({"content": text, "title": text, "key": text, "group": text, "data": {"a": text}, "to": to, "delay": "0s"});
     let id = &schedule(punctual, "", 1, failing).await[0];
     schedule(punctual, "", 2, json!({"content": text, "group": text, "delay": "5m"})).await;
-    punctual.post("/api/schedules", json!({"content": text, "cron": "0 9 1 1 *", "to": to})).await.expect(201);
+    let yearly = json!({"content": text, "cron": "0 9 1 1 *", "to": to, "group": text});
+    let yearly = punctual.post("/api/schedules", yearly).await.expect(201)["id"].as_str().unwrap().to_owned();
+    punctual.put("/api/contacts/ann", json!({"to": {"webhook": to}, "data": {"name": text}})).await.expect(201);
+    let texts = json!({"title": text, "content": text, "html": text});
+    punctual.put("/api/templates/hello", json!({"content": text, "locales": {"de": texts}})).await.expect(201);
+    punctual.post("/api/keys", json!({"app": "W".repeat(64)})).await.expect(201);
     punctual.wait_for_status(id, "FAILED").await;
 
-    let with_text = ["notifications", &format!("notifications/{id}"), "failures", "campaigns", "schedules"];
-    let others = ["overview", "new?when=cron", "import", "notifications?q=nothing", "notifications/unknown", "nowhere"];
+    let (one, edit) = (format!("notifications/{id}"), format!("schedules/{yearly}"));
+    let with_text =
+        ["notifications", &one, "failures", "campaigns", "schedules", "contacts/ann", "templates", "templates/hello"];
+    let forms = ["new", "new?when=repeat", &edit, "import", "new-template"];
+    let lists =
+        ["overview", "contacts", "channels", "keys", "notifications?q=nothing", "notifications/unknown", "nowhere"];
+    let others = [&forms[..], &lists].concat().into_iter();
     let pages = with_text.map(|page| (page.to_owned(), true));
     pages.into_iter().chain(others.map(|page| (page.to_owned(), false))).collect()
 }
@@ -27,12 +37,19 @@ async fn fill(punctual: &Punctual) -> Vec<(String, bool)> {
 async fn check_every_page(tab: &Tab, pages: &[(String, bool)]) {
     for (page, has_text) in pages {
         tab.go(page).await;
-        let text = tab.reads("main", "").await;
+        let text = tab.reads("main", if *has_text { MARKUP } else { "" }).await;
         assert_eq!(text.contains(MARKUP), *has_text, "{page}: {text}");
         assert_eq!(tab.run("document.querySelectorAll('#slipped, main img').length").await, 0, "{page}");
         let overflow = tab.run("document.documentElement.scrollWidth - document.documentElement.clientWidth").await;
         assert_eq!(overflow, 0, "{page} scrolls sideways");
         assert_eq!(tab.violations().await, json!([]), "{page}");
+    }
+    for (page, button) in [(pages[1].0.as_str(), "editAndRetry"), ("contacts/ann", "edit"), ("channels", "new")] {
+        tab.go(page).await;
+        tab.click(&format!("[data-key={button}]")).await;
+        tab.until("document.querySelector('dialog')").await;
+        assert_eq!(tab.run("((it) => it.scrollWidth - it.clientWidth)(document.querySelector('dialog'))").await, 0);
+        assert_eq!(tab.violations().await, json!([]), "the dialog of {page}");
     }
     tab.go("campaigns").await;
     tab.click("[data-key=cancel]").await;

@@ -1,9 +1,14 @@
 //! The web console, and the routes that it is built on.
 
+mod campaigns;
+mod directory;
+mod forms;
 mod insight;
 mod looks;
 mod reference;
+mod search;
 mod serving;
+mod support;
 mod tab;
 mod tasks;
 mod trouble;

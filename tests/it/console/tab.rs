@@ -20,7 +20,11 @@ pub struct Tab {
 impl Tab {
     /// In Tokyo, which is nine hours ahead of UTC all year.
     pub async fn open(server: &Api, language: &str) -> Self {
-        let browser = Browser::start_with("Asia/Tokyo", &[&format!("--accept-lang={language}")]).await.unwrap();
+        Self::open_in("Asia/Tokyo", server, language).await
+    }
+
+    pub async fn open_in(zone: &str, server: &Api, language: &str) -> Self {
+        let browser = Browser::start_with(zone, &[&format!("--accept-lang={language}")]).await.unwrap();
         let tab = Self { browser, home: server.url("/") };
         tab.go("").await;
         tab
@@ -29,7 +33,9 @@ impl Tab {
     /// Opens a page, and waits until all of it has loaded.
     pub async fn go(&self, page: &str) {
         self.run("document.querySelector('h1')?.remove()").await;
-        self.browser.goto(&format!("{}#/{page}", self.home)).await.unwrap();
+        let address = format!("{}#/{page}", self.home);
+        let is_there = self.browser.current_url().await.unwrap().as_str() == address;
+        if is_there { self.browser.refresh().await } else { self.browser.goto(&address).await }.unwrap();
         self.until("document.querySelector('h1') && !document.querySelector('[aria-busy]')").await;
     }
 
@@ -66,9 +72,53 @@ impl Tab {
     }
 
     pub async fn fill(&self, selector: &str, text: &str) {
-        let field = self.browser.find(Locator::Css(selector)).await.unwrap();
+        let field = eventually_some(selector, async || self.browser.find(Locator::Css(selector)).await.ok()).await;
         self.run(&format!("document.querySelector({}).value = ''", json!(selector))).await;
         field.send_keys(text).await.unwrap();
+    }
+
+    /// Sets a field's value whole: the keys of a date picker differ by locale, and an option may still be loading.
+    pub async fn pick(&self, selector: &str, value: &str) {
+        let (selector, value) = (json!(selector), json!(value));
+        self.until(&format!(
+            "((field) => {{
+                 if (!field) return false;
+                 field.value = {value};
+                 for (const name of ['input', 'change']) field.dispatchEvent(new Event(name, {{bubbles: true}}));
+                 return field.value === {value};
+             }})(document.querySelector({selector}))"
+        ))
+        .await;
+    }
+
+    /// Presses the button of the page's own form.
+    pub async fn submit(&self) {
+        self.click("main .form [type=submit]").await;
+    }
+
+    /// Presses the button that has this name, and confirms its question.
+    pub async fn carry_out(&self, name: &str) {
+        self.click(&format!("[data-key={name}]")).await;
+        self.confirm().await;
+    }
+
+    /// Lets the next request that has an `Idempotency-Key` be carried out, and then drops its answer.
+    pub async fn lose_next_answer(&self) {
+        self.run(
+            "((real) => {
+                 window.fetch = async (address, request) => {
+                     const response = await real(address, request);
+                     if (!request.headers.has('Idempotency-Key')) return response;
+                     window.fetch = real;
+                     throw new TypeError('Failed to fetch');
+                 };
+             })(window.fetch)",
+        )
+        .await;
+    }
+
+    pub async fn choose_file(&self, file: &Path) {
+        self.browser.find(Locator::Css("[type=file]")).await.unwrap().send_keys(file.to_str().unwrap()).await.unwrap();
     }
 
     /// Types wherever the focus is.

@@ -1,6 +1,6 @@
 //! What an operator does in the console. The browser is in Tokyo, and the server is not.
 
-use fantoccini::{Locator, key::Key};
+use fantoccini::key::Key;
 use serde_json::json;
 use testbed::{Answer, Proxy, Receiver, Stack};
 
@@ -18,6 +18,9 @@ async fn a_key_signs_in_and_an_app_sees_only_its_own_until_its_key_is_revoked() 
     assert_eq!(tab.violations().await, json!([]));
     tab.enter("a guess").await;
     tab.reads("[role=alert]", "That key is not valid").await;
+    let token = punctual.post("/api/tokens", json!({"owner": "ann", "channel": "log"})).await.expect(201);
+    tab.enter(token["token"].as_str().unwrap()).await;
+    tab.reads("[role=alert]", "That is a browser token").await;
     tab.enter(ADMIN_KEY).await;
     tab.reads("main", "Nothing is overdue").await;
     tab.click("#sign-out").await;
@@ -72,14 +75,23 @@ async fn a_failed_one_is_found_by_keyboard_explained_and_retried() {
     let tab = Tab::open(&punctual, "en-US").await;
     tab.go("notifications").await;
     tab.click("#next-page").await;
-    tab.until("document.querySelectorAll('tbody tr').length === 11").await;
-    for wanted in [id, &receiver.url("/a?t=s3cret"), "order/42"] {
+    let is_second_page = "document.querySelectorAll('tbody tr').length === 11";
+    tab.until(is_second_page).await;
+    for go_back in ["history.back()", "document.querySelector('.back').click()"] {
+        tab.click("tbody a").await;
+        tab.reads("h1", "Notification").await;
+        tab.until("document.querySelector('.verdict')").await;
+        tab.run(go_back).await;
+        tab.until(is_second_page).await;
+    }
+    let as_shown = format!("{}/a?…", receiver.address());
+    for wanted in [id, &receiver.url("/a?t=s3cret"), &as_shown, "order/42"] {
         tab.go("failures").await;
         tab.press("/").await;
         tab.enter(wanted).await;
         assert!(!tab.reads("tbody", "Pay now").await.contains("Other"));
     }
-    for _ in 0..20 {
+    for _ in 0..30 {
         if tab.run("document.activeElement.innerText").await != "Pay now" {
             tab.press(&Key::Tab).await;
         }
@@ -90,7 +102,7 @@ async fn a_failed_one_is_found_by_keyboard_explained_and_retried() {
     assert!(story.find("http_503").unwrap() < story.find("http_410").unwrap(), "{story}");
     assert!(!tab.reads("main", "order/42").await.contains("s3cret"));
 
-    tab.click("#retry").await;
+    tab.click("[data-key=retry]").await;
     tab.reads(".verdict", "That took 3 attempts").await;
 }
 
@@ -105,30 +117,30 @@ async fn one_is_scheduled_moved_and_cancelled_in_the_browsers_zone() {
     tab.fill("[name=content]", "Stand up").await;
     tab.fill("[name=delay]", "soon").await;
     tab.enter("").await;
-    tab.reads("[role=alert]", "delay").await;
+    tab.reads(".field [role=alert]", "Delay: ").await;
     assert_eq!(tab.run("document.activeElement.matches('[name=delay][aria-invalid]')").await, true);
 
-    // The keys of a date picker differ by locale, so its value is set whole.
-    let pick =
-        async |time: &str| tab.run(&format!("document.querySelector('[name=triggerTime]').value = '{time}'")).await;
+    let pick = async |time: &str| tab.pick("[name=triggerTime]", time).await;
     tab.click("[value=triggerTime]").await;
     pick("2037-03-01T09:00").await;
-    tab.click("main button.primary").await;
+    tab.submit().await;
     tab.reads(".verdict", "Mar 1, 2037, 09:00:00").await;
     let stored = async || punctual.get("/api/notifications").await.expect(200)["items"][0].clone();
     assert_eq!(stored().await["triggerTime"], "2037-03-01T00:00:00.000Z");
 
-    tab.click("#move").await;
+    tab.click("[data-key=move]").await;
     pick("2037-03-02T18:30").await;
     tab.confirm().await;
     assert_eq!(stored().await["triggerTime"], "2037-03-02T09:30:00.000Z");
-    tab.click("#cancel").await;
+    tab.click("[data-key=cancel]").await;
     tab.press(&Key::Escape).await;
-    tab.until("!document.querySelector('dialog') && document.activeElement.id === 'cancel'").await;
+    tab.until("!document.querySelector('dialog') && document.activeElement.dataset.key === 'cancel'").await;
     assert_eq!(stored().await["status"], "PENDING");
-    tab.click("#cancel").await;
+    tab.click("[data-key=cancel]").await;
     tab.confirm().await;
     tab.reads(".verdict", "Cancelled").await;
+    tab.reads(".timeline", "Was scheduled for\nMar 2, 2037, 18:30:00").await;
+    tab.reads(".facts", "Cancelled by\nadmin").await;
     assert_eq!(stored().await["status"], "CANCELLED");
 }
 
@@ -156,7 +168,7 @@ async fn a_group_of_failures_is_replayed_and_the_rest_of_a_campaign_is_moved_and
     tab.reads(".campaign", "Sent\n3\nFailed\n1\nPending\n4\n50% of 8 finished").await;
     tab.click("[data-key=shift]").await;
     tab.enter("-2h").await;
-    tab.reads("#toasts", "4 notifications were changed").await;
+    tab.reads("#toasts", "4 notifications were moved").await;
     assert_eq!(punctual.wait_for_status(&later[0], "PENDING").await["triggerTime"], "2037-03-01T07:00:00.000Z");
     tab.click("[data-key=cancel]").await;
     tab.reads("dialog", "Cancel 5 unsent").await;
@@ -165,60 +177,54 @@ async fn a_group_of_failures_is_replayed_and_the_rest_of_a_campaign_is_moved_and
 }
 
 #[tokio::test]
-async fn a_schedule_is_previewed_made_paused_and_deleted() {
+async fn a_schedule_is_made_by_days_and_a_time_edited_paused_and_deleted() {
     let stack = Stack::sqlite().await;
     let punctual = launch(&stack).start().await;
     let tab = Tab::open(&punctual, "en-US").await;
-    tab.go("new?when=cron").await;
-    tab.fill("[name=content]", "Happy new year").await;
-    tab.fill("[name=cron]", "30 7 1 1 *").await;
-    tab.reads(".preview", "07:30:00").await;
-    tab.enter("").await;
-    tab.reads("tbody .firings", "Jan 1").await;
+    tab.go("new?when=repeat").await;
+    tab.fill("[name=content]", "Stand up").await;
+    for day in ["tue", "wed", "thu"] {
+        tab.click(&format!("[name=days][value={day}]")).await;
+    }
+    tab.pick("[name=at]", "07:30").await;
+    let preview = tab.reads(".preview", "Mon and Fri at 07:30").await;
+    assert!(preview.contains("Fri, ") && preview.contains("07:30:00 (Asia/Tokyo)"), "{preview}");
+    tab.submit().await;
+    tab.reads("tbody", "default\nMon and Fri at 07:30\nAsia/Tokyo").await;
     let stored = async || punctual.get("/api/schedules").await.expect(200)["items"][0].clone();
-    assert!(stored().await["nextTimes"][0].as_str().unwrap().ends_with("-12-31T22:30:00.000Z"));
+    assert_eq!(stored().await["cron"], "30 7 * * mon,fri");
 
-    tab.click("[data-action=pause]").await;
+    tab.click("[data-key=edit]").await;
+    tab.click("[name=repeat][value=every]").await;
+    tab.fill("[name=content]", "Stretch").await;
+    tab.fill("[name=every]", "6h").await;
+    tab.submit().await;
+    tab.reads("tbody", "Stretch").await;
+    assert_eq!([&stored().await["cron"], &stored().await["every"]], [&json!(null), &json!("6h")]);
+
+    // The second click lands where Pause was.
+    tab.click("tbody .actions button").await;
     tab.reads("tbody", "Resume").await;
+    tab.click("tbody .actions button").await;
+    tab.reads("dialog", "Resume this schedule?").await;
     assert_eq!(stored().await["status"], "PAUSED");
-    tab.click("[data-action=delete]").await;
-    tab.confirm().await;
+    tab.press(&Key::Escape).await;
+    tab.carry_out("delete").await;
     tab.reads("main", "No schedules yet").await;
 }
 
 #[tokio::test]
-async fn a_file_is_refused_by_line_or_previewed_before_anything_is_saved() {
-    let (stack, folder) = (Stack::sqlite().await, tempfile::tempdir().unwrap());
-    let punctual = launch(&stack).start().await;
+async fn run_now_says_when_it_will_go_if_the_window_is_closed() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    let hour = |ahead: i8| format!("{:02}:00", (jiff::Timestamp::now().in_tz("UTC").unwrap().hour() + ahead) % 24);
+    let window = json!({"from": hour(3), "to": hour(4)});
+    let request = json!({"content": "a", "every": "7d", "timeZone": "UTC", "window": window});
+    punctual.post("/api/schedules", request).await.expect(201);
     let tab = Tab::open(&punctual, "en-US").await;
-    let choose = async |name: &str, time: &str| {
-        let file = folder.path().join(name);
-        std::fs::write(&file, format!("\u{feff}Content;Trigger Time\n你好;2037-03-01 09:00\nHello;{time}\n")).unwrap();
-        let picker = tab.browser.find(Locator::Css("[type=file]")).await.unwrap();
-        picker.send_keys(file.to_str().unwrap()).await.unwrap();
-    };
-    tab.go("import").await;
-    choose("bad.csv", "03/04/2037 09:00").await;
-    tab.reads(".notice li", "Line 3").await;
-    choose("good.csv", "2037-04-03 09:00").await;
-    assert!(tab.reads("tbody", "你好").await.contains("Mar 1, 2037, 09:00:00"));
-    assert_eq!(tab.violations().await, json!([]));
-    assert_eq!(stack.database().number("SELECT count(*) FROM notification").await, 0);
-
-    tab.click("#import").await;
-    tab.reads("#toasts", "2 notifications were scheduled").await;
-    let saved = punctual.get("/api/notifications").await.expect(200);
-    assert_eq!(saved["items"][0]["triggerTime"], "2037-03-01T00:00:00.000Z");
-}
-
-#[tokio::test]
-async fn a_file_in_a_legacy_encoding_is_previewed_once_that_is_chosen() {
-    let (punctual, folder) = (launch(&Stack::sqlite().await).start().await, tempfile::tempdir().unwrap());
-    let (tab, file) = (Tab::open(&punctual, "en-US").await, folder.path().join("gbk.csv"));
-    std::fs::write(&file, encoding_rs::GBK.encode("content,delay\n提醒,1h\n").0).unwrap();
-    tab.go("import").await;
-    tab.browser.find(Locator::Css("[type=file]")).await.unwrap().send_keys(file.to_str().unwrap()).await.unwrap();
-    tab.reads(".notice li", "Line 2").await;
-    tab.browser.find(Locator::Css("[name=encoding]")).await.unwrap().select_by_value("gbk").await.unwrap();
-    tab.reads("tbody", "提醒").await;
+    tab.go("schedules").await;
+    tab.reads("tbody", &format!("Window {}–", window["from"].as_str().unwrap())).await;
+    tab.carry_out("run").await;
+    tab.reads("#toasts .warn", "Its window is closed, so it will go").await;
+    tab.click("#toasts a").await;
+    tab.reads(".verdict", "outside its window").await;
 }
