@@ -17,9 +17,9 @@ use crate::{
 pub fn show(role: Role, address: SocketAddr, settings: &Settings, timer: &Timer, zone: Option<&Zone>) {
     let (version, url, store) =
         (env!("CARGO_PKG_VERSION"), format!("http://{}", reachable(address)), &settings.database_url);
-    let timer = match (&settings.amqp_url, timer.broker_state()) {
-        (Some(hosts), BrokerState::Connected) => format!("{}, with RabbitMQ at {hosts}", timer.kind()),
-        (Some(hosts), _) => format!("table, until RabbitMQ at {hosts} is ready"),
+    let timer = match (settings.broker_address(), timer.broker_state()) {
+        (Some(broker), BrokerState::Connected) => format!("{}, with {broker}", timer.kind()),
+        (Some(broker), _) => format!("table, until {broker} is ready"),
         (None, _) => timer.kind().to_string(),
     };
     if settings.log_format == LogFormat::Json {

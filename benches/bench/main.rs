@@ -29,7 +29,7 @@ use crate::{
 struct Options {
     /// Default: all of them
     cases: Vec<Case>,
-    /// Default: all of them; plugin only if RABBITMQ_DELAYED_PLUGIN_DIR names the plugin's folder
+    /// Default: all but rocketmq; plugin only if RABBITMQ_DELAYED_PLUGIN_DIR names the plugin's folder
     #[arg(long = "stack", value_name = "STACK", num_args = 1.., value_delimiter = ',')]
     stacks: Vec<StackKind>,
     /// Multiplies every count and every length of time
@@ -73,7 +73,7 @@ async fn main() -> ExitCode {
     let mut outcome = ExitCode::SUCCESS;
     for &case in cases {
         for &stack in &stacks {
-            let label = format!("{:<10} {:<6}", name(&case), name(&stack));
+            let label = format!("{:<10} {:<8}", name(&case), name(&stack));
             let run = async {
                 let rig = Rig::start(&options, stack, &label).await?;
                 case.run(&rig).await?;

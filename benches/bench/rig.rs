@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use testbed::{Database, Launch, Postgres, Punctual, Rabbit, Stack, Timer, shared};
+use testbed::{Database, Launch, Postgres, ProxyMode, Punctual, Rabbit, RocketMq, Stack, Timer, shared};
 
 use crate::{
     Options,
@@ -27,12 +27,16 @@ pub enum StackKind {
     Ttl,
     /// PostgreSQL and RabbitMQ with the delayed-message plugin
     Plugin,
+    /// PostgreSQL and RocketMQ, which needs Java
+    #[value(name = "rocketmq")]
+    RocketMq,
 }
 
 impl StackKind {
+    /// Those that run unless `--stack` chooses.
     pub fn available() -> Vec<Self> {
         let has_plugin = shared::delayed_plugin_dir().is_some();
-        Self::value_variants().iter().copied().filter(|&kind| kind != Self::Plugin || has_plugin).collect()
+        [Self::Sqlite, Self::Table, Self::Ttl].into_iter().chain(has_plugin.then_some(Self::Plugin)).collect()
     }
 
     fn timer(self) -> Timer {
@@ -40,6 +44,7 @@ impl StackKind {
             Self::Sqlite | Self::Table => Timer::Table,
             Self::Ttl => Timer::Ttl,
             Self::Plugin => Timer::Plugin,
+            Self::RocketMq => Timer::RocketMq,
         }
     }
 
@@ -53,11 +58,18 @@ impl StackKind {
     async fn rabbit(self) -> Result<Option<Rabbit>> {
         let missing = || format!("set {} to the plugin's folder; see docs/contributing.md", shared::DELAYED_PLUGIN_DIR);
         let plugin = match self {
-            Self::Sqlite | Self::Table => return Ok(None),
+            Self::Sqlite | Self::Table | Self::RocketMq => return Ok(None),
             Self::Ttl => None,
             Self::Plugin => Some(shared::delayed_plugin_dir().with_context(missing)?),
         };
         Rabbit::start_with(plugin.as_deref(), "").await.map(Some)
+    }
+
+    async fn rocketmq(self) -> Result<Option<RocketMq>> {
+        match self {
+            Self::RocketMq => RocketMq::start(ProxyMode::Local).await.map(Some),
+            _ => Ok(None),
+        }
     }
 }
 
@@ -66,6 +78,7 @@ pub struct Rig<'a> {
     pub receiver: Receiver,
     pub postgres: Option<Postgres>,
     rabbit: Option<Rabbit>,
+    rocketmq: Option<RocketMq>,
     stack: Stack,
     label: &'a str,
     broken: RefCell<Vec<&'static str>>,
@@ -73,10 +86,14 @@ pub struct Rig<'a> {
 
 impl<'a> Rig<'a> {
     pub async fn start(options: &'a Options, kind: StackKind, label: &'a str) -> Result<Self> {
-        let (postgres, rabbit) = tokio::try_join!(kind.postgres(), kind.rabbit())?;
+        let (postgres, rabbit, rocketmq) = tokio::try_join!(kind.postgres(), kind.rabbit(), kind.rocketmq())?;
         let database = postgres.as_ref().map_or_else(Database::sqlite, Postgres::database);
-        let stack = Stack::new(database, rabbit.as_ref().map(Rabbit::broker), kind.timer());
-        Ok(Self { options, receiver: Receiver::start()?, postgres, rabbit, stack, label, broken: RefCell::default() })
+        let stack = match &rocketmq {
+            Some(rocketmq) => Stack::on_rocketmq(database, rocketmq.topics()),
+            None => Stack::new(database, rabbit.as_ref().map(Rabbit::broker), kind.timer()),
+        };
+        let receiver = Receiver::start()?;
+        Ok(Self { options, receiver, postgres, rabbit, rocketmq, stack, label, broken: RefCell::default() })
     }
 
     pub fn launch(&self) -> Launch {
@@ -110,6 +127,7 @@ impl<'a> Rig<'a> {
             Some(("punctual", punctual.process().id())),
             self.postgres.as_ref().map(|postgres| ("postgres", postgres.id())),
             self.rabbit.as_ref().map(|rabbit| ("rabbitmq", rabbit.id())),
+            self.rocketmq.as_ref().map(|rocketmq| ("rocketmq", rocketmq.id())),
             Some(("bench", std::process::id())),
         ];
         CpuMeter::start(processes.into_iter().flatten())

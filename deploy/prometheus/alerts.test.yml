@@ -62,7 +62,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: punctual, instance: a}
             exp_annotations:
-              summary: a cannot publish to RabbitMQ. Sends go on from the table.
+              summary: a cannot publish to its broker. Sends go on from the table.
 
   - name: a source that stays away is named
     interval: 1m

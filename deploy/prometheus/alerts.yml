@@ -34,7 +34,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} cannot publish to RabbitMQ. Sends go on from the table."
+          summary: "{{ $labels.instance }} cannot publish to its broker. Sends go on from the table."
 
       - alert: PunctualSourceAway
         expr: punctual_source_away == 1

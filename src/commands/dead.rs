@@ -113,8 +113,9 @@ async fn list(settings: &Settings, scope: &Scope, output: Output) -> anyhow::Res
 }
 
 async fn purge(settings: &Settings, is_confirmed: bool) -> anyhow::Result<u32> {
+    ensure!(settings.rocketmq_url.is_none(), "RocketMQ cannot purge a topic; it deletes dead letters as they grow old");
     let broker =
-        settings.broker("dead purge").context("dead letters are in RabbitMQ; set PUNCTUAL_AMQP_URL or --amqp-url")?;
+        settings.rabbitmq("dead purge").context("dead letters are in RabbitMQ; set PUNCTUAL_AMQP_URL or --amqp-url")?;
     let letters = counted(&broker.count_dead_letters().await?.into(), "letter");
     ensure!(is_confirmed, "{} holds {letters}; add --yes to purge it", settings.broker_prefix.dead_queue());
     broker.purge_dead_letters().await

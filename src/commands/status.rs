@@ -130,7 +130,7 @@ fn verdict(status: &Value, zone: &Zone) -> String {
     } else if let Some(retries) = waiting::most_retries(status) {
         format!("Retrying: {retries}.")
     } else if status["broker"]["state"] == "away" {
-        "On time, but RabbitMQ is away.".into()
+        "On time, but the broker is away.".into()
     } else if status["lateness"]["p99Ms"].as_u64().is_some_and(|p99| p99 > LATE_MS) {
         "Caught up, but recent sends were late.".into()
     } else {
@@ -172,7 +172,7 @@ mod tests {
         for (place, value, start) in [
             ("/lateness/p99Ms", json!(1000), "On time."),
             ("/lateness/p99Ms", json!(1001), "Caught up"),
-            ("/broker/state", json!("away"), "On time, but RabbitMQ"),
+            ("/broker/state", json!("away"), "On time, but the broker"),
             ("/retrying/backlogs", backlogs.clone(), "Retrying: 3 of the app shop wait for another attempt at mail."),
             ("/unsent/expired", json!(2), "Not all got through: 0 failed and 2 expired"),
             ("/paused/items", pauses, "Held up: 2 of the app shop wait for mail, which is paused until 2037-03-01 09"),

@@ -17,8 +17,9 @@ use punctual_shared::{
     domain::{Rate, SigningSecret, Zone},
     store::Database,
     timer::{
-        TimerChoice,
+        TimerChoice, TimerKind,
         rabbitmq::{BrokerUrls, Names},
+        rocketmq::{self, ProxyUrl},
     },
 };
 use sources::Sources;
@@ -65,11 +66,13 @@ settings! {
     database_connections: Option<u16> = "", optional(parsed);
     /// amqp://user:password@host:5672/%2f, with commas between several hosts
     amqp_url: Option<BrokerUrls> = "", optional(parsed);
-    /// What the names of the broker's queues and exchanges begin with
+    /// rocketmq://host:8081 or rocketmqs://ACCESS_KEY:SECRET_KEY@host:8081, for RocketMQ in place of RabbitMQ
+    rocketmq_url: Option<ProxyUrl> = "", optional(parsed);
+    /// What the names of the broker's queues, exchanges and topics begin with
     broker_prefix: Names = "punctual", parsed;
     /// The address to listen on [default: 127.0.0.1:8080, for a consumer 127.0.0.1:8081]
     listen: Option<SocketAddr> = "", optional(address);
-    /// auto, plugin, ttl or table
+    /// auto, plugin, ttl, rocketmq or table
     timer: TimerChoice = "auto", parsed;
     /// Only notifications that are due within this time are in the broker
     horizon: Duration = "1h", duration(SECOND..=DAY);
@@ -151,11 +154,19 @@ impl Settings {
             "database_connections: a process needs at least {MIN_CONNECTIONS}"
         );
         ensure!(
-            self.amqp_url.is_some() || !self.timer.needs_broker(),
+            self.amqp_url.is_some() || !self.timer.needs_rabbitmq(),
             "timer: this timer needs RabbitMQ; set PUNCTUAL_AMQP_URL, or choose auto or table"
         );
         ensure!(
-            self.amqp_url.is_none() || self.reconcile_every < self.horizon,
+            self.rocketmq_url.is_some() || self.timer != TimerChoice::Only(TimerKind::RocketMq),
+            "timer: this timer needs RocketMQ; set PUNCTUAL_ROCKETMQ_URL, or choose auto or table"
+        );
+        if self.rocketmq_url.is_some() {
+            ensure!(self.amqp_url.is_none(), "rocketmq_url: a process has one broker; leave out this or amqp_url");
+            self.rocketmq_names().map_err(|reason| anyhow!("broker_prefix: {reason}"))?;
+        }
+        ensure!(
+            self.broker_address().is_none() || self.reconcile_every < self.horizon,
             "horizon: it must be longer than reconcile_every ({:?}), or rows would come due before they are armed",
             self.reconcile_every
         );
@@ -173,5 +184,9 @@ impl Settings {
             "send_timeout: {send_timeout:?} is more than half of the lease ({lease:?}); leave lease out, and it follows"
         );
         Ok(self)
+    }
+
+    fn rocketmq_names(&self) -> Result<rocketmq::Names, String> {
+        self.broker_prefix.prefix().parse()
     }
 }

@@ -11,7 +11,7 @@ use punctual_consumer::Alerts;
 use punctual_shared::{
     domain::Zone,
     store::{Database, Store},
-    timer::{Broker, TimerChoice, TimerKind, TimerSettings, rabbitmq::RabbitMq},
+    timer::{Broker, TimerChoice, TimerKind, TimerSettings, rabbitmq::RabbitMq, rocketmq::RocketMq},
 };
 use url::Url;
 
@@ -28,7 +28,7 @@ impl Settings {
     /// Leaves out the database, the broker and the outboxes, so that a sandbox can share a real installation's settings.
     pub fn confine_to(&mut self, sandbox: &Sandbox) {
         self.database_url = Database::throwaway(&sandbox.folder.path().join("punctual.db"));
-        (self.amqp_url, self.timer) = (None, TimerChoice::Only(TimerKind::Table));
+        (self.amqp_url, self.rocketmq_url, self.timer) = (None, None, TimerChoice::Only(TimerKind::Table));
         if !sandbox.relays_outbox && !std::mem::take(&mut self.tables.sources).is_empty() {
             tracing::warn!("the sandbox leaves the [sources] alone; if they are a test's own, add --relay-outbox");
         }
@@ -68,14 +68,23 @@ impl Settings {
         self.database_connections.map_or(Store::DEFAULT_POOL_SIZE, |count| u32::from(count - 1) / pools)
     }
 
-    /// `user` is the role or command that the broker's list of connections shows, with its host and process.
-    pub fn broker(&self, user: &str) -> Option<RabbitMq> {
-        let name = format!("punctual {user} {}", punctual_consumer::process_name());
-        Some(RabbitMq::new(self.amqp_url.clone()?, self.broker_prefix.clone(), name))
+    /// The broker and its hosts, without credentials.
+    pub fn broker_address(&self) -> Option<String> {
+        let rabbitmq = self.amqp_url.as_ref().map(|hosts| format!("RabbitMQ at {hosts}"));
+        rabbitmq.or_else(|| self.rocketmq_url.as_ref().map(|hosts| format!("RocketMQ at {hosts}")))
+    }
+
+    pub fn rabbitmq(&self, user: &str) -> Option<RabbitMq> {
+        Some(RabbitMq::new(self.amqp_url.clone()?, self.broker_prefix.clone(), connection_name(user)))
+    }
+
+    pub fn rocketmq(&self, user: &str) -> Option<RocketMq> {
+        Some(RocketMq::new(self.rocketmq_url.clone()?, self.rocketmq_names().ok()?, connection_name(user)))
     }
 
     pub fn for_timer(&self, role: Role) -> TimerSettings {
-        let broker = self.broker(role.name()).map(|broker| Arc::new(broker) as Arc<dyn Broker>);
+        let rabbitmq = self.rabbitmq(role.name()).map(|broker| Arc::new(broker) as Arc<dyn Broker>);
+        let broker = rabbitmq.or_else(|| Some(Arc::new(self.rocketmq(role.name())?)));
         let place = format!("{} {}", punctual_consumer::host_name(), self.listen_for(role));
         TimerSettings { choice: self.timer, broker, horizon: self.horizon, place }
     }
@@ -123,4 +132,9 @@ impl Settings {
             sources: self.outbox_sources(),
         }
     }
+}
+
+/// What the broker's list of connections shows: the role or command that is their `user`, its host and its process.
+fn connection_name(user: &str) -> String {
+    format!("punctual {user} {}", punctual_consumer::process_name())
 }

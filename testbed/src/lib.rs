@@ -19,6 +19,7 @@
 //! Without the default feature `harness`, only the processes and the shared servers remain, and the crate builds
 //! in seconds. That is all `cargo xtask` needs before it hands over to `cargo test`.
 
+mod certificate;
 #[cfg(feature = "harness")]
 mod harness;
 mod mysql;
@@ -29,10 +30,12 @@ mod process;
 pub mod programs;
 pub mod promises;
 mod rabbit;
+mod rocketmq;
 pub mod shared;
 mod tinyproxy;
 mod wait;
 
+pub use certificate::certify_localhost;
 #[cfg(feature = "harness")]
 pub use harness::*;
 pub use mysql::MySql;
@@ -42,5 +45,6 @@ pub use postfix::Postfix;
 pub use postgres::Postgres;
 pub use process::Process;
 pub use rabbit::Rabbit;
+pub use rocketmq::{MqAdmin, ProxyMode, RocketMq};
 pub use tinyproxy::Tinyproxy;
 pub use wait::{PATIENCE, eventually, eventually_some, eventually_within};

@@ -241,7 +241,7 @@ fn newest_first(pattern: &str) -> Vec<PathBuf> {
     versions.iter().rev().map(|version| format!("{parent}/{version}/{rest}").into()).collect()
 }
 
-fn cache_folder() -> Result<PathBuf> {
+pub(crate) fn cache_folder() -> Result<PathBuf> {
     let parent = if geteuid().is_root() {
         // Root runs PostgreSQL as another user, who cannot enter root's home.
         PathBuf::from("/var/cache")

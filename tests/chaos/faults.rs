@@ -103,8 +103,10 @@ impl Strike {
 
     async fn at_broker(&mut self, system: &System) -> Result<Millis> {
         let broker = &mut *system.broker.as_ref().context("there is no broker")?.lock().await;
-        if self.kind == BrokerKilled {
-            wait_until_queues_are_old(&broker.server).await;
+        if self.kind == BrokerKilled
+            && let Ok(rabbit) = broker.server.rabbit()
+        {
+            wait_until_queues_are_old(rabbit).await;
         }
         let start = now();
         match self.kind {
@@ -115,25 +117,25 @@ impl Strike {
                     proxy.refuse().await;
                 }
                 system.letters.as_ref().context("there is no broker")?.catch_up().await;
-                broker.server.kill();
+                broker.server.process().kill();
                 for proxy in &mut broker.proxies {
                     proxy.restore().await;
                 }
                 broker.server.restart_empty().await?;
             }
             BrokerFrozen => {
-                broker.server.freeze();
+                broker.server.process().freeze();
                 pause(self.outage()).await;
-                broker.server.thaw();
+                broker.server.process().thaw();
             }
             BrokerAlarmed => {
-                broker.server.set_memory_alarm(true).await?;
+                broker.server.rabbit()?.set_memory_alarm(true).await?;
                 pause(self.dice.within(500..2000)).await;
-                broker.server.set_memory_alarm(false).await?;
+                broker.server.rabbit()?.set_memory_alarm(false).await?;
             }
             BrokerSilent => self.silence_one(&mut broker.proxies).await,
             _ => {
-                let (api, first) = (broker.server.broker(), self.dice.index(ALARM_QUEUES.len()));
+                let (api, first) = (broker.server.rabbit()?.broker(), self.dice.index(ALARM_QUEUES.len()));
                 let purge = self.kind == QueuePurged;
                 eventually("a queue is struck", async || {
                     let mut struck = false;

@@ -1,5 +1,6 @@
-//! Reads the dead-letter queue all through the run, as an operator's program would.
+//! Reads the dead letters of a run, as an operator's program would.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use lapin::options::{BasicAckOptions, BasicGetOptions};
 use lapin::{Connection, ConnectionProperties};
 use serde_json::Value;
 use testbed::promises::{Letter, Millis, Span};
-use testbed::{Broker, eventually};
+use testbed::{Broker, Topics, eventually};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
@@ -21,7 +22,14 @@ const NOT_FOUND: u16 = 404;
 
 pub struct Letters {
     tray: Arc<Mutex<Tray>>,
-    reading: JoinHandle<()>,
+    source: Source,
+}
+
+enum Source {
+    /// A task takes the letters out of RabbitMQ's queue all through the run.
+    Queue(JoinHandle<()>),
+    /// RocketMQ keeps its letters and the time of each, so they are read only when they are needed.
+    Topic(Topics),
 }
 
 #[derive(Default)]
@@ -29,10 +37,12 @@ struct Tray {
     letters: Vec<Letter>,
     /// When it last began a look that found nothing.
     found_empty: Millis,
+    /// The ids of the messages that have been read from the topic.
+    read: HashSet<String>,
 }
 
 impl Letters {
-    pub fn collect(broker: Broker) -> Self {
+    pub fn from_queue(broker: Broker) -> Self {
         let tray = Arc::new(Mutex::new(Tray::default()));
         let filling = tray.clone();
         let reading = tokio::spawn(async move {
@@ -41,11 +51,18 @@ impl Letters {
                 pause(200).await;
             }
         });
-        Self { tray, reading }
+        Self { tray, source: Source::Queue(reading) }
     }
 
-    /// Waits until all that the queue holds has been read.
+    pub fn from_topic(topics: Topics) -> Self {
+        Self { tray: Arc::default(), source: Source::Topic(topics) }
+    }
+
+    /// Waits until all that the broker holds has been read.
     pub async fn catch_up(&self) {
+        if let Source::Topic(topics) = &self.source {
+            return read_topic(topics, &self.tray).await;
+        }
         // What the broker has confirmed is in the queue, so a look that begins after this finds it.
         let asked = now();
         eventually("the dead letters are read", async || self.tray.lock().unwrap().found_empty > asked).await;
@@ -58,7 +75,17 @@ impl Letters {
 
 impl Drop for Letters {
     fn drop(&mut self) {
-        self.reading.abort();
+        if let Source::Queue(reading) = &self.source {
+            reading.abort();
+        }
+    }
+}
+
+async fn read_topic(topics: &Topics, tray: &Mutex<Tray>) {
+    let messages = topics.read(&topics.name("dead")).await;
+    let Tray { letters, read, .. } = &mut *tray.lock().unwrap();
+    for message in messages.iter().filter(|message| read.insert(message.id.clone())) {
+        letters.push(Letter { id: text(&message.json()["id"]), posted: Span::at(message.store_time) });
     }
 }
 
@@ -76,7 +103,7 @@ async fn read_until_fault(url: &str, tray: &Mutex<Tray>) -> Result<()> {
         let id = text(&serde_json::from_slice::<Value>(&message.data).unwrap_or_default()["id"]);
         {
             // A letter that comes again because this reader's own ack was lost is not a second letter.
-            let Tray { letters, found_empty } = &mut *tray.lock().unwrap();
+            let Tray { letters, found_empty, .. } = &mut *tray.lock().unwrap();
             if !(message.redelivered && letters.iter().any(|letter| letter.id == id)) {
                 letters.push(Letter { id, posted: Span { start: *found_empty, end: now() } });
             }

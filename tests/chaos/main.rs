@@ -2,6 +2,7 @@
 //!
 //! `cargo xtask chaos --help` lists the options, and docs/guarantees.md says what is checked.
 
+mod broker;
 mod calendars;
 mod chains;
 mod client;

@@ -8,6 +8,9 @@ use testbed::promises::Millis;
 
 use crate::plan::Kind;
 
+/// RocketMQ needs Java, so it joins the short run only under `cargo xtask test --all`.
+const DEFAULT_TIMERS: &str = if cfg!(feature = "all-tests") { "ttl,rocketmq" } else { "ttl" };
+
 /// Injects faults into a running system, and checks punctual's promises. The defaults are the short run.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask chaos")]
@@ -15,15 +18,15 @@ pub struct Options {
     /// Decides the faults and the load. Timing still differs from run to run
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
-    /// table, ttl or plugin. Several run side by side, each on its own servers, and share the faults and the notifications
-    #[arg(long, default_value = "ttl", value_delimiter = ',', value_parser = timer)]
+    /// table, ttl, plugin or rocketmq. Several run side by side on their own servers, and share the faults and notifications
+    #[arg(long, default_value = DEFAULT_TIMERS, value_delimiter = ',', value_parser = timer)]
     pub timer: Vec<Timer>,
     /// How many faults [default: each kind once on each timer]
     #[arg(long)]
     pub faults: Option<usize>,
-    /// At least this many notifications
-    #[arg(long, default_value_t = 1000)]
-    pub notifications: usize,
+    /// At least this many notifications [default: 1000 on each timer]
+    #[arg(long)]
+    notifications: Option<usize>,
     /// Only these kinds of fault
     #[arg(long, value_delimiter = ',')]
     pub only: Vec<Kind>,
@@ -76,6 +79,10 @@ impl Options {
         (filters.is_empty() || filters.iter().any(|filter| "chaos".contains(filter))).then(|| Self::parse_from(own))
     }
 
+    pub fn notifications_per_timer(&self) -> usize {
+        self.notifications.map_or(1000, |all| all.div_ceil(self.timer.len()))
+    }
+
     pub fn lease_millis(&self) -> Millis {
         self.lease * 1000
     }
@@ -92,6 +99,6 @@ impl Options {
 }
 
 fn timer(name: &str) -> Result<Timer, &'static str> {
-    let all = [Timer::Table, Timer::Ttl, Timer::Plugin];
-    all.into_iter().find(|timer| timer.name() == name).ok_or("the timers are table, ttl and plugin")
+    let all = [Timer::Table, Timer::Ttl, Timer::Plugin, Timer::RocketMq];
+    all.into_iter().find(|timer| timer.name() == name).ok_or("the timers are table, ttl, plugin and rocketmq")
 }

@@ -54,6 +54,14 @@ impl Kind {
         }
     }
 
+    fn can_strike(self, timer: Timer) -> bool {
+        match timer {
+            Timer::Table => !self.harm().is_to_broker(),
+            Timer::RocketMq => !matches!(self, Self::BrokerAlarmed | Self::QueueDeleted | Self::QueuePurged),
+            Timer::Ttl | Timer::Plugin => true,
+        }
+    }
+
     /// Whether it can end a connection to the broker, after which consumers also read the table for a while.
     fn breaks_links(self) -> bool {
         matches!(self.harm(), Harm::BrokerAway | Harm::BrokerSilent | Harm::QueueDeleted)
@@ -64,7 +72,7 @@ impl Kind {
 /// otherwise the table timer would always be standing in, and would cover up the faults of the broker's timers.
 pub fn deal(options: &Options, timer: Timer, dice: &mut Dice) -> Vec<Kind> {
     let mut kinds = if options.only.is_empty() { Kind::value_variants().to_vec() } else { options.only.clone() };
-    kinds.retain(|kind| timer != Timer::Table || !kind.harm().is_to_broker());
+    kinds.retain(|kind| kind.can_strike(timer));
     let count = options.faults.map_or(kinds.len(), |faults| faults.div_ceil(options.timer.len()));
     let is_long = count >= 2 * kinds.len() && options.only.is_empty() && !options.apart;
     let sparing: Vec<Kind> = kinds.iter().copied().filter(|kind| !kind.breaks_links()).collect();

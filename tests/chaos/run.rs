@@ -23,6 +23,9 @@ use crate::stalls::Stalls;
 use crate::system::{RETRY_DELAYS, System};
 use crate::{now, pause, text};
 
+/// RocketMQ answers a dead consumer's poll for five seconds, with alarms whose rows are due up to three seconds later.
+const LAST_POLL: Millis = 8000;
+
 /// Says whether every promise held.
 pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     let (started, mut dice) = (now(), Dice(seed));
@@ -41,7 +44,7 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     });
     let stalls = Stalls::watch(system.database.lock().await.server.url());
 
-    let (count, span) = (options.notifications.div_ceil(options.timer.len()), plan.len().max(1) as i64 * options.pace);
+    let (count, span) = (options.notifications_per_timer(), plan.len().max(1) as i64 * options.pace);
     load.put_digest_template().await;
     let mut series = load.start_schedules().await;
     let loading = tokio::spawn(load.clone().run(count, span, dice.fork()));
@@ -86,6 +89,7 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
         lease: options.lease_millis(),
         reconcile_every: options.reconcile_every * 1000,
         horizon: options.horizon_millis(),
+        dealt_after_kill: if timer == Timer::RocketMq { LAST_POLL } else { 0 },
         slack: options.slack(),
         attempts_allowed: RETRY_DELAYS.len() as i64 + 1,
     };
@@ -165,6 +169,7 @@ async fn wait_for_rest(client: &Client, filter: &str) {
 async fn wait_for_letters(system: &System, rows: &[Row]) {
     let Some(letters) = &system.letters else { return };
     let all_came = async || {
+        letters.catch_up().await;
         let read: HashSet<String> = letters.all().into_iter().map(|letter| letter.id).collect();
         rows.iter().all(|row| row.status != "FAILED" || read.contains(&row.id))
     };
@@ -198,8 +203,11 @@ async fn unrecovered(system: &System) -> Vec<String> {
         complaints.extend(process.log().lines().find(|line| line.contains("panicked")).map(String::from));
     }
     if let Some(broker) = &system.broker {
-        let broker = broker.lock().await.server.broker();
-        let all_consume = async || broker.consumers("punctual.due").await.is_ok_and(|count| count >= 3);
+        let (broker, mut consumers) = (broker.lock().await, Vec::new());
+        for consumer in &system.consumers {
+            consumers.push(consumer.lock().await.process().id());
+        }
+        let all_consume = async || broker.server.has_consumers(&consumers).await;
         if !wait_until(all_consume, || ()).await {
             complaints.push("a consumer did not return to its queue".into());
         }

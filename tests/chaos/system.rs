@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tempfile::TempDir;
-use testbed::{Api, Launch, Postgres, Proxy, Punctual, Rabbit, Timer, programs, shared};
+use testbed::{Api, Launch, Postgres, Proxy, Punctual, Timer, programs};
 use tokio::sync::Mutex;
 
+use crate::broker::BrokerServer;
 use crate::letters::Letters;
 use crate::noise::FLOODED;
 use crate::options::Options;
@@ -24,7 +25,7 @@ pub struct System {
     pub producer: Mutex<Punctual>,
     pub consumers: Vec<Mutex<Punctual>>,
     pub database: Mutex<Proxied<Postgres>>,
-    pub broker: Option<Mutex<Proxied<Rabbit>>>,
+    pub broker: Option<Mutex<Proxied<BrokerServer>>>,
     pub letters: Option<Letters>,
     pub recipients: Recipients,
     pub shop: Arc<Shop>,
@@ -51,17 +52,12 @@ impl<Server> Proxied<Server> {
 
 impl System {
     pub async fn start(options: &Options, timer: Timer) -> Result<Self> {
-        let rabbit = async {
-            let plugin = match timer {
-                Timer::Table => return Ok(None),
-                Timer::Ttl => None,
-                Timer::Plugin => Some(shared::delayed_plugin_dir().context("set RABBITMQ_DELAYED_PLUGIN_DIR")?),
-            };
-            let rabbit = Rabbit::start_with(plugin.as_deref(), "").await?;
-            Ok(Some(Proxied::new(rabbit.url(), rabbit).await))
+        let broker = async {
+            let Some(server) = BrokerServer::start(timer).await? else { return Ok(None) };
+            Ok(Some(Proxied::new(server.setting().1, server).await))
         };
         let (postgres, broker, shop) =
-            tokio::try_join!(Postgres::start(), rabbit, Shop::open(Launch::new(&options.binary)))?;
+            tokio::try_join!(Postgres::start(), broker, Shop::open(Launch::new(&options.binary)))?;
         let database = Proxied::new(postgres.url(), postgres).await;
 
         let recipients = Recipients::start(options.lease_millis() / 2).await;
@@ -80,7 +76,7 @@ impl System {
             let mut launch = launch.clone().role(if index == 0 { "producer" } else { "consumer" });
             launch = launch.set("database_url", database.proxies[index].url());
             if let Some(broker) = &broker {
-                launch = launch.set("amqp_url", broker.proxies[index].url());
+                launch = launch.set(broker.server.setting().0, broker.proxies[index].url());
             }
             processes.push(if index == 1 { with_false_clock(launch, clock.path())? } else { launch }.spawn());
         }
@@ -93,7 +89,7 @@ impl System {
             producer: Mutex::new(producer),
             consumers: processes.into_iter().map(Mutex::new).collect(),
             database: Mutex::new(database),
-            letters: broker.as_ref().map(|broker| Letters::collect(broker.server.broker())),
+            letters: broker.as_ref().map(|broker| broker.server.letters()),
             broker: broker.map(Mutex::new),
             recipients,
             shop: shop.into(),
@@ -119,7 +115,7 @@ impl System {
         }
         fs::write(folder.join("postgres.log"), self.database.lock().await.server.log())?;
         if let Some(broker) = &self.broker {
-            fs::write(folder.join("rabbitmq.log"), broker.lock().await.server.log())?;
+            fs::write(folder.join("broker.log"), broker.lock().await.server.process().log())?;
         }
         Ok(folder)
     }

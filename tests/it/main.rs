@@ -16,5 +16,7 @@ mod jobs;
 mod outbox;
 mod people;
 mod readme;
+#[cfg(feature = "all-tests")]
+mod rocketmq;
 mod sandbox;
 mod store;

@@ -6,6 +6,7 @@ mod dev;
 mod dist;
 mod drivers;
 mod interrupt;
+mod rocketmq;
 mod test;
 
 use std::process::ExitCode;
@@ -21,6 +22,8 @@ enum Task {
     Test(test::Test),
     /// Run PostgreSQL, RabbitMQ, a producer and two consumers until Ctrl-C
     Dev(dev::Dev),
+    /// Run a RocketMQ with punctual's topics until Ctrl-C; it needs JDK 17 and Maven
+    Rocketmq,
     /// Measure the release binary on private servers
     Bench(drivers::Driver),
     /// Inject faults under load, and check the promises; --release uses the release binary
@@ -34,6 +37,7 @@ async fn main() -> Result<ExitCode> {
     match Task::parse() {
         Task::Test(test) => test.run().await,
         Task::Dev(dev) => dev.run().await,
+        Task::Rocketmq => rocketmq::run().await,
         Task::Bench(driver) => driver.bench().await,
         Task::Chaos(driver) => driver.chaos().await,
         Task::Dist => dist::run(),

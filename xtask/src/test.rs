@@ -6,7 +6,7 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use testbed::shared::{self, AMQP_URL, DATABASE_URL, MYSQL_URL, RABBITMQ_UI_URL};
-use testbed::{MySql, Postgres, Rabbit, programs};
+use testbed::{MySql, Postgres, Rabbit, RocketMq, programs};
 
 use crate::cargo;
 use crate::child::Child;
@@ -16,7 +16,7 @@ const THREADS: &str = "RUST_TEST_THREADS";
 
 #[derive(clap::Args)]
 pub struct Test {
-    /// Also run the suites that need more servers, such as MySQL, or Java
+    /// Also run the suites that need more servers, such as MySQL and RocketMQ, or Java
     #[arg(long)]
     all: bool,
     /// Passed on to `cargo test --workspace`, such as `--test it delivery -- --nocapture`
@@ -35,10 +35,9 @@ impl Test {
         if self.all && !is_set(MYSQL_URL) {
             programs::MYSQL.find()?;
         }
-        if self.all
-            && let Err(error) = programs::POSTFIX.find()
-        {
-            eprintln!("warning: some tests will fail, because {error:#}");
+        if self.all {
+            warn_if_missing(programs::POSTFIX.find());
+            warn_if_missing(RocketMq::install());
         }
         until_interrupted(self.run_on_servers()).await
     }
@@ -89,9 +88,13 @@ fn install_programs() {
         programs::PGBOUNCER,
         programs::TINYPROXY,
     ] {
-        if let Err(error) = program.find() {
-            eprintln!("warning: some tests will fail, because {error:#}");
-        }
+        warn_if_missing(program.find());
+    }
+}
+
+fn warn_if_missing<T>(found: Result<T>) {
+    if let Err(error) = found {
+        eprintln!("warning: some tests will fail, because {error:#}");
     }
 }
 

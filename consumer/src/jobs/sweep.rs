@@ -28,7 +28,11 @@ pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
         return Ok(0);
     }
     let started = Instant::now();
-    let swept = async { sweep_if_needed(consumer, &mut *broker.open_dead_letters().await?).await }.await;
+    let swept = match broker.open_dead_letters().await {
+        Ok(Some(mut queue)) => sweep_if_needed(consumer, &mut *queue).await,
+        Ok(None) => Ok(0),
+        Err(error) => Err(error),
+    };
     let rest = (started.elapsed().saturating_sub(WATCH) * REST_FACTOR).max(consumer.settings.reconcile_every / 2);
     store.writer().keep_sweep_turn(rest).await?;
     swept

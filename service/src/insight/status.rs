@@ -45,7 +45,7 @@ pub struct ServiceStatus {
     time: Moment,
     database: DatabaseStatus,
     broker: BrokerStatus,
-    /// `plugin`, `ttl` or `table`: the one that this producer publishes to.
+    /// `plugin`, `ttl`, `rocketmq` or `table`: the one that this producer publishes to.
     timer: &'static str,
     /// Null while the database is away.
     overdue: Option<Overdue>,

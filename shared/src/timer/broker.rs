@@ -6,12 +6,14 @@ use async_trait::async_trait;
 use futures_util::{future::BoxFuture, stream::BoxStream};
 
 use super::kind::{TimerChoice, TimerKind};
-use crate::domain::Priority;
+use crate::domain::{Moment, Priority};
 
 /// A message of alarms, which is to arrive after `delay`. It may come earlier.
 pub struct DelayedMessage {
     pub priority: Priority,
     pub delay: Duration,
+    /// When the delay ends by the database's clock, for a broker that is told a time.
+    pub arrival: Moment,
     pub body: Vec<u8>,
 }
 
@@ -35,11 +37,20 @@ pub(super) const PREFETCH: u16 = 450;
 pub struct Subscription {
     pub singles: BoxStream<'static, anyhow::Result<Delivery>>,
     pub bulk: BoxStream<'static, anyhow::Result<Delivery>>,
-    /// If the broker can send a message to this consumer alone.
-    pub probe: Option<ProbeQueue>,
+    pub probe: Probe,
     /// Whatever must stay open while the streams are read.
     pub connection: Box<dyn Any + Send>,
 }
+
+/// How a consumer finds out whether its subscription still works.
+pub enum Probe {
+    /// For a broker that can send a message to this consumer alone.
+    Queue(ProbeQueue),
+    /// For any other: a round trip on the consuming connection, which has its own time limit.
+    Ping(Ping),
+}
+
+pub type Ping = Box<dyn Fn() -> BoxFuture<'static, anyhow::Result<()>> + Send + Sync>;
 
 pub struct ProbeQueue {
     /// What [`PublisherConnection::publish_probe`] is given.
@@ -65,8 +76,11 @@ pub trait DeadLetterQueue: Send {
 
 #[async_trait]
 pub trait Broker: Send + Sync {
-    /// Connects, and sets up the best timer that `choice` allows, for delays up to `horizon`. It fails if its queues
-    /// belong to another `installation`.
+    /// The product's name, for the log.
+    fn name(&self) -> &'static str;
+
+    /// Connects, and sets up the best timer that `choice` allows, for delays up to `horizon`. It fails if it can
+    /// tell that its queues belong to another `installation`.
     async fn connect(
         &self,
         installation: &str,
@@ -76,12 +90,16 @@ pub trait Broker: Send + Sync {
 
     async fn subscribe(&self) -> anyhow::Result<Subscription>;
 
+    /// Resolves once the subscriptions that have ended have given up their messages. A process waits for it as it stops.
+    async fn close(&self) {}
+
     async fn count_dead_letters(&self) -> anyhow::Result<u32> {
         anyhow::bail!("this broker cannot count its dead letters")
     }
 
-    async fn open_dead_letters(&self) -> anyhow::Result<Box<dyn DeadLetterQueue>> {
-        anyhow::bail!("this broker cannot sweep its dead letters")
+    /// `None` if this broker cannot take single letters out.
+    async fn open_dead_letters(&self) -> anyhow::Result<Option<Box<dyn DeadLetterQueue>>> {
+        Ok(None)
     }
 
     /// Returns how many there were.

@@ -8,17 +8,20 @@ pub enum TimerKind {
     Plugin,
     /// A ladder of queues with fixed TTLs.
     Ttl,
+    /// RocketMQ's timer messages.
+    RocketMq,
     /// The consumers read the table.
     Table,
 }
 
 impl TimerKind {
-    pub const ALL: [Self; 3] = [Self::Plugin, Self::Ttl, Self::Table];
+    pub const ALL: [Self; 4] = [Self::Plugin, Self::Ttl, Self::RocketMq, Self::Table];
 
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Plugin => "plugin",
             Self::Ttl => "ttl",
+            Self::RocketMq => "rocketmq",
             Self::Table => "table",
         }
     }
@@ -29,6 +32,7 @@ impl TimerKind {
             Self::Table => 0,
             Self::Plugin => 1,
             Self::Ttl => 2,
+            Self::RocketMq => 3,
         }
     }
 }
@@ -47,7 +51,7 @@ pub enum TimerChoice {
 }
 
 impl TimerChoice {
-    pub fn needs_broker(self) -> bool {
+    pub fn needs_rabbitmq(self) -> bool {
         matches!(self, Self::Only(TimerKind::Plugin | TimerKind::Ttl))
     }
 }
@@ -59,7 +63,7 @@ impl FromStr for TimerChoice {
         match TimerKind::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(text)) {
             Some(kind) => Ok(Self::Only(kind)),
             None if text.eq_ignore_ascii_case("auto") => Ok(Self::Auto),
-            None => Err("the timers are auto, plugin, ttl and table"),
+            None => Err("the timers are auto, plugin, ttl, rocketmq and table"),
         }
     }
 }

@@ -12,6 +12,7 @@ mod message;
 mod probe;
 mod publisher;
 pub mod rabbitmq;
+pub mod rocketmq;
 mod subscription;
 mod table;
 

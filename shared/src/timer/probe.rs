@@ -1,4 +1,4 @@
-//! Finds out whether messages get through the broker, by sending one to this process again and again.
+//! Finds out whether messages get through the broker, by sending one to this process again and again, or by a ping.
 //!
 //! Hosted brokers count messages, so the probes come quickly only while a row is about to be due. Now and then one goes
 //! through the timer, where a broker's policy can strand alarms while all else works.
@@ -15,7 +15,7 @@ use tracing::warn;
 
 use super::{
     Timer, TimerKind,
-    broker::{ProbeQueue, PublisherConnection},
+    broker::{Ping, Probe, ProbeQueue, PublisherConnection},
 };
 
 const PROBE_EVERY: Duration = Duration::from_millis(400);
@@ -42,24 +42,49 @@ struct Prober {
     stranded: u32,
 }
 
-/// Keeps `works` up to date. It ends only when the consuming connection must be replaced. A broker that has no probe
-/// queue is taken to work for as long as it can be published to.
-pub(super) async fn run(timer: &Timer, queue: Option<ProbeQueue>, works: &watch::Sender<bool>) -> anyhow::Result<()> {
-    let report = |value: bool| _ = works.send_if_modified(|known| std::mem::replace(known, value) != value);
-    let next_delayed = Instant::now();
-    let mut prober = queue.map(|queue| Prober { queue, lost: 0, next_delayed, delayed_since: None, stranded: 0 });
+/// Keeps `works` up to date. It ends only when the consuming connection must be replaced.
+pub(super) async fn run(timer: &Timer, probe: Probe, works: &watch::Sender<bool>) -> anyhow::Result<()> {
+    match probe {
+        Probe::Queue(queue) => keep_probing(timer, queue, works).await,
+        Probe::Ping(ping) => keep_pinging(timer, ping, works).await,
+    }
+}
+
+async fn keep_probing(timer: &Timer, queue: ProbeQueue, works: &watch::Sender<bool>) -> anyhow::Result<()> {
+    let mut prober = Prober { queue, lost: 0, next_delayed: Instant::now(), delayed_since: None, stranded: 0 };
     loop {
-        match (timer.connection(), &mut prober) {
-            (Some(connection), Some(prober)) => {
-                let is_in_doubt = !(*works.borrow() || prober.is_stranding()) || prober.delayed_since.is_some();
-                if is_in_doubt || prober.next_delayed <= Instant::now() || has_row_due_soon(timer).await {
-                    prober.probe(&*connection, report).await?;
-                }
+        if let Some(connection) = timer.connection() {
+            let is_in_doubt = !(*works.borrow() || prober.is_stranding()) || prober.delayed_since.is_some();
+            if is_in_doubt || prober.next_delayed <= Instant::now() || has_row_due_soon(timer).await {
+                prober.probe(&*connection, |value| report(works, value)).await?;
             }
-            (connection, _) => report(connection.is_some()),
+        } else {
+            report(works, false);
         }
         sleep(PROBE_EVERY).await;
     }
+}
+
+async fn keep_pinging(timer: &Timer, ping: Ping, works: &watch::Sender<bool>) -> anyhow::Result<()> {
+    loop {
+        // The pause comes first, so that a subscription which the broker refuses ends before it is said to work.
+        sleep(PROBE_EVERY).await;
+        if timer.connection().is_none() {
+            report(works, false);
+        } else if !*works.borrow() || has_row_due_soon(timer).await {
+            let mut answer = ping();
+            let prompt_answer = timeout(ROUND_TRIP_LIMIT, &mut answer).await;
+            report(works, matches!(prompt_answer, Ok(Ok(()))));
+            match prompt_answer {
+                Ok(answer) => answer?,
+                Err(_) => answer.await?,
+            }
+        }
+    }
+}
+
+fn report(works: &watch::Sender<bool>, value: bool) {
+    works.send_if_modified(|known| std::mem::replace(known, value) != value);
 }
 
 async fn has_row_due_soon(timer: &Timer) -> bool {

@@ -66,6 +66,9 @@ impl Publisher {
         } else if is_flushed && timer.0.in_doubt_until.get().is_none_or(|until| *until < timer.0.store.clock().now()) {
             let _ = timeout(NOTE_LIMIT, timer.0.store.writer().note_stop(&timer.0.settings.place)).await;
         }
+        if let Some(broker) = timer.broker() {
+            broker.close().await;
+        }
     }
 }
 
@@ -153,6 +156,7 @@ impl Timer {
             match broker.connect(&installation, self.0.settings.choice, self.0.settings.horizon).await {
                 Ok(connection) => {
                     last_complaint.clear();
+                    info!(timer = connection.kind().as_str(), "connected to {}", broker.name());
                     self.serve_connection(connection).await;
                 }
                 Err(error) => {
@@ -170,7 +174,6 @@ impl Timer {
     }
 
     async fn serve_connection(&self, connection: Arc<dyn PublisherConnection>) {
-        info!(timer = connection.kind().as_str(), "connected to RabbitMQ");
         self.0.connection.send_replace(Some(connection.clone()));
         let has_been_away = self.0.has_tried.send_replace(true);
         self.show_state();
@@ -217,6 +220,7 @@ fn delayed_messages(alarms: &mut [Alarm], now: Moment) -> Vec<DelayedMessage> {
     let message = |part: &[Alarm]| DelayedMessage {
         priority: part[0].lane.priority,
         delay: part[0].at.due.since(now + LEAD),
+        arrival: part[0].at.due - LEAD,
         body: message::write(part),
     };
     message::group(alarms).map(message).collect()

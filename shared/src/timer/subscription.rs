@@ -33,6 +33,7 @@ pub(super) async fn subscribe(timer: &Timer, broker: &dyn Broker, listeners: &Li
         let _ = timer.0.connection.subscribe().wait_for(Option::is_some).await;
         let fault = match broker.subscribe().await {
             Ok(subscription) => {
+                info!("consuming from {}", broker.name());
                 // Only a subscription that has proved to work ends the backoff, or each try would copy every alarm.
                 let recover = async {
                     let _ = works.subscribe().wait_for(|works| *works).await;
@@ -50,7 +51,7 @@ pub(super) async fn subscribe(timer: &Timer, broker: &dyn Broker, listeners: &Li
             Err(error) => Err(error),
         };
         if let (Err(error), Duration::ZERO) = (fault, backoff) {
-            warn!("consuming from RabbitMQ stopped: {error:#}; reading the table until it resumes");
+            warn!("consuming from {} stopped: {error:#}; reading the table until it resumes", broker.name());
         }
         works.send_replace(false);
         backoff = (backoff * 2).clamp(TRY_AGAIN_AFTER, MAX_BACKOFF);
@@ -72,7 +73,6 @@ async fn consume_until_fault(
     works: &watch::Sender<bool>,
 ) -> anyhow::Result<()> {
     let Subscription { singles, bulk, probe, connection: _kept_open } = subscription;
-    info!("consuming from RabbitMQ");
     tokio::select! {
         fault = take_messages(timer, singles, listeners) => fault,
         fault = take_messages(timer, bulk, listeners) => fault,

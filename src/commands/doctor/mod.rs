@@ -1,7 +1,8 @@
 //! `doctor`: looks at everything that the service depends on, changes nothing, and says what to fix.
 
-mod broker;
 mod database;
+mod rabbitmq;
+mod rocketmq;
 mod service;
 mod sources;
 
@@ -30,7 +31,7 @@ struct Finding {
     check: String,
     verdict: Verdict,
     detail: String,
-    fix: Option<&'static str>,
+    fix: Option<String>,
 }
 
 impl Finding {
@@ -38,12 +39,12 @@ impl Finding {
         Self { check: check.into(), verdict: Verdict::Ok, detail: detail.into(), fix: None }
     }
 
-    fn warning(check: &str, detail: impl Into<String>, fix: &'static str) -> Self {
-        Self { verdict: Verdict::Warning, fix: Some(fix), ..Self::ok(check, detail) }
+    fn warning(check: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Warning, fix: Some(fix.into()), ..Self::ok(check, detail) }
     }
 
-    fn problem(check: &str, detail: impl Into<String>, fix: &'static str) -> Self {
-        Self { verdict: Verdict::Problem, fix: Some(fix), ..Self::ok(check, detail) }
+    fn problem(check: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Problem, fix: Some(fix.into()), ..Self::ok(check, detail) }
     }
 }
 
@@ -52,7 +53,7 @@ pub async fn run(settings: anyhow::Result<Settings>, output: Output) -> anyhow::
         Ok(settings) => {
             let (database, broker, channels, sources, service) = tokio::join!(
                 database::check(&settings),
-                broker::check(&settings),
+                check_broker(&settings),
                 check_channels(&settings),
                 sources::check(&settings),
                 service::check(&settings)
@@ -72,7 +73,7 @@ pub async fn run(settings: anyhow::Result<Settings>, output: Output) -> anyhow::
                 Verdict::Warning => "warning",
                 Verdict::Problem => "PROBLEM",
             };
-            let fix = finding.fix.map(|fix| [String::new(), String::new(), format!("fix: {fix}")]);
+            let fix = finding.fix.as_ref().map(|fix| [String::new(), String::new(), format!("fix: {fix}")]);
             [[verdict.into(), finding.check.clone(), finding.detail.clone()]].into_iter().chain(fix)
         });
         output::table(None, rows)
@@ -96,6 +97,16 @@ fn check_settings(settings: &Settings) -> Finding {
         Ok(zone) => Finding::ok("settings", format!("valid; times without a zone are in {zone}")),
         Err(error) => Finding::problem("settings", error.to_string(), "correct it, and run this again"),
     }
+}
+
+async fn check_broker(settings: &Settings) -> Vec<Finding> {
+    let answers = Finding::ok("broker", format!("{} answers", settings.broker_address().unwrap_or_default()));
+    let findings = match (settings.rabbitmq("doctor"), settings.rocketmq("doctor")) {
+        (Some(broker), _) => rabbitmq::check(&broker, settings.timer).await,
+        (_, Some(broker)) => rocketmq::check(&broker).await,
+        (None, None) => return vec![Finding::ok("broker", "none is set, so the table timer is used")],
+    };
+    findings.map_or_else(|problem| vec![problem], |findings| [answers].into_iter().chain(findings).collect())
 }
 
 async fn check_channels(settings: &Settings) -> Vec<Finding> {

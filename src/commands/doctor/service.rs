@@ -42,8 +42,8 @@ fn check_sending(status: &Value, settings: &Settings) -> Finding {
             if is_single_process { "read its log, and restart `punctual serve`" } else { "run `punctual consumer`" };
         Finding::problem("service", "no consumer is alive, so nothing is sent", fix)
     } else if is_unheard {
-        let detail = "it publishes to RabbitMQ, where no consumer listens, so sends can be late";
-        Finding::problem("service", detail, "set PUNCTUAL_AMQP_URL on the consumers")
+        let detail = "it publishes to a broker, where no consumer listens, so sends can be late";
+        Finding::problem("service", detail, "set PUNCTUAL_AMQP_URL or PUNCTUAL_ROCKETMQ_URL on the consumers")
     } else if late > settings.alert_late {
         let fix = match is_single_process {
             true => {

@@ -14,7 +14,7 @@ macro_rules! on_both_databases {
     )+};
 }
 
-/// Makes `name::sqlite`, and `name::table`, `name::ttl` and `name::plugin` on PostgreSQL.
+/// Makes `name::sqlite`, and `name::table`, `name::ttl`, `name::plugin` and `name::rocketmq` on PostgreSQL.
 #[macro_export]
 macro_rules! on_every_timer {
     ($($body:ident),+ $(,)?) => {$(
@@ -23,11 +23,24 @@ macro_rules! on_every_timer {
             $crate::on_stack!($body, table, table);
             $crate::on_stack!($body, ttl, ttl);
             $crate::on_stack!($body, plugin);
+            $crate::on_stack!($body, rocketmq);
         }
     )+};
 }
 
-/// Makes `name::ttl` and `name::plugin`.
+/// Makes `name::ttl`, `name::plugin` and `name::rocketmq`.
+#[macro_export]
+macro_rules! on_every_broker {
+    ($($body:ident),+ $(,)?) => {$(
+        mod $body {
+            $crate::on_stack!($body, ttl, ttl);
+            $crate::on_stack!($body, plugin);
+            $crate::on_stack!($body, rocketmq);
+        }
+    )+};
+}
+
+/// Makes `name::ttl` and `name::plugin`, for a test that works with RabbitMQ's queues.
 #[macro_export]
 macro_rules! on_broker_timers {
     ($($body:ident),+ $(,)?) => {$(
@@ -41,6 +54,9 @@ macro_rules! on_broker_timers {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! on_stack {
+    ($body:ident, rocketmq) => {
+        $crate::on_stack!(#[cfg(feature = "all-tests")] $body, rocketmq, rocketmq);
+    };
     ($body:ident, plugin) => {
         $crate::on_stack!(
             #[ignore = "needs the delayed-message plugin: set RABBITMQ_DELAYED_PLUGIN_DIR for cargo xtask test"]

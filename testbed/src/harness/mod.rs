@@ -12,6 +12,7 @@ mod product;
 mod proxy;
 mod receiver;
 mod stack;
+mod topics;
 
 pub use broker::{Broker, Message};
 pub use browser::Browser;
@@ -23,3 +24,4 @@ pub use product::{Api, EventStream, Finished, Launch, Punctual, Reply, Request};
 pub use proxy::Proxy;
 pub use receiver::{Answer, Arrival, Gate, Receiver};
 pub use stack::{Stack, Timer};
+pub use topics::{StoredMessage, Topics};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Broker, Database, Launch};
+use crate::{Broker, Database, Launch, Topics};
 
 /// The values of `PUNCTUAL_TIMER`, apart from `auto`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,6 +11,7 @@ pub enum Timer {
     Table,
     Ttl,
     Plugin,
+    RocketMq,
 }
 
 impl Timer {
@@ -19,6 +20,7 @@ impl Timer {
             Self::Table => "table",
             Self::Ttl => "ttl",
             Self::Plugin => "plugin",
+            Self::RocketMq => "rocketmq",
         }
     }
 }
@@ -28,6 +30,7 @@ impl Timer {
 pub struct Stack {
     database: Arc<Database>,
     broker: Option<Arc<Broker>>,
+    topics: Option<Topics>,
     timer: Timer,
 }
 
@@ -35,7 +38,12 @@ impl Stack {
     /// Any combination, such as one on private servers:
     /// `Stack::new(postgres.database(), Some(rabbit.broker()), Timer::Ttl)`.
     pub fn new(database: Database, broker: Option<Broker>, timer: Timer) -> Self {
-        Self { database: Arc::new(database), broker: broker.map(Arc::new), timer }
+        Self { database: Arc::new(database), broker: broker.map(Arc::new), topics: None, timer }
+    }
+
+    /// Any database, with RocketMQ's timer.
+    pub fn on_rocketmq(database: Database, topics: Topics) -> Self {
+        Self { topics: Some(topics), ..Self::new(database, None, Timer::RocketMq) }
     }
 
     /// SQLite and the table timer. It needs no server.
@@ -58,17 +66,27 @@ impl Stack {
         Self::new(Database::postgres().await, Some(Broker::shared().await), Timer::Plugin)
     }
 
+    /// The shared PostgreSQL and RocketMQ. It needs Java, so its tests are behind the feature `all-tests`.
+    pub async fn rocketmq() -> Self {
+        Self::on_rocketmq(Database::postgres().await, Topics::shared().await)
+    }
+
     pub fn database(&self) -> &Database {
         &self.database
     }
 
     pub fn has_broker(&self) -> bool {
-        self.broker.is_some()
+        self.broker.is_some() || self.topics.is_some()
     }
 
-    /// Panics if there is none.
+    /// RabbitMQ's virtual host. Panics if there is none.
     pub fn broker(&self) -> &Broker {
-        self.broker.as_deref().expect("this stack has no broker")
+        self.broker.as_deref().expect("this stack has no RabbitMQ")
+    }
+
+    /// RocketMQ's topics. Panics if there are none.
+    pub fn topics(&self) -> &Topics {
+        self.topics.as_ref().expect("this stack has no RocketMQ")
     }
 
     pub fn timer(&self) -> Timer {
@@ -82,9 +100,10 @@ impl Stack {
             .set("database_url", self.database.url())
             .set("timer", self.timer.name())
             .set("webhook_allow", "127.0.0.1");
-        match &self.broker {
-            Some(broker) => launch.set("amqp_url", broker.url()),
-            None => launch,
+        match (&self.broker, &self.topics) {
+            (Some(broker), _) => launch.set("amqp_url", broker.url()),
+            (_, Some(topics)) => launch.set("rocketmq_url", topics.url()).set("broker_prefix", topics.prefix()),
+            (None, None) => launch,
         }
     }
 }

@@ -70,7 +70,8 @@ impl History {
             Harm::ProducerFrozen if self.locks(fault, asked) => Some(reconciled.max(end)),
             Harm::ProducerKilled | Harm::ProducerFrozen => was_being_armed.then_some(reconciled),
             Harm::ConsumerKilled => {
-                (due <= start + margin || asked.is_armed_by_consumer && was_being_armed).then_some(reconciled)
+                let was_dealt_to_it = due <= start + self.dealt_after_kill + margin;
+                (was_dealt_to_it || asked.is_armed_by_consumer && was_being_armed).then_some(reconciled)
             }
             // The broker goes on dealing alarms to it.
             Harm::ConsumerFrozen => Some(end + length / 2),

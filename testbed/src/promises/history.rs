@@ -39,6 +39,8 @@ pub struct History {
     pub lease: Millis,
     pub reconcile_every: Millis,
     pub horizon: Millis,
+    /// For how long after a consumer was killed rows can come due whose alarms the broker has dealt to it.
+    pub dealt_after_kill: Millis,
     /// What a busy machine may add to each bound.
     pub slack: Millis,
     /// The attempts that a notification gets unless it asks for one.

@@ -25,7 +25,8 @@ async fn a_flag_wins_over_a_variable_and_that_over_the_file() {
 #[tokio::test]
 async fn a_wrong_or_unknown_setting_stops_the_start_by_name() {
     let plain = || Launch::new(BINARY);
-    let cases: [(Launch, &[&str], &[&str]); 13] = [
+    let on_rocketmq = || plain().set("rocketmq_url", "rocketmq://127.0.0.1:1");
+    let cases: [(Launch, &[&str], &[&str]); 16] = [
         (plain(), &["serve", "--lease", "30"], &["--lease", "has no unit"]),
         (plain(), &["serve", "--leese", "30s"], &["--leese", "--lease"]),
         (plain(), &["--config", "missing.toml"], &["missing.toml"]),
@@ -33,6 +34,9 @@ async fn a_wrong_or_unknown_setting_stops_the_start_by_name() {
         (plain().set("databse_url", "x"), &[], &["PUNCTUAL_DATABSE_URL", "did you mean PUNCTUAL_DATABASE_URL"]),
         (plain().set("lease", "30s").set("send_timeout", "25s"), &[], &["send_timeout", "lease"]),
         (plain().set("timer", "ttl"), &[], &["timer", "PUNCTUAL_AMQP_URL"]),
+        (plain().set("timer", "rocketmq"), &[], &["timer", "PUNCTUAL_ROCKETMQ_URL"]),
+        (on_rocketmq().set("amqp_url", "amqp://127.0.0.1:1"), &[], &["rocketmq_url", "one broker"]),
+        (on_rocketmq().set("broker_prefix", "shop.staging"), &[], &["broker_prefix", "no dot"]),
         (plain().config("time_zone = 'Europe/Pariss'"), &[], &["time_zone in punctual.toml", "Europe/Paris"]),
         (plain().config("retry-delays = '1s'"), &[], &["retry-delays", "did you mean retry_delays"]),
         (plain().config("\n\nlease = 30s"), &[], &["punctual.toml", "line 3"]),
@@ -51,6 +55,7 @@ async fn an_error_holds_no_secret() {
     for (launch, name) in [
         (plain().set("database_url", "postgres://app:hunter2@127.0.0.1:port/x"), "PUNCTUAL_DATABASE_URL"),
         (plain().set("amqp_url", "amqp://app:hunter2@127.0.0.1:port"), "PUNCTUAL_AMQP_URL"),
+        (plain().set("rocketmq_url", "rocketmq://app:hunter2@127.0.0.1:port"), "PUNCTUAL_ROCKETMQ_URL"),
         (plain().set("webhook_secret", "hunter2"), "PUNCTUAL_WEBHOOK_SECRET"),
         (plain().set("url", "http://app:hunter2@127.0.0.1"), "PUNCTUAL_URL"),
         (plain().set("admin_kye", "hunter2"), "PUNCTUAL_ADMIN_KYE"),

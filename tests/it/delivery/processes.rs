@@ -9,7 +9,8 @@ use super::steps::*;
 
 testbed::on_every_timer!(what_was_accepted_survives_a_kill);
 testbed::on_both_databases!(a_stop_finishes_the_sends_under_way_and_leaves_the_rest);
-testbed::on_broker_timers!(the_timer_can_change_between_restarts, consumers_on_a_broker_serve_a_producer_on_the_table);
+testbed::on_broker_timers!(the_timer_can_change_between_restarts);
+testbed::on_every_broker!(consumers_on_a_broker_serve_a_producer_on_the_table);
 
 async fn what_was_accepted_survives_a_kill(stack: Stack) {
     // The limit keeps every row from being in flight at the kill, however slow the machine is.
@@ -71,7 +72,8 @@ async fn the_timer_can_change_between_restarts(stack: Stack) {
 
 async fn consumers_on_a_broker_serve_a_producer_on_the_table(stack: Stack) {
     let (receiver, consumer) = (Receiver::start().await, launch(&stack).role("consumer").start().await);
-    let producer = launch(&stack).role("producer").set("timer", Timer::Table.name()).unset("amqp_url").start().await;
+    let producer = launch(&stack).role("producer").set("timer", Timer::Table.name());
+    let producer = producer.unset("amqp_url").unset("rocketmq_url").start().await;
     until_consuming(&consumer).await;
 
     let mut ids = create_many(&producer, 20, json!({"to": receiver.url("/hook"), "delay": "2s"})).await;

@@ -6,7 +6,8 @@ use testbed::{Answer, Receiver, Stack, Timer, eventually};
 
 use super::steps::*;
 
-testbed::on_broker_timers!(what_the_broker_loses_is_sent_by_the_reconciler, a_row_beyond_the_horizon_is_armed_later);
+testbed::on_broker_timers!(what_the_broker_loses_is_sent_by_the_reconciler);
+testbed::on_every_broker!(a_row_beyond_the_horizon_is_armed_later);
 testbed::on_both_databases!(finished_rows_are_pruned_after_the_retention_and_open_ones_never);
 
 /// Loses the messages that wait in the broker. The plugin's cannot be purged, so they are left with nowhere to go.

@@ -50,7 +50,8 @@ impl Pool {
 }
 
 pub async fn until_consuming(consumer: &Punctual) {
-    consumer.wait_for_log("consuming from RabbitMQ\n").await;
+    let lines = ["consuming from RabbitMQ\n", "consuming from RocketMQ\n"];
+    eventually("it consumes", async || lines.iter().any(|line| consumer.log().contains(line))).await;
 }
 
 /// Schedules one, and returns its id. It is due now unless `fields` say otherwise.

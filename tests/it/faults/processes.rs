@@ -6,7 +6,7 @@ use testbed::{Answer, Gate, Receiver, Stack, eventually};
 
 use super::{each_arrives_once, launch, schedule};
 
-testbed::on_broker_timers!(another_consumer_finishes_a_killed_ones_send_when_the_lease_ends);
+testbed::on_every_broker!(another_consumer_finishes_a_killed_ones_send_when_the_lease_ends);
 async fn another_consumer_finishes_a_killed_ones_send_when_the_lease_ends(stack: Stack) {
     let receiver = Receiver::answering(|arrival| if arrival.index == 0 { Answer::hang() } else { Answer::ok() }).await;
     let launch = launch(&stack).set("lease", "10s");

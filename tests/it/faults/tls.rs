@@ -1,16 +1,15 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, chown};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use testbed::{Port, Postgres, Rabbit, Receiver, Stack, Timer};
+use testbed::{Port, Postgres, Rabbit, Receiver, Stack, Timer, certify_localhost};
 
 use super::{launch, sends_go_on};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn both_servers_are_reached_over_tls_and_an_untrusted_certificate_is_refused() {
     let (folder, port) = (tempfile::tempdir().unwrap(), Port::reserve().unwrap());
-    let [authority, certificate, key] = certify_localhost(folder.path());
+    let [authority, certificate, key] = certify_localhost(folder.path()).unwrap();
     let config = format!(
         "listeners.ssl.1 = 127.0.0.1:{port}\nssl_options.certfile = {}\nssl_options.keyfile = {}",
         certificate.display(),
@@ -32,19 +31,6 @@ async fn both_servers_are_reached_over_tls_and_an_untrusted_certificate_is_refus
 
     trusting.start().await.wait_for_log("UnknownIssuer").await;
     wary.set("database_url", verified).spawn().wait_for_log("UnknownIssuer").await;
-}
-
-/// The paths of an authority's certificate, and of a certificate and key that it issued.
-fn certify_localhost(folder: &Path) -> [PathBuf; 3] {
-    let request = "req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
-    let server = "-subj /CN=localhost -keyout server.key -out server.crt -CA ca.crt -CAkey ca.key \
-                  -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
-    for rest in ["-subj /CN=authority -keyout ca.key -out ca.crt", server] {
-        let arguments = request.split(' ').chain(rest.split(' '));
-        let output = Command::new("openssl").args(arguments).current_dir(folder).output().expect("install openssl");
-        assert!(output.status.success(), "{output:?}");
-    }
-    ["ca.crt", "server.crt", "server.key"].map(|name| folder.join(name))
 }
 
 async fn postgres_with_tls(certificate: &Path, key: &Path) -> Postgres {

@@ -1,7 +1,7 @@
 //! One call erases a person. Everything of theirs here has the word `annika` in it, and nothing else does.
 
 use serde_json::json;
-use testbed::{Answer, Gate, Receiver, Stack, eventually};
+use testbed::{Answer, Gate, Receiver, Stack, Timer, eventually};
 
 use super::*;
 use crate::delivery::steps::{DEAD, until_count};
@@ -14,7 +14,12 @@ const ANNIKA: &str = "/api/contacts/annika";
 /// Searches every column of every table, every message in the broker and every log.
 pub async fn traces(stack: &Stack, pool: &Pool) -> Vec<String> {
     let mut texts = stack.database().dump().await;
-    if stack.has_broker() {
+    if stack.timer() == Timer::RocketMq {
+        for topic in ["due", "due-bulk", "dead"].map(|suffix| stack.topics().name(suffix)) {
+            texts
+                .extend(stack.topics().read(&topic).await.iter().map(|it| format!("{topic}: {} {}", it.head, it.body)));
+        }
+    } else if stack.has_broker() {
         // A probe's queue is exclusive to its process, and holds no notification.
         for queue in stack.broker().queues().await.into_iter().filter(|name| !name.contains(".probe.")) {
             let messages = stack.broker().peek(&queue, 1000).await;
@@ -83,7 +88,10 @@ async fn nothing_of_an_erased_person_remains_and_counts_stay_right(stack: Stack)
     let bobs = notify(api, json!({"contact": "bob", "delay": "1d", "then": escalation})).await;
     post("/api/schedules", for_ann(json!({"contact": "bob", "triggerTime": null, "every": "1d", "then": escalation})))
         .await;
-    if stack.has_broker() {
+    if stack.timer() == Timer::RocketMq {
+        let dead = stack.topics().name("dead");
+        eventually("the dead letter is there", async || stack.topics().read(&dead).await.len() == 1).await;
+    } else if stack.has_broker() {
         eventually("the dead letter is there", async || stack.broker().depth(DEAD).await == 1).await;
     }
     assert!(traces(&stack, &pool).await.len() > 15);

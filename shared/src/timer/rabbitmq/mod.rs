@@ -110,6 +110,10 @@ impl RabbitMq {
 
 #[async_trait]
 impl Broker for RabbitMq {
+    fn name(&self) -> &'static str {
+        "RabbitMQ"
+    }
+
     async fn connect(
         &self,
         installation: &str,
@@ -150,9 +154,9 @@ impl Broker for RabbitMq {
         .await
     }
 
-    async fn open_dead_letters(&self) -> anyhow::Result<Box<dyn DeadLetterQueue>> {
+    async fn open_dead_letters(&self) -> anyhow::Result<Option<Box<dyn DeadLetterQueue>>> {
         let sweep = dead_letters::Sweep::open(self.dedicated_connection().await?, self.names.clone());
-        Ok(Box::new(with_timeout(SETUP_LIMIT, sweep).await?))
+        Ok(Some(Box::new(with_timeout(SETUP_LIMIT, sweep).await?)))
     }
 
     async fn purge_dead_letters(&self) -> anyhow::Result<u32> {

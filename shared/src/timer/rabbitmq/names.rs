@@ -10,6 +10,10 @@ const MAX_PREFIX: usize = 100;
 pub struct Names(String);
 
 impl Names {
+    pub fn prefix(&self) -> &str {
+        &self.0
+    }
+
     pub fn dead_queue(&self) -> String {
         self.of("dead")
     }

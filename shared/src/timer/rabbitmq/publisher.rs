@@ -77,7 +77,7 @@ impl PooledPublisher {
             match self.kind {
                 TimerKind::Plugin => plugin::look_for_exchange(&channel, &self.names).await?,
                 TimerKind::Ttl => queues.extend(ttl::queues(&self.names, self.horizon)),
-                TimerKind::Table => {}
+                TimerKind::RocketMq | TimerKind::Table => {}
             }
             for queue in queues {
                 let passive = QueueDeclareOptions { passive: true, ..Default::default() };
@@ -200,7 +200,7 @@ impl PublisherConnection for PooledPublisher {
                     plugin::declare(&channel, &self.names).await.context("is the delayed-message plugin enabled?")?
                 }
                 TimerKind::Ttl => ttl::declare(&channel, &self.names, self.horizon).await?,
-                TimerKind::Table => {}
+                TimerKind::RocketMq | TimerKind::Table => {}
             }
             Ok(channel.close(200, "declared".into()).await?)
         };

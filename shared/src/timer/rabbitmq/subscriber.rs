@@ -19,7 +19,7 @@ use super::{
 use crate::{
     domain::Priority,
     timer::{
-        broker::{Delivery, PREFETCH, ProbeQueue, Subscription},
+        broker::{Delivery, PREFETCH, Probe, ProbeQueue, Subscription},
         kind::TimerKind,
     },
 };
@@ -29,7 +29,7 @@ pub(super) async fn subscribe(connection: Connection, names: &Names) -> anyhow::
     let channel = connection.create_channel().await?;
     topology::declare(&channel, names).await?;
     channel.close(200, "declared".into()).await?;
-    let probe = Some(declare_probe_queue(&connection, names).await?);
+    let probe = Probe::Queue(declare_probe_queue(&connection, names).await?);
     let singles = consume(&connection, &names.due_queue(Priority::Single)).await?;
     let bulk = consume(&connection, &names.due_queue(Priority::Bulk)).await?;
     Ok(Subscription { singles, bulk, probe, connection: Box::new(connection) })
@@ -73,7 +73,7 @@ async fn bind_to_timer(
     match kind {
         TimerKind::Plugin => plugin::bind(&channel, &names, &queue).await?,
         TimerKind::Ttl => ttl::bind(&channel, &names, &queue).await?,
-        TimerKind::Table => {}
+        TimerKind::RocketMq | TimerKind::Table => {}
     }
     Ok(channel.close(200, "bound".into()).await?)
 }

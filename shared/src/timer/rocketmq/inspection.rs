@@ -1,0 +1,73 @@
+//! Finds out for `doctor` whether RocketMQ is set up.
+
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::{
+    client::{Client, Polled},
+    names::Names,
+    proto::{FilterExpression, MessageQueue, code, filter_type},
+    topology::{self, Defect, Resource},
+};
+use crate::domain::{Moment, Priority};
+
+pub struct Inspection {
+    /// Each topic, and then the consumer group, with what is wrong with it.
+    pub resources: Vec<(Resource, Option<Defect>)>,
+    /// The group can be checked only through a topic, so it is left out of `resources` while there is none.
+    pub unchecked_group: Option<Resource>,
+    /// How far at least the proxy's clock is from this machine's, if it has told its time.
+    pub clock_skew: Option<Duration>,
+}
+
+pub(super) async fn inspect(client: &Client, names: &Names) -> anyhow::Result<Inspection> {
+    let (mut resources, mut due_queue) = (Vec::new(), None);
+    for topic in Resource::topics(names) {
+        let defect = match topology::check_topic(client, &topic).await {
+            Ok(queues) if matches!(topic, Resource::DelayTopic(_)) => {
+                due_queue = due_queue.or(queues.into_iter().next());
+                None
+            }
+            Ok(_) => None,
+            Err(error) => Some(error.downcast()?),
+        };
+        resources.push((topic, defect));
+    }
+    let group = Resource::Group(names.group());
+    let Some(queue) = due_queue else {
+        return Ok(Inspection { resources, unchecked_group: Some(group), clock_skew: None });
+    };
+    let (defect, clock_skew) = check_group(client, names, &queue).await?;
+    resources.push((group, defect));
+    Ok(Inspection { resources, unchecked_group: None, clock_skew })
+}
+
+/// No call asks whether a group exists, and a real poll would keep alarms from the consumers. But a broker looks up the
+/// group before it parses the filter, so a poll with a malformed filter gets the answer and takes nothing.
+async fn check_group(
+    client: &Client,
+    names: &Names,
+    queue: &MessageQueue,
+) -> anyhow::Result<(Option<Defect>, Option<Duration>)> {
+    let group = names.group();
+    let malformed = FilterExpression { r#type: filter_type::SQL, expression: "(".into() };
+    let _registration = client.register(&group, &Priority::ALL.map(|priority| names.due_topic(priority))).await?;
+    let asked = Moment::system_now();
+    let polled = client.receive(&group, queue, malformed).await;
+    let answered = Moment::system_now();
+    let _ = client.unregister(&group).await;
+
+    let unchecked = || format!("cannot check the consumer group {group}");
+    let Polled { messages, proxy_time } = polled.with_context(unchecked)?;
+    let is_about_filter = |code, message: &str| {
+        code == code::ILLEGAL_FILTER_EXPRESSION || message.contains("parse the consumer's subscription")
+    };
+    let defect = match messages {
+        Err(refusal) if !is_about_filter(refusal.code, &refusal.message) => {
+            Some(topology::explain_poll_refusal(&group, refusal).downcast().with_context(unchecked)?)
+        }
+        _ => None,
+    };
+    Ok((defect, proxy_time.map(|time| asked.since(time).max(time.since(answered)))))
+}
