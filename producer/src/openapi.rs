@@ -7,7 +7,7 @@ use actix_web::{
     App,
     http::{Method, StatusCode},
 };
-use punctual_service::tokens::Scope;
+use punctual_service::Scope;
 use punctual_shared::domain::{
     Day, TimeOfDay, Window,
     calendar::{Dialect, LocalDate},

@@ -7,7 +7,7 @@ use punctual_shared::{
     store::{Group, ScopedKey},
 };
 
-use crate::{idempotency::IdempotentRequest, outbox::Origin, tokens::Scope};
+use crate::{idempotency::IdempotentRequest, scope::Scope};
 
 /// What a request says of owners.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,12 +57,7 @@ impl Caller {
         Self::without_request(app, "link".into(), Zone::UTC)
     }
 
-    /// The application that writes an outbox.
-    pub(crate) fn of_outbox(Origin { source, app, zone }: &Origin) -> Self {
-        Self::without_request(app, format!("outbox {source}"), zone.clone())
-    }
-
-    fn without_request(app: &str, actor: String, zone: Zone) -> Self {
+    pub(crate) fn without_request(app: &str, actor: String, zone: Zone) -> Self {
         Self {
             app: app.into(),
             owner: String::new(),

@@ -1,47 +1,14 @@
 //! Decides what a new browser token allows.
 
-use std::{str::FromStr, time::Duration};
+use std::time::Duration;
 
 use punctual_channels::Message;
-use punctual_shared::domain::{Invalid, Moment, Period, quoted};
+use punctual_shared::domain::{Invalid, Moment, Period};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{caller::Caller, error::Result, input::read, limits, service::Service};
-
-/// What a token is for. For `inbox` and `preferences`, its owner is a contact.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Scope {
-    #[default]
-    Schedule,
-    Inbox,
-    Preferences,
-}
-
-impl Scope {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Schedule => "schedule",
-            Self::Inbox => "inbox",
-            Self::Preferences => "preferences",
-        }
-    }
-
-    pub fn defaults() -> Vec<Self> {
-        vec![Self::default()]
-    }
-}
-
-impl FromStr for Scope {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let known = [Self::Schedule, Self::Inbox, Self::Preferences].into_iter().find(|scope| scope.as_str() == text);
-        known.ok_or_else(|| format!("{} is not a scope; use schedule, inbox or preferences", quoted(text)))
-    }
-}
+use crate::{caller::Caller, error::Result, input::read, limits, scope::Scope, service::Service};
 
 #[derive(Deserialize, ToSchema)]
 pub struct NewToken {

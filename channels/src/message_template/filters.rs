@@ -9,7 +9,6 @@ use super::{
     datetime,
     error::{incomplete, invalid},
     filter_cost::cost,
-    guards::collect,
     rendering::Rendering,
     stand_in::StandIn,
 };
@@ -105,4 +104,14 @@ fn texts_to_join(
         item.map(|item| rendering.text(&item)).ok_or_else(|| incomplete(expression))
     });
     texts.collect::<Result<Vec<_>, _>>().map(Value::from)
+}
+
+/// Turns a lazy sequence into a list, since lazy ones could be stacked until each item takes any time to reach.
+pub(super) fn collect(state: &State<'_, '_>, value: Value) -> Result<Value, Error> {
+    if !matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable) {
+        return Ok(value);
+    }
+    let rendering = Rendering::of(state)?;
+    let items = value.try_iter()?.map(|item| rendering.meter.spend(2).map(|()| item));
+    items.collect::<Result<Vec<_>, _>>().map(Value::from)
 }

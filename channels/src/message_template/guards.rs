@@ -27,7 +27,7 @@ const SKIPS_PER_STEP: usize = 4;
 
 pub(super) fn register(environment: &mut Environment<'_>) {
     environment.add_filter(APPLY, filters::apply);
-    environment.add_filter(COLLECT, collect);
+    environment.add_filter(COLLECT, filters::collect);
     environment.add_filter(DEFINED, defined);
     environment.add_filter(KEY, key);
     environment.add_filter(MULTIPLY, multiply);
@@ -86,16 +86,6 @@ fn print(state: &State<'_, '_>, value: &Value, expression: &str) -> Result<Value
     let text = rendering.text(value);
     rendering.take_room(text.as_str().map_or(0, str::len))?;
     Ok(text)
-}
-
-/// Turns a lazy sequence into a list, since lazy ones could be stacked until each item takes any time to reach.
-pub(super) fn collect(state: &State<'_, '_>, value: Value) -> Result<Value, Error> {
-    if !matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable) {
-        return Ok(value);
-    }
-    let rendering = Rendering::of(state)?;
-    let items = value.try_iter()?.map(|item| rendering.meter.spend(2).map(|()| item));
-    items.collect::<Result<Vec<_>, _>>().map(Value::from)
 }
 
 /// Stands for `*`. The engine's own would repeat a list or a text before the result could be paid for.

@@ -10,10 +10,7 @@ use std::{num::NonZeroU32, time::Duration};
 
 use actix_web::{HttpRequest, http::header};
 use anyhow::ensure;
-use punctual_service::{
-    Error, api_keys,
-    tokens::{Grant, Scope},
-};
+use punctual_service::{Error, Scope, api_keys, tokens::Grant};
 use punctual_shared::{domain::Rate, store::Store};
 
 pub use self::identity::{Identity, Role};

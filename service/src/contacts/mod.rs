@@ -1,6 +1,7 @@
 //! What can be done with contacts.
 
 mod batch;
+mod catching_up;
 mod erase;
 pub(crate) mod fields;
 pub(crate) mod following;

@@ -6,7 +6,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use punctual_shared::store::{InboxItem, StoreError};
+use punctual_shared::store::{InboxItem, Store, StoreError};
 use tokio::{
     sync::{Notify, broadcast},
     time::sleep,
@@ -15,7 +15,6 @@ use tokio::{
 use crate::{
     error::{Error, ErrorKind, Result},
     limits,
-    service::Service,
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
@@ -91,17 +90,14 @@ impl Feed {
     fn sender(&self, app: &str, contact: &str) -> Option<broadcast::Sender<Arc<InboxItem>>> {
         self.state.lock().apps.get(app)?.by_contact.get(contact).cloned()
     }
-}
 
-impl Service {
-    /// Runs for as long as streams are served.
-    pub async fn feed_inbox_streams(&self) {
+    pub(super) async fn run(&self, store: &Store) {
         loop {
-            let Some(cursor) = self.inbox_feed.cursor() else {
-                self.inbox_feed.has_begun.notified().await;
+            let Some(cursor) = self.cursor() else {
+                self.has_begun.notified().await;
                 continue;
             };
-            match self.hand_out_after(cursor).await {
+            match self.hand_out_after(store, cursor).await {
                 Ok(NEWS_AT_ONCE) => {}
                 Ok(_) => sleep(LOOK_EVERY).await,
                 Err(_) => sleep(TRY_AGAIN_AFTER).await,
@@ -110,18 +106,18 @@ impl Service {
     }
 
     /// Returns how many items of all inboxes it has passed. After an error it may hand some out twice.
-    async fn hand_out_after(&self, cursor: i64) -> Result<usize, StoreError> {
-        let (feed, session) = (&self.inbox_feed, self.store.reader());
+    async fn hand_out_after(&self, store: &Store, cursor: i64) -> Result<usize, StoreError> {
+        let session = store.reader();
         let news = session.inbox_news(cursor, NEWS_AT_ONCE).await?;
-        let wanted = news.iter().filter(|news| feed.sender(&news.app, &news.contact).is_some());
+        let wanted = news.iter().filter(|news| self.sender(&news.app, &news.contact).is_some());
         for numbers in wanted.map(|news| news.number).collect::<Vec<i64>>().chunks(ITEMS_AT_ONCE) {
             for item in session.inbox_items(numbers).await? {
-                if let Some(sender) = feed.sender(&item.app, &item.contact) {
+                if let Some(sender) = self.sender(&item.app, &item.contact) {
                     let _ = sender.send(Arc::new(item));
                 }
             }
         }
-        feed.state.lock().cursor = Some(news.last().map_or(cursor, |last| last.number));
+        self.state.lock().cursor = Some(news.last().map_or(cursor, |last| last.number));
         Ok(news.len())
     }
 }

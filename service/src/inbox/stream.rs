@@ -95,3 +95,10 @@ impl Drop for InboxStream {
         }
     }
 }
+
+impl Service {
+    /// Runs for as long as streams are served.
+    pub async fn feed_inbox_streams(&self) {
+        self.inbox_feed.run(&self.store).await;
+    }
+}

@@ -33,6 +33,13 @@ pub struct Origin {
     pub zone: Zone,
 }
 
+impl Origin {
+    /// The application that writes the outbox.
+    fn caller(&self) -> Caller {
+        Caller::without_request(&self.app, format!("outbox {}", self.source), self.zone.clone())
+    }
+}
+
 /// What became of a row.
 pub struct Relayed {
     pub row: RowId,
@@ -72,7 +79,7 @@ impl Service {
     }
 
     async fn read_entries(&self, origin: &Origin, rows: Vec<OutboxRow>, read_time: Moment) -> Result<Vec<Entry>> {
-        let caller = Caller::of_outbox(origin);
+        let caller = origin.caller();
         let context = self.context_with_templates(&caller, &origin.app).await?;
         let read = move |row: OutboxRow| {
             let command = Command::read(&row, &caller, context.for_request_at(read_time - row.age));
@@ -84,7 +91,7 @@ impl Service {
 
     async fn commit_entries(&self, origin: &Origin, entries: &[Entry]) -> Result<Vec<Relayed>> {
         let mut work = self.begin().await?;
-        work.actor = Some(Caller::of_outbox(origin).actor);
+        work.actor = Some(origin.caller().actor);
         work.transaction.lock_name(short_hash(format!("outbox of {}", origin.app).as_bytes())).await?;
         let mut receipts = Receipts::find(&work.transaction, entries.iter().map(|entry| &entry.row.id)).await?;
 

@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use punctual_channels::MessageTemplate;
 use punctual_shared::{
     domain::{nearest_name, quoted},
-    store::StoreError,
+    store::{Store, StoreError},
 };
 
-use crate::{limits, service::Service};
+use crate::limits;
 
 /// The lock of an app lets one of those who find its templates old read them again.
 #[derive(Default)]
@@ -48,21 +48,16 @@ impl AppTemplates {
     }
 }
 
-impl Service {
-    pub(crate) async fn current_templates(&self, app: &str) -> Result<Arc<AppTemplates>, StoreError> {
-        let version = self.store.reader().find_app(app).await?.map_or(0, |app| app.templates_version);
-        self.templates_at(app, version).await
-    }
-
+impl TemplateCache {
     /// The app's templates as of `version` or later.
-    pub(super) async fn templates_at(&self, app: &str, version: i64) -> Result<Arc<AppTemplates>, StoreError> {
+    pub(super) async fn at(&self, store: &Store, app: &str, version: i64) -> Result<Arc<AppTemplates>, StoreError> {
         if version == 0 {
             return Ok(Arc::default());
         }
-        let slot = self.template_cache.0.lock().entry(app.into()).or_default().clone();
+        let slot = self.0.lock().entry(app.into()).or_default().clone();
         let mut known = slot.lock().await;
         if known.version < version {
-            let stored = self.store.reader().templates(app, "", limits::TEMPLATES as usize).await?.into_iter();
+            let stored = store.reader().templates(app, "", limits::TEMPLATES as usize).await?.into_iter();
             let by_name = stored.map(|it| (it.name, Entry { source: it.source, compiled: OnceLock::new() })).collect();
             *known = Arc::new(AppTemplates { version, by_name, costly_turn: Default::default() });
         }

@@ -31,6 +31,11 @@ impl Links {
 }
 
 impl Service {
+    pub(crate) async fn current_templates(&self, app: &str) -> Result<Arc<AppTemplates>, StoreError> {
+        let version = self.store.reader().find_app(app).await?.map_or(0, |app| app.templates_version);
+        self.template_cache.at(&self.store, app, version).await
+    }
+
     /// The inner error says what is wrong with the template, or with what it is given.
     pub async fn render(
         &self,
@@ -38,7 +43,7 @@ impl Service {
         notification: &Notification,
         contact: &Contact,
     ) -> Result<Result<Rendered, String>, StoreError> {
-        let templates = self.templates_at(&app.name, app.templates_version).await?;
+        let templates = self.template_cache.at(&self.store, &app.name, app.templates_version).await?;
         let template = match templates.get(notification.template.as_deref().unwrap_or_default()) {
             Ok(template) => template,
             Err(reason) => return Ok(Err(reason)),

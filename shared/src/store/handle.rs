@@ -1,6 +1,7 @@
 //! The handle from which sessions and transactions come.
 
 use std::{
+    collections::HashSet,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -8,6 +9,7 @@ use std::{
 use futures_util::{future::join_all, stream::BoxStream};
 use parking_lot::Mutex;
 use sea_orm::{DatabaseConnection, TransactionOptions};
+use uuid::Uuid;
 
 use super::{
     announce::Announcement,
@@ -15,9 +17,11 @@ use super::{
     connection::{Connection, MonitoredPools, QUICK},
     database::Database,
     error::{Result, StoreError},
-    journal::LiveWrites,
     session::{Session, Transaction},
 };
+
+/// The writes that a request of this process is working on. Only one process serves a database that has a journal.
+pub(super) type LiveWrites = Arc<Mutex<HashSet<Uuid>>>;
 
 /// A handle to the database. Clones share their connections.
 #[derive(Clone)]

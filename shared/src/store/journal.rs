@@ -1,23 +1,17 @@
 //! The stored steps of long writes. They count only once their write is committed.
 
-use std::{collections::HashSet, sync::Arc};
-
-use parking_lot::Mutex;
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect};
 use uuid::Uuid;
 
 use super::{
     entities::journal::{Column, Entity, Model},
     error::Result,
-    handle::Store,
+    handle::{LiveWrites, Store},
     session::{Session, Transaction},
 };
 
 /// The number of the row that commits a write. Its steps are numbered from 1.
 const COMMIT: i32 = 0;
-
-/// The writes that a request of this process is working on. Only one process serves a database that has a journal.
-pub(super) type LiveWrites = Arc<Mutex<HashSet<Uuid>>>;
 
 /// The write counts as abandoned once this is dropped.
 pub struct LiveWrite {
