@@ -88,6 +88,11 @@ export function codeOf(error) {
   return error instanceof ApiError ? error.problem.code : undefined;
 }
 
+/** @param {unknown} error @returns {boolean} Whether a write that ended so may have been carried out all the same. */
+export function hidesOutcome(error) {
+  return error instanceof ApiError && error.isWrite && [undefined, "database_unavailable"].includes(error.problem.code);
+}
+
 /** @param {unknown} error @returns {null} For `catch`, where a 404 only means that there is none. */
 export function noneIfMissing(error) {
   if (codeOf(error) === "not_found") return null;

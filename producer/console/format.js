@@ -90,7 +90,7 @@ export function inputTime(date) {
  */
 export function recipient(to) {
   const text = typeof to === "string" ? to : (to?.endpoint ?? "");
-  if (!/^https?:/i.test(text) || !URL.canParse(text)) return text;
-  const url = new URL(text);
-  return typeof to === "string" ? url.host + url.pathname + (url.search ? "?…" : "") : `${url.host}/…`;
+  const [, host, path, query] = text.match(/^https?:\/\/(?:[^/?#]*@)?([^/?#]*)([^?#]*)(\?)?/i) ?? [];
+  if (!host) return text;
+  return typeof to === "string" ? `${host}${path}${query ? "?…" : ""}` : `${host}/…`;
 }

@@ -20,7 +20,7 @@ import { signIn } from "./pages/sign-in.js";
 import { template } from "./pages/template.js";
 import { templates } from "./pages/templates.js";
 import { emptyState, errorState, pageHeader } from "./parts/blocks.js";
-import { applyTheme, frame } from "./parts/frame.js";
+import { applyTheme, FOR_ADMIN, frame } from "./parts/frame.js";
 import { language, t } from "./text/index.js";
 
 /** @import { Visit } from "./address.js" */
@@ -57,7 +57,7 @@ function visit() {
   leaving = new AbortController();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const address = currentAddress();
-  if (!address.section || (address.section === "overview" && !session.isAdmin)) {
+  if (!address.section || (FOR_ADMIN.includes(address.section) && !session.isAdmin)) {
     history.replaceState(null, "", session.isAdmin ? "#/overview" : "#/notifications");
     return visit();
   }

@@ -30,7 +30,11 @@ export class FieldError extends Error {
 /** @param {unknown} error @returns {string | undefined} The name of the field at fault. */
 export function fieldOf(error) {
   if (error instanceof FieldError) return error.field;
-  return error instanceof ApiError ? (error.problem.field ?? undefined) : undefined;
+  if (!(error instanceof ApiError) || !error.problem.field) return undefined;
+  const { field, detail = "" } = error.problem;
+  // The detail goes on to name the member of an object that is at fault, as in `window: to: …`.
+  const [, member] = detail.slice(field.length).match(/^: (\w+): /) ?? [];
+  return member ? `${field}.${member}` : field;
 }
 
 /** @param {unknown} error @param {string} [label] What the page calls the field at fault. @returns {Child} */

@@ -116,6 +116,11 @@ impl Service {
         caller: &Caller,
         mut change: impl AsyncFnMut(&mut UnitOfWork<'_>) -> Result<T>,
     ) -> Result<T> {
+        if caller.is_dry_run {
+            let mut work = self.begin().await?;
+            work.transaction.shorten_lock_wait().await?;
+            return change(&mut work).await;
+        }
         match self.try_write(&caller.actor, LockWait::Brief, &mut change).await {
             Err(error) if error.is_collision() => {
                 let permit = self.admit(&caller.app, RequestKind::Write).await?;

@@ -27,6 +27,13 @@ async fn every_curl_line_in_the_readme_works_and_the_first_reaches_the_log_acros
 }
 
 #[tokio::test]
+async fn every_curl_line_in_the_tutorial_works() {
+    let punctual = Stack::sqlite().await.punctual(env!("CARGO_BIN_EXE_punctual")).start().await;
+    paste_curl_lines(include_str!("../../docs/tutorial.md"), &punctual).await;
+    punctual.wait_for_log(r#"content="Tea is ready""#).await;
+}
+
+#[tokio::test]
 async fn the_sandboxs_example_shows_its_reminder() {
     let sandbox = Launch::new(env!("CARGO_BIN_EXE_punctual")).flag("--sandbox").start().await;
     assert!(paste_curl_lines(include_str!("../../docs/sandbox.md"), &sandbox).await.contains("Your trial ends today."));

@@ -1791,6 +1791,8 @@ export interface components {
             destination?: string | null;
             /** @description A retry then also takes those that have `maxAttempts` 1 and whose attempt may have arrived, at the risk of a second copy. */
             uncertain?: boolean;
+            /** @description Leaves out those that failed after this time, such as a group's `lastTime`. */
+            until?: unknown;
         };
         FailureSummary: {
             app: string;
@@ -2630,7 +2632,7 @@ export interface components {
             sources: components["schemas"]["SourceStatus"][];
             /** @description By the database's clock. */
             time: components["schemas"]["Moment"];
-            /** @description `plugin`, `ttl` or `table`: the one that this producer publishes to. */
+            /** @description `plugin`, `ttl`, `rocketmq` or `table`: the one that this producer publishes to. */
             timer: string;
             unsent?: components["schemas"]["RecentlyUnsent"] | null;
             version: string;
@@ -3896,7 +3898,7 @@ export interface operations {
                 channel?: string;
                 /** @description A group of the app, or of `owner`. */
                 group?: string;
-                /** @description A recipient, as it was given. */
+                /** @description A recipient. A mail address matches with any name before it, and in either letter case. */
                 to?: string;
                 /** @description A contact's id. */
                 contact?: string;
@@ -4124,6 +4126,8 @@ export interface operations {
     patch_notifications_by_key_key: {
         parameters: {
             query?: {
+                /** @description Only says what would happen. */
+                dryRun?: boolean;
                 /** @description For the admin: the app to act in, in place of `default`. */
                 app?: string;
                 /** @description The owner of browser tokens to act for. */
@@ -4166,7 +4170,7 @@ export interface operations {
                 channel?: string;
                 /** @description A group of the app, or of `owner`. */
                 group?: string;
-                /** @description A recipient, as it was given. */
+                /** @description A recipient. A mail address matches with any name before it, and in either letter case. */
                 to?: string;
                 /** @description A contact's id. */
                 contact?: string;
@@ -4324,7 +4328,7 @@ export interface operations {
                 channel?: string;
                 /** @description A group of the app, or of `owner`. */
                 group?: string;
-                /** @description A recipient, as it was given. */
+                /** @description A recipient. A mail address matches with any name before it, and in either letter case. */
                 to?: string;
                 /** @description A contact's id. */
                 contact?: string;
@@ -4426,6 +4430,8 @@ export interface operations {
     patch_notifications_id: {
         parameters: {
             query?: {
+                /** @description Only says what would happen. */
+                dryRun?: boolean;
                 /** @description For the admin: the app to act in, in place of `default`. */
                 app?: string;
                 /** @description The owner of browser tokens to act for. */
@@ -4983,6 +4989,8 @@ export interface operations {
     patch_schedules_by_key_key: {
         parameters: {
             query?: {
+                /** @description Only says what would happen. */
+                dryRun?: boolean;
                 /** @description For the admin: the app to act in, in place of `default`. */
                 app?: string;
                 /** @description The owner of browser tokens to act for. */
@@ -5108,6 +5116,8 @@ export interface operations {
     patch_schedules_id: {
         parameters: {
             query?: {
+                /** @description Only says what would happen. */
+                dryRun?: boolean;
                 /** @description For the admin: the app to act in, in place of `default`. */
                 app?: string;
                 /** @description The owner of browser tokens to act for. */

@@ -4,19 +4,23 @@ import { appOf, call, EMPTY } from "../api.js";
 import { h } from "../dom.js";
 import { zonedTime } from "../format.js";
 import { headline } from "../parts/blocks.js";
-import { actionButton, questionButton } from "../parts/dialog.js";
+import { actionButton } from "../parts/dialog.js";
+import { pick } from "../parts/entries.js";
 import { field, input } from "../parts/fields.js";
 import { wordingFields } from "../parts/message-fields.js";
 import { retried, withDoubts } from "../parts/outcome.js";
+import { FieldError } from "../problems.js";
 import { t } from "../text/index.js";
 
 /** @import { Options, Query } from "../api.js" */
 /** @import { Child } from "../dom.js" */
 /** @import { Affected, Group, ListedGroup, Notification, Page, Schedule, Status } from "../contract.js" */
 /** @import { Question } from "../parts/dialog.js" */
-/** @typedef {Omit<Group, keyof ListedGroup> & ListedGroup & {feeders: Schedule[]}} Campaign */
+/** @typedef {Group & Pick<ListedGroup, "app" | "owner"> & {feeders: Schedule[]}} Campaign */
 
-/** Each owner's group has a card of its own, so one with no owner is the app's alone. @param {ListedGroup} group @returns {Query} */
+const WORDS = /** @type {const} */ (["title", "content", "template", "data"]);
+
+/** A card with no owner is of the app's own group alone. @param {Pick<ListedGroup, "app" | "owner">} group @returns {Query} */
 export function scopeOf(group) {
   return { app: appOf(group), owner: group.owner ?? EMPTY };
 }
@@ -42,7 +46,7 @@ function patch(campaign, json) {
 /** Resume asks first, so that a second click on Pause does not undo the first. @param {Campaign} campaign @param {() => unknown} after @returns {Child} */
 export function campaignActions(campaign, after) {
   /** @param {"resume" | "retry" | "correct" | "pace" | "shift" | "cancel"} verb @param {(campaign: Campaign) => Question | Promise<Question>} question @returns {HTMLElement} */
-  const button = (verb, question) => questionButton(verb, t(`campaigns.${verb}`), () => question(campaign), after);
+  const button = (verb, question) => actionButton(verb, t(`campaigns.${verb}`), () => question(campaign), after);
   const pause = async () => {
     const n = countOf(await post(campaign, "pause"), "SENDING");
     return withDoubts(t("schedules.pauseDone"), n > 0 && t("campaigns.stillSending", { n }));
@@ -77,20 +81,30 @@ function retry(campaign) {
   };
 }
 
-/** @param {Campaign} campaign @returns {Promise<Question>} It begins with the words of the first that is unsent. */
+/** @param {Campaign} campaign @returns {Promise<Question>} It begins with the words that the first unsent ones all have. */
 async function correct(campaign) {
   const { group } = campaign;
+  const n = countOf(campaign, "PENDING", "FAILED");
   /** @type {Page<Notification>} */
   const { items } = await call("GET", ["notifications"], {
-    query: { ...scopeOf(campaign), group, status: "PENDING,FAILED", limit: 1 },
+    query: { ...scopeOf(campaign), group, status: "PENDING,FAILED" },
   });
+  const shared = WORDS.filter((name) => new Set(items.map((item) => JSON.stringify(item[name]))).size === 1);
   return {
-    title: t("campaigns.correctQuestion", { n: countOf(campaign, "PENDING", "FAILED"), group }),
-    fields: [h("p", {}, t("campaigns.correctText")), wordingFields(items[0] ?? {}, appOf(campaign))],
+    title: t("campaigns.correctQuestion", { n, group }),
+    fields: [h("p", {}, t("campaigns.correctText")), wordingFields(pick(items[0] ?? {}, ...shared), appOf(campaign))],
     isWide: true,
     isEdit: true,
-    // Either of `content` and `template` replaces the other, and the API takes no null for them.
+    foresee: async (_body, _signal, changes) => {
+      const personal = WORDS.filter((name) => name in changes && !shared.includes(name)).map((name) =>
+        t(`field.${name}`),
+      );
+      return { preview: null, warning: personal.length > 0 && t("campaigns.differ", { fields: personal.join(", ") }) };
+    },
     submit: async ({ changes: { content, template, ...others } }) => {
+      // Either of the two replaces the other, and neither can be cleared.
+      if ((content === null || template === null) && !content && !template)
+        throw new FieldError("content", t("campaigns.needsWords"));
       const { affected, uncertain } = await patch(campaign, {
         ...others,
         content: content ?? undefined,

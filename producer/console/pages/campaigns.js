@@ -37,6 +37,17 @@ export function campaigns(visit) {
       input("search", { type: "search", value: query.get("search"), placeholder: t("campaigns.searchHint") }),
     ),
     field(t("campaigns.order"), select("order", orders, query.get("order"))),
+    field(
+      t("campaigns.owners"),
+      select(
+        "owners",
+        [
+          ["", t("campaigns.apart")],
+          ["joined", t("campaigns.joined")],
+        ],
+        query.get("owners"),
+      ),
+    ),
     appChoice(query.get("app"), t("field.any")).field,
   ];
   /** @param {Campaigns} page @param {Json} applied @returns {Child} */
@@ -55,12 +66,12 @@ export function campaigns(visit) {
 }
 
 /** @param {Json} filters @param {string | undefined} cursor @param {AbortSignal} signal @returns {Promise<Campaigns>} */
-async function load(filters, cursor, signal) {
+async function load({ owners, ...filters }, cursor, signal) {
   /** @type {Page<ListedGroup> & {capped: boolean}} */
   const page = await call("GET", ["groups"], { query: { ...filters, cursor, limit: SHOWN }, signal });
   const items = [];
   // One at a time, to leave the database's connections to the senders.
-  for (const listed of page.items) {
+  for (const listed of owners ? joined(page.items) : page.items) {
     /** @type {Group | null} A group named `..` cannot be put in a path. */
     const progress = await call("GET", ["groups", listed.group], { query: scopeOf(listed), signal }).catch(
       noneIfMissing,
@@ -69,9 +80,16 @@ async function load(filters, cursor, signal) {
     const ids = progress.schedules?.slice(0, MOST_FEEDERS) ?? [];
     /** @type {(Schedule | null)[]} */
     const feeders = await Promise.all(ids.map((id) => call("GET", ["schedules", id], { signal }).catch(noneIfMissing)));
-    items.push({ ...progress, ...listed, paused: progress.paused, feeders: feeders.filter((found) => found !== null) });
+    items.push({ ...listed, ...progress, feeders: feeders.filter((found) => found !== null) });
   }
   return { ...page, items };
+}
+
+/** @param {ListedGroup[]} groups @returns {ListedGroup[]} One for each name in each app, which stands for every owner's. */
+function joined(groups) {
+  return [
+    ...new Map(groups.map((group) => [JSON.stringify([group.app, group.group]), { ...group, owner: "*" }])).values(),
+  ];
 }
 
 /** @param {Campaign} item @param {() => unknown} after @returns {HTMLElement} */
@@ -89,7 +107,7 @@ function campaignCard(item, after) {
     ),
   );
   const done = Math.floor((100 * (total - countOf(item, "PENDING", "SENDING"))) / (total || 1));
-  const span = first === last ? localTime(first) : `${localTime(first)} – ${localTime(last)}`;
+  const span = first && last && [...new Set([first, last])].map((time) => localTime(time)).join(" – ");
   const name = h("h2", {}, h("a", { href: members(), dir: "auto" }, group));
   const remarks = [
     rate && t("campaigns.rateIs", { rate }),
@@ -102,7 +120,7 @@ function campaignCard(item, after) {
     h(
       "div",
       { class: "page-header" },
-      lines(name, span, app !== "default" && appOf(item), owner),
+      lines(name, span, app !== "default" && appOf(item), owner === "*" ? t("campaigns.everyOwner") : owner),
       h("div", { class: "actions" }, campaignActions(item, after)),
     ),
     progressBar(item),

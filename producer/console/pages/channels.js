@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { badge, isolated, lines, pageHeader, sheet, table } from "../parts/blocks.js";
 import { advice } from "../parts/causes.js";
 import { appChoice, suggestions } from "../parts/choices.js";
-import { questionButton } from "../parts/dialog.js";
+import { actionButton } from "../parts/dialog.js";
 import { field, input, jsonInput, row, textarea } from "../parts/fields.js";
 import { listing } from "../parts/listing.js";
 import { refuseIfTaken } from "../parts/naming.js";
@@ -39,7 +39,7 @@ export function channels(visit) {
     load: (query) => call("GET", ["channels"], { query, signal: visit.signal }),
     draw,
   });
-  const add = questionButton("new", t("channels.new"), () => settings({}, choice.control?.value ?? null), list.refresh);
+  const add = actionButton("new", t("channels.new"), () => settings({}, choice.control?.value ?? null), list.refresh);
   return [pageHeader(t("channels.title"), t("channels.about"), add), list.element];
 }
 
@@ -54,15 +54,15 @@ function channelRow({ name, kind, own, limits: { rate, concurrency } }, app, aft
     submit: () => call("DELETE", path, { query: { app } }).then(() => ({ text: t("form.deleted") })),
   });
   const actions = [
-    (own || session.isAdmin) && questionButton("test", t("channels.test"), () => trial(name, app), after),
+    (own || session.isAdmin) && actionButton("test", t("channels.test"), () => trial(name, app), after),
     own &&
-      questionButton(
+      actionButton(
         "edit",
         t("form.edit"),
         async () => settings(await call("GET", path, { query: { app } }), app),
         after,
       ),
-    own && questionButton("delete", t("form.delete"), removal, after),
+    own && actionButton("delete", t("form.delete"), removal, after),
   ];
   const limits = [rate, concurrency && t("channels.atOnce", { n: concurrency })].filter(Boolean).join(" · ");
   return [
@@ -124,11 +124,11 @@ function settings({ name, kind, hidden = [], limits: _limits, own: _own, updateT
     confirm: t("form.save"),
     isWide: true,
     isEdit: Boolean(name),
-    submit: async ({ body }) => {
+    submit: async ({ body, isRepeat }) => {
       // A PUT would drop a secret that it is not given, and some are optional.
       const dropped = hidden.filter((/** @type {string} */ key) => body.settings?.[key] === undefined);
       if (dropped.length) throw new FieldError("settings", t("channels.secrets", { keys: dropped.join(", ") }));
-      if (!name) await refuseIfTaken("channels", "name", body.name, app);
+      if (!name && !isRepeat) await refuseIfTaken("channels", "name", body.name, app);
       const given = Object.entries({ ...body.settings, kind: body.kind }).filter(([, value]) => value !== null);
       await call("PUT", ["channels", name ?? body.name], { query: { app }, json: Object.fromEntries(given) });
       return { text: t("form.saved") };

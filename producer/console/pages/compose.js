@@ -1,9 +1,9 @@
 // Schedules one notification, or a recurring one.
 
 import { link } from "../address.js";
-import { call, exchange } from "../api.js";
+import { call, exchange, noneIfMissing } from "../api.js";
 import { h } from "../dom.js";
-import { fromNow, inputTime, zone, zonedTime } from "../format.js";
+import { inputTime, zone } from "../format.js";
 import { pageHeader } from "../parts/blocks.js";
 import { appChoice } from "../parts/choices.js";
 import { pick } from "../parts/entries.js";
@@ -11,11 +11,12 @@ import { alternatives, field, folded, input, row, zoneField } from "../parts/fie
 import { form } from "../parts/form.js";
 import { optionFields, recipientFields, wordingFields } from "../parts/message-fields.js";
 import { foreseeFirings, recurrenceFields, seriesFields, withCron } from "../parts/recurrence.js";
+import { timingForecast } from "../parts/timing.js";
 import { t } from "../text/index.js";
 
 /** @import { Visit } from "../address.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Json, Notification } from "../contract.js" */
+/** @import { Group, Json, Notification } from "../contract.js" */
 /** @import { Forecast } from "../parts/forecast.js" */
 /** @import { Entry } from "../parts/form.js" */
 /** @import { Outcome } from "../parts/outcome.js" */
@@ -66,16 +67,11 @@ async function foresee(body, signal) {
   const json = { ...timing, channel: "log", content: "-" };
   /** @type {Notification} */
   const row = await call("POST", ["notifications"], { query: { app: body.app, dryRun: true }, json, signal });
-  const { nextAttemptTime: next, triggerTime, createTime, timeZone } = row;
-  const isPast = triggerTime < createTime;
-  if (!next || (row.expireTime && row.expireTime < createTime)) return { preview: null, warning: t("new.wouldExpire") };
-  if (isPast && next <= createTime)
-    return { preview: null, warning: t("new.past", { time: zonedTime(triggerTime, timeZone) }) };
-  const words = t(next > triggerTime ? "new.heldUntil" : "new.goesAt", {
-    time: zonedTime(next, timeZone),
-    when: fromNow(next),
-  });
-  return { preview: words };
+  /** @type {Group | null} A dry run does not look at the group. */
+  const group = body.group
+    ? await call("GET", ["groups", body.group], { query: { app: body.app }, signal }).catch(noneIfMissing)
+    : null;
+  return timingForecast(group?.paused ? { ...row, waitingFor: "paused" } : row, row.createTime, row.timeZone);
 }
 
 /** @param {Entry} entry @returns {Promise<Outcome>} */

@@ -3,15 +3,19 @@
 import { link } from "../address.js";
 import { call } from "../api.js";
 import { h } from "../dom.js";
+import { difference } from "../parts/entries.js";
 import { field, folded, input, jsonInput, row, textarea, windowFields, zoneField } from "../parts/fields.js";
 import { refuseIfTaken } from "../parts/naming.js";
 import { t } from "../text/index.js";
 
 /** @import { Contact, ListedChannel } from "../contract.js" */
 /** @import { Question } from "../parts/dialog.js" */
+/** @import { Forecast } from "../parts/forecast.js" */
 
 /** Channels of these kinds need no address. */
 const UNADDRESSED = ["log", "inbox"];
+/** No two zones are further apart. */
+const WIDEST_MOVE_MS = 26 * 3_600_000;
 
 /** @param {Partial<Contact>} contact It is new if it has no `createTime`. @param {string | null} app @returns {Promise<Question>} */
 export async function contactQuestion(contact, app) {
@@ -37,7 +41,10 @@ export async function contactQuestion(contact, app) {
         zoneField(contact.timeZone, t("contacts.zoneHint")),
         field(t("field.locale"), input("locale", { value: contact.locale, placeholder: "de-AT" })),
       ),
-      field(t("field.muted"), input("muted", { value: contact.muted?.join(", "), placeholder: "news, offers" })),
+      field(
+        t("field.muted"),
+        input("muted", { value: contact.muted?.join(", "), placeholder: "news, offers", "data-type": "names" }),
+      ),
       folded(t("new.more"), [
         windowFields(contact.window),
         field(t("field.data"), jsonInput("data", contact.data, '{"name": "Ann"}')),
@@ -46,18 +53,28 @@ export async function contactQuestion(contact, app) {
     confirm: t("form.save"),
     isWide: true,
     isEdit: !isNew,
-    submit: async ({ body: { id = contact.id, muted = "", ...fields }, changes }) => {
-      if (isNew) await refuseIfTaken("contacts", "id", id, app);
-      // A PUT without `muted` keeps it, so an unsubscribe that came while the form was open is not undone.
-      const categories =
-        "muted" in changes
-          ? muted
-              .split(",")
-              .map((/** @type {string} */ name) => name.trim())
-              .filter(Boolean)
-          : undefined;
-      await call("PUT", ["contacts", id], { query: { app }, json: { ...fields, muted: categories } });
+    foresee: async (_, signal, changes) =>
+      "timeZone" in changes && contact.id ? foreseeMove(contact.id, app, signal) : null,
+    submit: async ({ body: { id = contact.id, ...fields }, initial, changes, isRepeat }) => {
+      if (isNew && !isRepeat) await refuseIfTaken("contacts", "id", id, app);
+      // A PATCH merges the members of `to` and `data`, so it is given only those that differ.
+      for (const name of ["to", "data"])
+        if (changes[name]) changes[name] = difference(initial[name] ?? {}, changes[name]);
+      await call(isNew ? "PUT" : "PATCH", ["contacts", id], { query: { app }, json: isNew ? fields : changes });
       return { text: t("form.saved"), goTo: link("contacts", { app }, id) };
     },
   };
+}
+
+/** @param {string} contact @param {string | null} app @param {AbortSignal} signal @returns {Promise<Forecast>} What a change of zone may send at once. */
+async function foreseeMove(contact, app, signal) {
+  const query = {
+    app,
+    contact,
+    status: "PENDING",
+    after: "now",
+    before: new Date(Date.now() + WIDEST_MOVE_MS).toISOString(),
+  };
+  const { length: n } = (await call("GET", ["notifications"], { query, signal })).items;
+  return { preview: null, warning: n > 0 && t("contacts.mayMove", { n }) };
 }

@@ -6,7 +6,7 @@ import { h } from "../dom.js";
 import { hours, localTime, recipient } from "../format.js";
 import { showJson } from "../json.js";
 import { backLink, card, facts, isolated, pageHeader } from "../parts/blocks.js";
-import { questionButton } from "../parts/dialog.js";
+import { actionButton } from "../parts/dialog.js";
 import { field, input } from "../parts/fields.js";
 import { listing } from "../parts/listing.js";
 import { live } from "../parts/live.js";
@@ -39,13 +39,14 @@ export function contact(visit) {
       card(
         t("contacts.history"),
         items.length ? notificationTable(items) : h("p", { class: "none" }, t("contacts.noHistory")),
+        h("a", { href: link("notifications", { app, owner: id }) }, t("contacts.owned")),
       ),
   });
   const refresh = () => Promise.all([stored.refresh(), history.refresh()]);
   const actions = [
     h("a", { class: "button", href: link("new", { app, contact: id }) }, t("contacts.notify")),
-    questionButton("edit", t("form.edit"), async () => contactQuestion((await load()) ?? { id }, app), refresh),
-    questionButton("erase", t("contacts.erase"), () => erasure(id, app), refresh),
+    actionButton("edit", t("form.edit"), async () => contactQuestion((await load()) ?? { id }, app), refresh),
+    actionButton("erase", t("contacts.erase"), () => erasure(id, app), refresh),
   ];
   return [backLink("contacts"), pageHeader(id, app, actions), stored.element, history.element];
 }

@@ -6,7 +6,7 @@ import { h } from "../dom.js";
 import { recipient } from "../format.js";
 import { emptyState, isolated, lines, pageHeader, sheet, table } from "../parts/blocks.js";
 import { appChoice } from "../parts/choices.js";
-import { questionButton } from "../parts/dialog.js";
+import { actionButton } from "../parts/dialog.js";
 import { field, input } from "../parts/fields.js";
 import { listing } from "../parts/listing.js";
 import { t } from "../text/index.js";
@@ -33,7 +33,7 @@ export function contacts(visit) {
     appChoice(query.get("app")).field,
   ];
   const list = listing(visit, { filters, load, draw });
-  const add = questionButton(
+  const add = actionButton(
     "new",
     t("contacts.new"),
     () => contactQuestion({}, currentAddress().query.get("app")),

@@ -6,7 +6,8 @@ import { h } from "../dom.js";
 import { count, fromNow, recipient } from "../format.js";
 import { emptyState, isolated, pageHeader, sheet } from "../parts/blocks.js";
 import { advice, receiverOf } from "../parts/causes.js";
-import { questionButton } from "../parts/dialog.js";
+import { actionButton } from "../parts/dialog.js";
+import { checkbox } from "../parts/fields.js";
 import { live } from "../parts/live.js";
 import { retried } from "../parts/outcome.js";
 import { t } from "../text/index.js";
@@ -27,9 +28,10 @@ export function failures({ signal }) {
     /** @returns {Question} */
     const retry = () => ({
       title: t("failures.question", { n }),
-      fields: h("p", {}, t("failures.questionText")),
-      submit: async ({ idempotencyKey }) => {
-        const answer = await call("POST", ["failures", "retry"], { json, idempotencyKey });
+      fields: [h("p", {}, t("failures.questionText")), checkbox("uncertain", t("failures.evenUncertain"))],
+      submit: async ({ body, idempotencyKey }) => {
+        const request = { json: { ...json, uncertain: Boolean(body.uncertain) }, idempotencyKey };
+        const answer = await call("POST", ["failures", "retry"], request);
         // Past the bound, the counts cannot tell how it ended.
         replay =
           answer.affected && !found.capped
@@ -52,8 +54,8 @@ export function failures({ signal }) {
     return h(
       "div",
       { class: "actions" },
-      questionButton(name, t(name === "retry" ? "one.retry" : "failures.retryAll"), retry, view.refresh),
-      name === "retry" && questionButton("dismiss", t("one.dismiss"), dismiss, view.refresh),
+      actionButton(name, t(name === "retry" ? "one.retry" : "failures.retryAll"), retry, view.refresh),
+      name === "retry" && actionButton("dismiss", t("one.dismiss"), dismiss, view.refresh),
     );
   };
 
@@ -85,7 +87,10 @@ export function failures({ signal }) {
     }
     const groups = items.map((group) => {
       const { app, code, channel, destination } = group;
-      return failure(group, buttons(found, { app, code, channel, destination }, group.count, "retry"));
+      return failure(
+        group,
+        buttons(found, { app, code, channel, destination, until: group.lastTime }, group.count, "retry"),
+      );
     });
     const summary = h("p", { class: "muted" }, t(capped ? "failures.capped" : "failures.total", { n: total }));
     return [notices, h("div", { class: "page-header" }, summary, buttons(found, {}, total, "retryAll")), groups];

@@ -39,7 +39,10 @@ export function importFile() {
   /** @type {File | undefined} */
   let file;
   const chosen = h("b", {}, t("import.choose"));
+  /** Counts the choices of a file, so that the form can tell a repeat from another file. */
+  let versions = 0;
   const take = () => {
+    versions += 1;
     file = picker.files?.[0] ?? file;
     paint(chosen, file?.name);
     // A browser reports no change when the file that it holds is chosen again, as it is after a correction.
@@ -49,7 +52,7 @@ export function importFile() {
   const picker = h("input", { type: "file", accept: ".csv,.tsv,.txt,text/csv", oninput: take });
 
   /** @param {Json} query @param {{idempotencyKey?: string, signal?: AbortSignal}} options @returns {Promise<Imported>} */
-  async function upload(query, options) {
+  async function upload({ version: _, ...query }, options) {
     if (!file) throw new FieldError("", t("import.chooseFirst"));
     // A browser refuses to read a file that has been saved again since it was chosen.
     await file
@@ -68,15 +71,16 @@ export function importFile() {
     ],
     confirm: t("import.submit"),
     // As a default for every row, the zone would also override that of each row's contact.
-    shape: ({ timeZone, ...options }) => ({ ...options, defaultTimeZone: timeZone }),
+    shape: ({ timeZone, ...options }) => ({ ...options, defaultTimeZone: timeZone, version: versions }),
     foresee: async (body, signal) =>
       file ? forecast(await upload({ ...body, dryRun: true }, { signal }), body) : null,
-    submit: async ({ body, idempotencyKey }) => {
+    submit: async ({ body, idempotencyKey, isRepeat }) => {
       const { created, replaced = 0, skipped } = await upload(body, { idempotencyKey });
       const { app, group } = body;
       const goTo = group
         ? link("campaigns", { app, search: group })
         : link("notifications", { app, status: "PENDING" });
+      if (isRepeat && !created && !replaced) return { text: t("import.doneBefore"), goTo };
       return {
         ...withDoubts(t("import.done", { n: created + replaced }), skipped && t("import.skipped", { n: skipped })),
         goTo,

@@ -4,7 +4,7 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { emptyState, lines, pageHeader, sheet, table, when } from "../parts/blocks.js";
 import { appNames, suggestions } from "../parts/choices.js";
-import { questionButton, tell } from "../parts/dialog.js";
+import { actionButton, tell } from "../parts/dialog.js";
 import { field, input } from "../parts/fields.js";
 import { live } from "../parts/live.js";
 import { t } from "../text/index.js";
@@ -21,7 +21,7 @@ export function keys({ signal }) {
     if (!items.length) return sheet(emptyState("key", t("keys.none"), t("keys.noneText")));
     /** @type {[string, ...Child[]][]} */
     const rows = items.map((key) => {
-      const revoke = questionButton("revoke", t("keys.revoke"), () => revocation(key), view.refresh);
+      const revoke = actionButton("revoke", t("keys.revoke"), () => revocation(key), view.refresh);
       return [
         key.id,
         lines(h("b", {}, key.app), h("code", {}, key.id)),
@@ -33,7 +33,7 @@ export function keys({ signal }) {
   };
   const view = live(signal, 10_000, () => call("GET", ["keys"], { signal }), draw);
   return [
-    pageHeader(t("keys.title"), t("keys.about"), questionButton("new", t("keys.new"), creation, view.refresh)),
+    pageHeader(t("keys.title"), t("keys.about"), actionButton("new", t("keys.new"), creation, view.refresh)),
     view.element,
   ];
 }

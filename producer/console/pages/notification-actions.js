@@ -2,12 +2,13 @@
 
 import { appOf, call, codeOf } from "../api.js";
 import { h } from "../dom.js";
-import { fromNow, inputTime, localTime, zone, zonedTime } from "../format.js";
+import { inputTime, localTime, zone } from "../format.js";
 import { overdueBy } from "../parts/blocks.js";
-import { actionButton, questionButton } from "../parts/dialog.js";
+import { actionButton } from "../parts/dialog.js";
 import { field, input } from "../parts/fields.js";
 import { optionFields, recipientFields, wordingFields } from "../parts/message-fields.js";
 import { hasExpired } from "../parts/timeline.js";
+import { timingForecast } from "../parts/timing.js";
 import { t } from "../text/index.js";
 
 /** @import { Child } from "../dom.js" */
@@ -17,14 +18,11 @@ import { t } from "../text/index.js";
 
 /** @param {Notification} row @param {() => unknown} after @returns {Child} */
 export function notificationActions(row, after) {
-  /** @param {"edit" | "editAndRetry" | "now" | "move" | "cancel" | "dismiss"} name @param {(row: Notification) => Question} question @returns {HTMLElement} */
-  const button = (name, question) => questionButton(name, t(`one.${name}`), () => question(row), after);
-  const retry = () => call("POST", ["notifications", row.id, "retry"]).then(whenItGoes);
+  /** @param {"retry" | "edit" | "editAndRetry" | "now" | "move" | "cancel" | "dismiss"} name @param {(row: Notification) => Question} question @returns {HTMLElement} */
+  const button = (name, question) => actionButton(name, t(`one.${name}`), () => question(row), after);
   switch (row.status) {
-    case "FAILED": {
-      const retries = [actionButton("retry", t("one.retry"), retry, after), button("editAndRetry", edit)];
-      return [!hasExpired(row) && retries, button("dismiss", cancel)];
-    }
+    case "FAILED":
+      return [!hasExpired(row) && [button("retry", retry), button("editAndRetry", edit)], button("dismiss", cancel)];
     case "PENDING":
       // For one that is overdue, now is a later time, and so a worse place in its line.
       return [
@@ -47,16 +45,46 @@ function whenItGoes({ nextAttemptTime: next, waitingFor }) {
   return { text: isLater ? t("one.goesAt", { time: localTime(next) }) : t("one.goesNow") };
 }
 
+/** @param {Notification} row @param {object} json @param {AbortSignal} signal @returns {Promise<Notification>} */
+function dryRun(row, json, signal) {
+  return call("PATCH", ["notifications", row.id], { query: { dryRun: true }, json, signal });
+}
+
+/** @param {Notification} row @returns {Child} */
+function doubt({ status, lastError }) {
+  return (
+    status === "FAILED" &&
+    lastError?.outcome === "unknown" &&
+    h("p", { class: "notice warn" }, t("story.mayHaveArrived"))
+  );
+}
+
+/** @param {Notification} row @returns {Question} */
+function retry(row) {
+  return {
+    title: t("failures.question", { n: 1 }),
+    fields: [h("p", {}, t("one.retryText")), doubt(row)],
+    submit: ({ idempotencyKey }) =>
+      call("POST", ["notifications", row.id, "retry"], { idempotencyKey }).then(whenItGoes),
+  };
+}
+
 /** @param {Notification} row @returns {Question} */
 function edit(row) {
   const isFailed = row.status === "FAILED";
   const path = ["notifications", row.id];
   return {
     title: t(isFailed ? "one.editAndRetry" : "one.editQuestion"),
-    fields: [recipientFields(row, appOf(row)), wordingFields(row, appOf(row)), optionFields(row)],
+    fields: [recipientFields(row, appOf(row)), wordingFields(row, appOf(row)), optionFields(row), doubt(row)],
     confirm: t(isFailed ? "one.saveAndRetry" : "form.save"),
     isWide: true,
     isEdit: !isFailed,
+    // A contact brings a zone and a window, so it can move the notification as these other fields can.
+    foresee: async (_, signal, changes) => {
+      if (isFailed || !["contact", "window", "expiresAfter", "group"].some((name) => name in changes)) return null;
+      const changed = await dryRun(row, changes, signal);
+      return changed.nextAttemptTime === row.nextAttemptTime ? null : timingForecast(changed, new Date().toISOString());
+    },
     submit: async ({ changes: json, idempotencyKey }) => {
       const saved = isFailed
         ? call("POST", [...path, "retry"], { json, idempotencyKey })
@@ -75,18 +103,17 @@ function move(row) {
     required: true,
     value: inputTime(new Date(row.triggerTime)),
   });
-  const unchanged = time.value;
   return {
     title: t("one.moveQuestion"),
     fields: field(t("field.triggerTime"), time, t("frame.zone", { zone })),
     // In an hour that the clocks repeat, the same reading may stand for another instant. So it is never sent back.
     isEdit: true,
-    foresee: async ({ triggerTime }) => {
-      if (!triggerTime || triggerTime === unchanged) return null;
-      const instant = new Date(triggerTime).toISOString();
-      if (Date.parse(instant) < Date.now())
-        return { preview: null, warning: t("new.past", { time: zonedTime(instant) }) };
-      return { preview: `${zonedTime(instant)} · ${fromNow(instant)}` };
+    foresee: async (_, signal, { triggerTime }) => {
+      if (!triggerTime) return null;
+      return timingForecast(
+        await dryRun(row, { triggerTime: new Date(triggerTime) }, signal),
+        new Date().toISOString(),
+      );
     },
     // As an instant, so that the notification keeps its own zone, and with it its window.
     submit: ({ body }) =>

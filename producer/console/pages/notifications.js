@@ -43,7 +43,12 @@ function filterFields(query) {
     /** @type {const} */ (["after", "before"]).map((name) =>
       field(t(`notifications.${name}`), input(name, { type: "datetime-local", value: query.get(name) })),
     ),
-    TEXT_FILTERS.map((name) => field(t(`field.${name}`), input(name, { value: query.get(name) }))),
+    TEXT_FILTERS.map((name) =>
+      field(
+        t(`field.${name}`),
+        input(name, { value: query.get(name), placeholder: name === "owner" && t("notifications.ownerHint") }),
+      ),
+    ),
   );
   return [
     field(t("notifications.search"), search),

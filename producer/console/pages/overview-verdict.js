@@ -51,7 +51,12 @@ function concerns({ status, failures, lastExpired }) {
   if (!consumers.some(({ alive }) => alive))
     found.push({ tone: "bad", title: t("verdict.noConsumer"), text: t("verdict.noConsumerText") });
   if (unsent.failed) {
-    const most = failures?.items.find(({ lastTime }) => Date.parse(status.time) - Date.parse(lastTime) < RECENT_MS);
+    /** @param {string} time @returns {boolean} */
+    const isRecent = (time) => Date.parse(status.time) - Date.parse(time) < RECENT_MS;
+    // The groups come largest first. One that began long ago may be large with little that is new.
+    const groups = failures?.items ?? [];
+    const most =
+      groups.find(({ firstTime }) => isRecent(firstTime)) ?? groups.find(({ lastTime }) => isRecent(lastTime));
     warn(
       t("verdict.failed", { n: unsent.failed }),
       most ? blame(most.app, receiverOf(most), most.code) : "",

@@ -3,12 +3,12 @@
 import { lastList } from "../address.js";
 import { appOf, call, noneIfMissing } from "../api.js";
 import { h } from "../dom.js";
-import { backLink, notFound, pageHeader } from "../parts/blocks.js";
+import { backLink, badge, notFound, pageHeader } from "../parts/blocks.js";
 import { row, zoneField } from "../parts/fields.js";
 import { form } from "../parts/form.js";
 import { loaded } from "../parts/live.js";
 import { optionFields, recipientFields, wordingFields } from "../parts/message-fields.js";
-import { foreseeFirings, recurrenceFields, seriesFields, withCron } from "../parts/recurrence.js";
+import { firingsForecast, recurrenceFields, seriesFields, withCron } from "../parts/recurrence.js";
 import { t } from "../text/index.js";
 
 /** @import { Visit } from "../address.js" */
@@ -26,9 +26,15 @@ export function schedule({ id, signal }) {
 
 /** @param {Schedule} stored @returns {HTMLElement} */
 function editor(stored) {
-  const app = appOf(stored);
+  const [app, path] = [appOf(stored), ["schedules", stored.id]];
   return form({
     fields: [
+      h(
+        "div",
+        { class: "actions" },
+        app && badge("plain", app),
+        stored.status === "PAUSED" && badge("warn", t("schedule.PAUSED")),
+      ),
       recipientFields(stored, app),
       wordingFields(stored, app),
       recurrenceFields(stored),
@@ -38,9 +44,12 @@ function editor(stored) {
     confirm: t("form.save"),
     isEdit: true,
     shape: withCron,
-    foresee: (body, signal) => foreseeFirings(body, app, signal),
+    foresee: async (_, signal, json) =>
+      firingsForecast(
+        Object.keys(json).length ? await call("PATCH", path, { query: { dryRun: true }, json, signal }) : stored,
+      ),
     submit: async ({ changes }) => {
-      await call("PATCH", ["schedules", stored.id], { json: changes });
+      await call("PATCH", path, { json: changes });
       return { text: t("form.saved"), goTo: lastList("schedules") };
     },
   });

@@ -3,10 +3,10 @@
 import { link } from "../address.js";
 import { appOf, call } from "../api.js";
 import { h } from "../dom.js";
-import { fromNow, hours, localTime } from "../format.js";
+import { count, fromNow, hours, localTime, zone } from "../format.js";
 import { addressee, badge, emptyState, headline, lines, pageHeader, sheet, table } from "../parts/blocks.js";
 import { appChoice } from "../parts/choices.js";
-import { actionButton, questionButton } from "../parts/dialog.js";
+import { actionButton } from "../parts/dialog.js";
 import { listing } from "../parts/listing.js";
 import { inWords } from "../parts/recurrence.js";
 import { isPhrase, t } from "../text/index.js";
@@ -14,17 +14,19 @@ import { isPhrase, t } from "../text/index.js";
 /** @import { Visit } from "../address.js" */
 /** @import { Child } from "../dom.js" */
 /** @import { Json, Notification, Page, Schedule } from "../contract.js" */
+/** @import { Question } from "../parts/dialog.js" */
 /** @import { Entry } from "../parts/form.js" */
 /** @import { Outcome } from "../parts/outcome.js" */
 
 /** @param {Visit} visit @returns {Child} */
 export function schedules(visit) {
-  /** @returns {HTMLElement} */
-  const add = () => h("a", { class: "button", href: link("new", { when: "repeat" }) }, t("schedules.new"));
+  const app = appChoice(visit.query.get("app"), t("field.any"));
+  const onclick = () => location.assign(link("new", { when: "repeat", app: app.control?.value }));
+  const add = () => h("button", { onclick }, t("schedules.new"));
   /** @param {Page<Schedule>} page @returns {Child} */
   const draw = ({ items }) => {
     if (!items.length) return sheet(emptyState("repeat", t("schedules.none"), t("schedules.noneText"), add()));
-    const headings = [t("field.message"), t("field.to"), t("schedules.next"), t("field.actions")];
+    const headings = [t("field.message"), t("field.to"), `${t("schedules.next")} (${zone})`, t("field.actions")];
     return sheet(
       table(
         "schedules",
@@ -36,7 +38,7 @@ export function schedules(visit) {
   /** @param {Json} filters @param {string | undefined} cursor @returns {Promise<Page<Schedule>>} */
   const load = ({ app }, cursor) =>
     call("GET", ["schedules"], { query: { app, limit: 50, cursor }, signal: visit.signal });
-  const list = listing(visit, { filters: appChoice(visit.query.get("app"), t("field.any")).field, load, draw });
+  const list = listing(visit, { filters: app.field, load, draw });
   return [pageHeader(t("schedules.title"), t("schedules.about"), add()), list.element];
 }
 
@@ -67,7 +69,17 @@ function firings(times) {
 /** @param {Schedule} schedule @param {() => unknown} after @param {string} [words] @returns {HTMLElement} */
 export function pauseButton({ id }, after, words = t("schedules.pause")) {
   const pause = () => call("POST", ["schedules", id, "pause"]).then(() => ({ text: t("schedules.pauseDone") }));
-  return actionButton("pause-schedule", words, pause, after);
+  /** A pause cancels the firings that are still being tried, so it asks first if there are any. @returns {Promise<Question | Outcome>} */
+  const action = async () => {
+    /** @type {Page<Notification>} */
+    const { items, next } = await call("GET", ["notifications"], {
+      query: { scheduleId: id, status: "PENDING,SENDING", before: "now" },
+    });
+    if (!items.length) return pause();
+    const text = t("schedules.pauseCancels", { n: next ? count(items.length, true) : items.length });
+    return { title: t("schedules.pauseQuestion"), fields: h("p", {}, text), isDangerous: true, submit: pause };
+  };
+  return actionButton("pause-schedule", words, action, after);
 }
 
 /** Resume asks first, so that a second click on Pause does not undo the first. @param {Schedule} schedule @param {() => unknown} after @returns {Child} */
@@ -82,7 +94,7 @@ function actions(schedule, after) {
       isDangerous: verb === "delete",
       submit,
     });
-    return questionButton(verb, t(`schedules.${verb}`), question, after);
+    return actionButton(verb, t(`schedules.${verb}`), question, after);
   };
   const remove = confirmed("delete", () => call("DELETE", ["schedules", id]).then(() => ({ text: t("form.deleted") })));
   if (status === "UNREADABLE") return remove;

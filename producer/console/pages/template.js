@@ -4,8 +4,8 @@ import { lastList } from "../address.js";
 import { call, noneIfMissing } from "../api.js";
 import { h } from "../dom.js";
 import { backLink, notFound, pageHeader } from "../parts/blocks.js";
-import { questionButton } from "../parts/dialog.js";
-import { pick } from "../parts/entries.js";
+import { actionButton } from "../parts/dialog.js";
+import { merged, pick } from "../parts/entries.js";
 import { field, folded, input, jsonInput, row, textarea } from "../parts/fields.js";
 import { form } from "../parts/form.js";
 import { loaded } from "../parts/live.js";
@@ -43,7 +43,7 @@ export function template({ id, query, signal }) {
     pageHeader(
       id,
       app,
-      questionButton("delete", t("form.delete"), removal, () => {}),
+      actionButton("delete", t("form.delete"), removal, () => {}),
     ),
     view,
   ];
@@ -69,9 +69,12 @@ function editor(stored, app) {
       fields,
       confirm: t("form.save"),
       foresee: (body, signal) => foresee(body, app, signal),
-      submit: async ({ body }) => {
-        if (!stored.name) await refuseIfTaken("templates", "name", body.name, app);
-        await call("PUT", ["templates", stored.name ?? body.name], { query: { app }, json: pick(body, ...TEXTS) });
+      submit: async ({ body, initial, isRepeat }) => {
+        const path = ["templates", stored.name ?? body.name];
+        if (!stored.name && !isRepeat) await refuseIfTaken("templates", "name", body.name, app);
+        // A template is only put whole, so the edits go onto what is stored now.
+        const current = stored.name ? await call("GET", path, { query: { app } }) : {};
+        await call("PUT", path, { query: { app }, json: pick(merged(current, initial, body), ...TEXTS) });
         return { text: t("templates.saved"), goTo: lastList("templates") };
       },
     }),

@@ -11,51 +11,39 @@ import { report } from "./outcome.js";
 /** @import { Outcome } from "./outcome.js" */
 /** @typedef {Omit<FormOptions, "confirm"> & {title: string, confirm?: string, isWide?: boolean}} Question */
 
-/** @param {string} name @param {string} words @param {() => unknown} work @returns {HTMLElement} */
-function button(name, words, work) {
-  /** The second click of a double click may land on the button that has taken the first one's place. @param {MouseEvent} event */
-  const onclick = (event) => event.detail < 2 && work();
+/**
+ * A button whose change is safe to repeat may make it at once. Any other gives a question, whose form is shown in a dialog.
+ * @param {string} name
+ * @param {string} words
+ * @param {() => Question | Promise<Question | Outcome>} action
+ * @param {() => unknown} after
+ * @returns {HTMLElement}
+ */
+export function actionButton(name, words, action, after) {
+  /** @param {MouseEvent} event */
+  const onclick = async (event) => {
+    // The second click of a double click may land on the button that has taken the first one's place.
+    if (event.detail > 1) return;
+    try {
+      const result = await action();
+      if ("submit" in result) return ask({ confirm: words, ...result }, after);
+      report(result);
+    } catch (error) {
+      report({ text: explain(error), tone: "bad" });
+    }
+    after();
+  };
   return h("button", { type: "button", "data-key": name, onclick }, words);
 }
 
-/** @param {unknown} error */
-function reportFailure(error) {
-  report({ text: explain(error), tone: "bad" });
-}
-
-/**
- * For a change that is safe to repeat, and needs no question.
- * @param {string} name
- * @param {string} words
- * @param {() => Promise<Outcome>} change
- * @param {() => unknown} after
- * @returns {HTMLElement}
- */
-export function actionButton(name, words, change, after) {
-  return button(name, words, () => change().then(report, reportFailure).then(after));
-}
-
-/**
- * A refusal is shown in the dialog, which stays open.
- * @param {string} name
- * @param {string} words
- * @param {() => Question | Promise<Question>} question
- * @param {() => unknown} after
- * @returns {HTMLElement}
- */
-export function questionButton(name, words, question, after) {
-  /** @param {Question} asked */
-  const open = ({ title, isWide, fields, confirm = words, submit, ...options }) => {
-    const dialog = openDialog(isWide);
-    const otherButtons = h("button", { type: "button", onclick: () => dialog.close() }, t("dialog.dismiss"));
-    /** @type {FormOptions["submit"]} */
-    const submitAndRefresh = (entry) => submit(entry).finally(after);
-    dialog.append(
-      form({ ...options, fields: [heading(title), fields], confirm, otherButtons, submit: submitAndRefresh }),
-    );
-    dialog.showModal();
-  };
-  return button(name, words, () => Promise.resolve().then(question).then(open, reportFailure));
+/** A refusal is shown in the dialog, which stays open. @param {Question & {confirm: string}} question @param {() => unknown} after */
+function ask({ title, isWide, fields, submit, ...options }, after) {
+  const dialog = openDialog(isWide);
+  const otherButtons = h("button", { type: "button", onclick: () => dialog.close() }, t("dialog.dismiss"));
+  /** @type {FormOptions["submit"]} */
+  const submitAndRefresh = (entry) => submit(entry).finally(after);
+  dialog.append(form({ ...options, fields: [heading(title), fields], otherButtons, submit: submitAndRefresh }));
+  dialog.showModal();
 }
 
 /** For what must be read before it is gone. @param {string} title @param {Child} body */

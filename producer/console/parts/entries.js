@@ -13,6 +13,11 @@ const READERS = {
   json: parseJson,
   number: Number,
   list: (text) => text.split(/[\s,]+/).filter(Boolean),
+  names: (text) =>
+    text
+      .split(",")
+      .map((name) => name.trim())
+      .filter(Boolean),
   addresses: (text) => {
     const lines = text.split("\n").map((line) => line.trim());
     return lines.filter(Boolean).map((line) => (line.startsWith("{") ? parseJson(line) : line));
@@ -55,6 +60,24 @@ export function difference(before, after) {
   const names = [...new Set([...Object.keys(before), ...Object.keys(after)])];
   const changed = names.filter((name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]));
   return Object.fromEntries(changed.map((name) => [name, after[name] ?? null]));
+}
+
+/**
+ * Applies to `stored` what has changed between `before` and `after`, down to the members of members.
+ * @param {Json} stored
+ * @param {Json} before
+ * @param {Json} after
+ * @returns {Json}
+ */
+export function merged(stored, before, after) {
+  const result = { ...stored };
+  for (const [name, value] of Object.entries(difference(before, after))) {
+    const isObject = typeof (value ?? before[name]) === "object";
+    const member = isObject ? merged(stored[name] ?? {}, before[name] ?? {}, value ?? {}) : value;
+    if (member === null || (isObject && Object.values(member).every((part) => part === null))) delete result[name];
+    else result[name] = member;
+  }
+  return result;
 }
 
 /** @param {Json} body @param {string[]} names @returns {Json} */

@@ -50,6 +50,11 @@ export function jsonInput(name, value, placeholder) {
   });
 }
 
+/** @param {string} name @param {string} words @returns {HTMLElement} */
+export function checkbox(name, words) {
+  return h("label", { class: "check" }, input(name, { type: "checkbox" }), words);
+}
+
 /** @param {string} name @param {string[][]} options Values with their words. @param {string | null} [chosen] @returns {HTMLSelectElement} */
 export function select(name, options, chosen) {
   const items = options.map(([value, words]) => h("option", { value, selected: value === chosen }, words ?? value));

@@ -1,6 +1,6 @@
 // The one form, for making and for changing anything. It foresees, submits once, and shows a refusal at its field.
 
-import { codeOf } from "../api.js";
+import { codeOf, hidesOutcome } from "../api.js";
 import { h, paint } from "../dom.js";
 import { explain, fieldOf } from "../problems.js";
 import { t } from "../text/index.js";
@@ -11,14 +11,16 @@ import { report } from "./outcome.js";
 /** @import { Child } from "../dom.js" */
 /** @import { Json } from "../contract.js" */
 /** @import { Control } from "./entries.js" */
-/** @import { Foresee } from "./forecast.js" */
+/** @import { Forecast } from "./forecast.js" */
 /** @import { Outcome } from "./outcome.js" */
 
 /**
  * @typedef {object} Entry
  * @property {Json} body Every field that is filled in.
+ * @property {Json} initial The same, as the form began.
  * @property {Json} changes The fields that differ from how the form began. What was left alone is never sent back.
  * @property {string} idempotencyKey The same for each try, until one is known to have succeeded.
+ * @property {boolean} isRepeat Whether the same was submitted before, and may have been carried out.
  */
 
 /**
@@ -26,7 +28,7 @@ import { report } from "./outcome.js";
  * @property {Child} fields
  * @property {string} confirm The words on its button.
  * @property {(entry: Entry) => Promise<Outcome | undefined>} submit
- * @property {Foresee} [foresee]
+ * @property {(body: Json, signal: AbortSignal, changes: Json) => Promise<Forecast | null>} [foresee]
  * @property {(body: Json) => Json} [shape] Turns what the controls say into the API's fields.
  * @property {boolean} [isEdit] Whether there is nothing to do if nothing was changed.
  * @property {boolean} [isDangerous]
@@ -44,23 +46,36 @@ export function form({ fields, confirm, submit, foresee, shape = (body) => body,
   const element = h("form", { class: "form", onsubmit }, fields, complaint, actions);
   const read = () => shape(readBody(element));
   const initial = read();
-  const forecast = foresee && forecaster(element, read, foresee, (error) => describe(element, error));
+  const forecast =
+    foresee &&
+    forecaster(
+      element,
+      read,
+      (body, signal) => foresee(body, signal, difference(initial, body)),
+      (error) => describe(element, error),
+    );
   if (forecast) complaint.before(forecast.element);
   let idempotencyKey = newKey();
+  /** The body of the last try, if its outcome is unknown. */
+  let unanswered = "";
 
   /** @returns {Promise<Outcome | undefined>} */
   async function carryOut() {
     const body = read();
     const changes = difference(initial, body);
     if (isEdit && !Object.keys(changes).length) return { text: t("form.unchanged") };
-    await forecast?.settle();
-    const outcome = await submit({ body, changes, idempotencyKey }).catch((error) => {
+    const isRepeat = unanswered === JSON.stringify(body);
+    // A forecast would now count the change twice, and its warning has been accepted already.
+    if (!isRepeat) await forecast?.settle();
+    const outcome = await submit({ body, initial, changes, idempotencyKey, isRepeat }).catch((error) => {
+      if (hidesOutcome(error)) unanswered = JSON.stringify(body);
       if (codeOf(error) !== "key_in_use" || body.key || fieldOf(error) || hasLines(error)) throw error;
       // The key is taken by a try whose answer was lost, and the form has been changed since.
       idempotencyKey = newKey();
       throw new Error(t("form.savedBefore"));
     });
     idempotencyKey = newKey();
+    unanswered = "";
     return outcome;
   }
 
@@ -108,20 +123,21 @@ function hasLines(error) {
 }
 
 /**
- * A control answers for its own name, for a field that it is a part of or that is a part of it, and for those in `data-for`.
+ * A control answers for its own name, for a field that it is a part of or that is a part of it, and for the one in `data-for`.
  * @param {HTMLFormElement} form
  * @param {unknown} error
  * @returns {Control | undefined}
  */
 function controlAtFault(form, error) {
   const field = (fieldOf(error) ?? (codeOf(error) === "key_in_use" ? "key" : "")).replace(/^draft\./, "");
+  const [whole] = field.split(".");
   const controls = controlsOf(form).filter(({ type }) => type !== "radio");
-  /** @param {string} part @param {string} whole @returns {boolean} */
-  const isPart = (part, whole) => part.startsWith(`${whole}.`) || part.startsWith(`${whole}[`);
+  /** @param {string} part @param {string} of @returns {boolean} */
+  const isPart = (part, of) => part.startsWith(`${of}.`) || part.startsWith(`${of}[`);
   return (
     controls.find(({ name }) => name === field) ??
     controls.find(({ name }) => isPart(field, name) || isPart(name, field)) ??
-    controls.find(({ dataset }) => dataset.for?.split(" ").includes(field))
+    controls.find(({ name, dataset }) => name.startsWith(`${whole}.`) || dataset.for === whole)
   );
 }
 

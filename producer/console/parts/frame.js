@@ -22,7 +22,7 @@ const SECTIONS = /** @type {const} */ ([
   ["channels", "send"],
   ["keys", "key"],
 ]);
-const FOR_ADMIN = ["overview", "keys"];
+export const FOR_ADMIN = ["overview", "keys"];
 
 export function applyTheme() {
   document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "system";

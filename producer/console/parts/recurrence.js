@@ -92,14 +92,19 @@ export async function foreseeFirings(body, app, signal) {
   const json = { timeZone: contact?.timeZone, window: contact?.window, ...pick(body, ...PREVIEWED), count: 5 };
   /** @type {{times: string[], description: string}} */
   const { times, description } = await call("POST", ["schedules", "preview"], { ...options, json });
-  const items = times.map((time, index) =>
+  return firingsForecast({ cron: body.cron, description, nextTimes: times, timeZone: json.timeZone ?? undefined });
+}
+
+/** @param {{cron?: string | null, description: string, nextTimes: string[], timeZone?: string}} schedule @returns {Forecast} */
+export function firingsForecast(schedule) {
+  const items = schedule.nextTimes.map((time, index) =>
     h(
       "li",
       {},
-      h("time", { datetime: time }, zonedTime(time, json.timeZone ?? undefined)),
+      h("time", { datetime: time }, zonedTime(time, schedule.timeZone)),
       index === 0 && ` · ${fromNow(time)}`,
     ),
   );
   const next = items.length ? h("ol", { class: "firings" }, items) : h("p", {}, t("repeat.never"));
-  return { preview: [h("b", {}, inWords({ cron: body.cron, description })), next] };
+  return { preview: [h("b", {}, inWords(schedule)), next] };
 }

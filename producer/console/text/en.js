@@ -55,6 +55,7 @@ export const en = {
     "The database does not answer, so this may or may not have been done. Press again when it is back: it is not done twice.",
   "problem.database_full": "The database is full, and nothing was saved.",
   "problem.internal": "The server had a fault. Its log says why.",
+  "problem.owner_required": "That was set for every owner. To lift it, set “Owners' groups” to “Joined”.",
 
   "form.save": "Save",
   "form.saved": "Saved.",
@@ -68,7 +69,7 @@ export const en = {
   "form.savedBefore":
     "Your earlier try, whose answer was lost, was carried out after all, without your later changes. Press again only if you want this one as well.",
   "form.accept": "Go ahead all the same",
-  "form.acceptFirst": "Nothing has been done yet. Accept the warning above, or change the time.",
+  "form.acceptFirst": "Nothing has been done yet. Accept the warning above, or change the form.",
   "form.changedMeanwhile": "Nothing has been done yet, as the form was changed meanwhile. Press again.",
   "form.span": "The first is for {first}, and the last for {last}.",
   "form.past":
@@ -194,7 +195,7 @@ export const en = {
     "{n} notification expired unsent in the last hour|{n} notifications expired unsent in the last hour",
   "verdict.retrying":
     "{n} notification did not get through, and will be tried again|{n} notifications did not get through, and will be tried again",
-  "verdict.most": "Most are from the app {app}, for {receiver}.",
+  "verdict.most": "Among them are those of the app {app}, for {receiver}.",
   "verdict.latest": "The latest is from the app {app}, for {receiver}.",
   "verdict.cause": "The cause is {cause}.",
   "verdict.source": "The outbox {name} is not being read",
@@ -251,6 +252,7 @@ export const en = {
   "notifications.filteredOut": "No notification passes these filters.",
   "notifications.noMatchText":
     "Search needs a whole ID, key, recipient, contact, owner or group. Of a URL, the host is enough.",
+  "notifications.ownerHint": "* for all",
 
   "one.title": "Notification",
   "one.timeline": "Timeline",
@@ -268,7 +270,6 @@ export const en = {
   "one.cancel": "Cancel sending",
   "one.cancelQuestion": "Cancel this notification?",
   "one.cancelText": "No further attempt is made. This cannot be undone.",
-  "one.cancelled": "Cancelled. It was not sent, and will not be.",
   "one.edit": "Edit",
   "one.editQuestion": "Edit this notification",
   "one.editAndRetry": "Edit and retry",
@@ -285,6 +286,7 @@ export const en = {
   "one.being_sent": "Stopped. An attempt was under way, so it may arrive all the same. No other is made.",
   "one.may_have_been_sent":
     "Stopped. It, or a later step of its chain, may have arrived already. No other attempt is made.",
+  "one.retryText": "It becomes due now, with a new round of attempts.",
   "story.waiting": "Will be sent {when}",
   "story.waitingText": "It is saved, and waits for {time}.",
   "story.held": "Its time is outside its window, which opens {time}.",
@@ -365,6 +367,7 @@ export const en = {
   "failures.failedAgain": "The retry is over, and there are new failures.",
   "failures.dismissQuestion": "Dismiss {n} failure?|Dismiss {n} failures?",
   "failures.dismissed": "{n} failure was dismissed.|{n} failures were dismissed.",
+  "failures.evenUncertain": "Also any with a single attempt that may have arrived, at the risk of a second copy",
 
   "campaigns.title": "Campaigns",
   "campaigns.about": "Notifications that share a group.",
@@ -402,7 +405,7 @@ export const en = {
   "campaigns.correct": "Correct",
   "campaigns.correctQuestion": "Correct {n} unsent in “{group}”",
   "campaigns.correctText":
-    "These are the words of the first. A field that you change is replaced in all of them, even where theirs differs.",
+    "A field that you change is replaced in all of them. One in which the first hundred differ is shown empty.",
   "campaigns.corrected": "{n} notification was corrected.|{n} notifications were corrected.",
   "campaigns.oldWords": "{n} being sent may arrive with the old words.",
   "campaigns.pace": "Pace",
@@ -412,6 +415,12 @@ export const en = {
   "campaigns.cancelled": "{n} notification was cancelled.|{n} notifications were cancelled.",
   "campaigns.stopped":
     "{n} was stopped during or after an attempt, and may have arrived.|{n} were stopped during or after an attempt, and may have arrived.",
+  "campaigns.differ": "They differ in: {fields}. Each would lose its own, and get what you have written.",
+  "campaigns.needsWords": "Give a content or a template.",
+  "campaigns.owners": "Owners' groups",
+  "campaigns.apart": "Apart",
+  "campaigns.joined": "Joined",
+  "campaigns.everyOwner": "every owner",
 
   "schedules.title": "Schedules",
   "schedules.about": "Each firing becomes an ordinary notification.",
@@ -437,6 +446,9 @@ export const en = {
   "schedules.follow": "Follow it",
   "schedules.runHeld": "Its window is closed, so it will go {time}, {when}.",
   "schedules.runStopped": "One was made, but it will not be sent.",
+  "schedules.pauseQuestion": "Pause this schedule?",
+  "schedules.pauseCancels":
+    "{n} firing that is still to be sent is cancelled, and resuming does not bring it back.|{n} firings that are still to be sent are cancelled, and resuming does not bring them back.",
   "schedule.PAUSED": "Paused",
   "schedule.ENDED": "Ended",
   "repeat.how": "How it repeats",
@@ -462,7 +474,7 @@ export const en = {
   "repeat.overlap": "If a run has not ended",
   "repeat.daily": "Every day at {at}",
   "repeat.weekly": "{days} at {at}",
-  "repeat.never": "It will not fire again.",
+  "repeat.never": "No firing is planned.",
   "misfire.once": "Send the latest missed",
   "misfire.skip": "Send none",
   "misfire.all": "Send all missed",
@@ -531,6 +543,7 @@ export const en = {
   "import.would": "{n} notification would be scheduled|{n} notifications would be scheduled",
   "import.keysInUse":
     "{n} row has a key that is in use, so the file would be refused.|{n} rows have keys that are in use, so the file would be refused.",
+  "import.doneBefore": "Your earlier try had got through, so no row was added twice.",
 
   "contacts.title": "Contacts",
   "contacts.about": "People, with their addresses, zone and language.",
@@ -552,12 +565,15 @@ export const en = {
   "contacts.erase": "Erase",
   "contacts.eraseQuestion": "Erase “{id}”?",
   "contacts.eraseText":
-    "The contact, their inbox and their schedules are deleted. What waits is cancelled, and all their notifications lose their address and text. This cannot be undone.",
+    "The contact, their inbox and their schedules are deleted. Every notification that is for them, or that they own, is cancelled if it waits, and loses its address and text. This cannot be undone.",
   "contacts.typeId": "Type their ID to confirm",
   "contacts.otherId": "That is another ID. Nothing was erased.",
   "contacts.erased":
     "Erased, with {n} notification. Cancelled unsent: {cancelled}.|Erased, with {n} notifications. Cancelled unsent: {cancelled}.",
   "contacts.nothingErased": "This app has no contact and no notification with this ID.",
+  "contacts.mayMove":
+    "{n} notification waits for the coming day. If it has a local time, it may move into the past and be sent at once.|{n} notifications wait for the coming day. Any that has a local time may move into the past, and be sent at once.",
+  "contacts.owned": "See those that they own",
 
   "templates.title": "Templates",
   "templates.about": "Wording that is filled in when a notification is sent.",

@@ -102,6 +102,7 @@ impl Identity {
             traceparent: headers::traceparent(request),
             idempotency_key: headers::idempotency_key(request)?,
             idempotent_request: None,
+            is_dry_run: false,
         })
     }
 }

@@ -120,6 +120,7 @@ async fn show_by_key(service: Data<Service>, caller: Caller, path: PathName) -> 
 /// Change the given fields of a PENDING one. Null clears a field.
 #[utoipa::path(
     security(("bearer" = ["token"])),
+    params(DryRun),
     request_body = NotificationFields,
     responses((status = 200, body = NotificationView)),
 )]
@@ -128,8 +129,10 @@ async fn edit_by_key(
     service: Data<Service>,
     caller: Caller,
     path: PathName,
+    dry_run: Parameters<DryRun>,
     body: Body,
 ) -> Result<Json<NotificationView>> {
+    let caller = caller.into_inner().in_dry_run(dry_run.0);
     Ok(Json(service.edit_notification(&caller, path.target(), body.object()?).await?))
 }
 
@@ -150,11 +153,19 @@ async fn show(service: Data<Service>, caller: Caller, path: PathName) -> Result<
 /// Change the given fields of a PENDING one. Null clears a field.
 #[utoipa::path(
     security(("bearer" = ["token"])),
+    params(DryRun),
     request_body = NotificationFields,
     responses((status = 200, body = NotificationView)),
 )]
 #[patch("/api/notifications/{id}")]
-async fn edit(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<NotificationView>> {
+async fn edit(
+    service: Data<Service>,
+    caller: Caller,
+    path: PathName,
+    dry_run: Parameters<DryRun>,
+    body: Body,
+) -> Result<Json<NotificationView>> {
+    let caller = caller.into_inner().in_dry_run(dry_run.0);
     Ok(Json(service.edit_notification(&caller, path.target(), body.object()?).await?))
 }
 

@@ -8,6 +8,7 @@ use actix_web::{
 };
 use punctual_service::{
     Service,
+    dry_run::DryRun,
     notifications::{NotificationView, Paging, Written},
     schedules::{Preview, PreviewFields, ScheduleFields, ScheduleKey, SchedulePage, ScheduleView},
 };
@@ -85,11 +86,19 @@ async fn show_by_key(service: Data<Service>, caller: Caller, path: PathName) -> 
 /// Change one. Every firing that could still be sent follows the change.
 #[utoipa::path(
     security(("bearer" = ["app"])),
+    params(DryRun),
     request_body = ScheduleFields,
     responses((status = 200, body = ScheduleView)),
 )]
 #[patch("/api/schedules/by-key/{key}")]
-async fn edit_by_key(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<ScheduleView>> {
+async fn edit_by_key(
+    service: Data<Service>,
+    caller: Caller,
+    path: PathName,
+    dry_run: Parameters<DryRun>,
+    body: Body,
+) -> Result<Json<ScheduleView>> {
+    let caller = caller.into_inner().in_dry_run(dry_run.0);
     Ok(Json(service.edit_schedule(&caller, path.target(), body.object()?).await?))
 }
 
@@ -110,11 +119,19 @@ async fn show(service: Data<Service>, caller: Caller, path: PathName) -> Result<
 /// Change one. Every firing that could still be sent follows the change.
 #[utoipa::path(
     security(("bearer" = ["app"])),
+    params(DryRun),
     request_body = ScheduleFields,
     responses((status = 200, body = ScheduleView)),
 )]
 #[patch("/api/schedules/{id}")]
-async fn edit(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<ScheduleView>> {
+async fn edit(
+    service: Data<Service>,
+    caller: Caller,
+    path: PathName,
+    dry_run: Parameters<DryRun>,
+    body: Body,
+) -> Result<Json<ScheduleView>> {
+    let caller = caller.into_inner().in_dry_run(dry_run.0);
     Ok(Json(service.edit_schedule(&caller, path.target(), body.object()?).await?))
 }
 

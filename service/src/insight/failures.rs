@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use punctual_channels::public_recipient;
 use punctual_shared::{
-    domain::{CancelReason, DestinationId, Moment, NotificationId, Status},
+    domain::{CancelReason, DestinationId, Invalid, Moment, NotificationId, Status, TriggerTime},
     store::{IndexPrefix, insight::FailedRow},
 };
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,10 @@ pub struct FailureFilter {
     #[serde(default, deserialize_with = "read::parsed")]
     #[schema(value_type = Option<String>, pattern = "^[0-9a-f]{16}$")]
     destination: Option<DestinationId>,
+    /// Leaves out those that failed after this time, such as a group's `lastTime`.
+    #[serde(default, deserialize_with = "read::time")]
+    #[schema(value_type = Option<Value>)]
+    until: Option<TriggerTime>,
     /// A retry then also takes those that have `maxAttempts` 1 and whose attempt may have arrived, at the risk of a second copy.
     #[serde(default, deserialize_with = "read::flag")]
     uncertain: bool,
@@ -139,8 +143,11 @@ impl Service {
         filter: &FailureFilter,
         mut change: impl AsyncFnMut(&[NotificationId]) -> Result<()>,
     ) -> Result<()> {
+        let until = filter.until.clone().map_or(Ok(Moment::MAX), |time| time.resolve(&caller.zone, self.now()));
+        let until = until.map_err(|reason| Invalid::new("until", reason))?;
         let matches = |row: &&FailedRow| {
             caller.lists_owner(&row.owner)
+                && row.finish_time <= until.0
                 && filter.code.as_ref().is_none_or(|code| *code == row.code)
                 && filter.destination.is_none_or(|DestinationId(destination)| destination == row.destination)
         };

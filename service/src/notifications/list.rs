@@ -32,7 +32,7 @@ pub struct ListFilter {
     /// A group of the app, or of `owner`.
     #[serde(deserialize_with = "read::name")]
     group: Option<String>,
-    /// A recipient, as it was given.
+    /// A recipient. A mail address matches with any name before it, and in either letter case.
     #[serde(deserialize_with = "read::recipient")]
     to: Option<String>,
     /// A contact's id.

@@ -26,7 +26,7 @@ async fn a_patch_changes_the_given_fields_and_no_others(stack: Stack) {
     let moved = punctual.patch(&url, json!({"triggerTime": "2037-06-01T10:30", "title": null})).await.expect(200);
     let time = json!("2037-06-01T08:30:00.000Z");
     (row["triggerTime"], row["nextAttemptTime"], row["title"]) = (time.clone(), time, Value::Null);
-    row["changedBy"] = "admin".into();
+    (row["changedBy"], row["expireTime"]) = ("admin".into(), "2037-06-01T09:30:00.000Z".into());
     assert_eq!(moved, row);
     for (patch, field, cause) in [
         (json!({"key": "other"}), "key", "cannot be changed"),

@@ -80,3 +80,25 @@ async fn a_cancel_says_what_may_have_arrived_and_names_the_schedule_that_feeds_t
     tab.reads("#toasts .warn", "may have arrived already").await;
     tab.reads(".verdict", "Cancelled").await;
 }
+
+#[tokio::test]
+async fn owners_groups_are_joined_to_be_resumed_and_personal_data_is_not_offered_as_a_correction() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    for owner in ["ann", "bob"] {
+        let row = json!({"content": "Hi", "delay": "1h", "group": "star", "data": {"name": owner}});
+        schedule(&punctual, &format!("?owner={owner}"), 1, row).await;
+    }
+    punctual.post("/api/groups/star/pause?owner=*", json!({})).await.expect(200);
+    let tab = Tab::open(&punctual, "en-US").await;
+    tab.go("campaigns?owners=joined").await;
+    tab.carry_out("resume").await;
+    assert_eq!(punctual.get("/api/groups/star?owner=ann").await.expect(200)["paused"], false);
+
+    tab.click("[data-key=correct]").await;
+    tab.until("document.querySelector('[name=content]')?.value === 'Hi'").await;
+    assert_eq!(tab.run("document.querySelector('[name=data]').value").await, "");
+    tab.pick("[name=data]", r#"{"name": "all"}"#).await;
+    tab.click("dialog [type=submit]").await;
+    tab.reads("dialog .warn", "They differ in: Data").await;
+    tab.reads("dialog", "Nothing has been done yet").await;
+}

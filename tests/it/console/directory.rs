@@ -100,3 +100,43 @@ async fn a_key_is_made_for_a_new_app_whose_channel_is_made_and_tested_and_then_t
     tab.browser.goto(reference.as_str().unwrap()).await.unwrap();
     tab.reads(".info", "Authorization: Bearer KEY").await;
 }
+
+#[tokio::test]
+async fn an_edit_keeps_what_others_changed_meanwhile_and_brings_no_erased_person_back() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    let ann = json!({"to": {"webhook": "https://example.com/old"}, "data": {"plan": "free", "name": "Ann"}});
+    punctual.put("/api/contacts/ann", ann).await.expect(201);
+    let waiting = json!({"content": "a", "contact": "ann", "channel": "log", "delay": "5h"});
+    punctual.post("/api/notifications", waiting).await.expect(201);
+    let tab = Tab::open(&punctual, "en-US").await;
+    tab.go("contacts/ann").await;
+    tab.click("[data-key=edit]").await;
+    tab.pick("[name=data]", r#"{"plan": "free", "name": "Anna"}"#).await;
+    let meanwhile = json!({"to": {"webhook": "https://example.com/new"}, "data": {"plan": "pro"}});
+    punctual.patch("/api/contacts/ann", meanwhile.clone()).await.expect(200);
+    tab.pick("[name=timeZone]", "Asia/Tokyo").await;
+    tab.reads("dialog .warn", "may move into the past").await;
+    tab.click("#accept").await;
+    tab.confirm().await;
+    let stored = punctual.get("/api/contacts/ann").await.expect(200);
+    assert_eq!([&stored["to"], &stored["data"]], [&meanwhile["to"], &json!({"plan": "pro", "name": "Anna"})]);
+
+    tab.click("[data-key=edit]").await;
+    tab.fill("[name=locale]", "de").await;
+    punctual.delete("/api/contacts/ann").await.expect(200);
+    tab.enter("").await;
+    tab.reads("dialog", "It no longer exists").await;
+    punctual.get("/api/contacts/ann").await.expect(404);
+
+    let mut template = json!({"content": "a\r\nb", "locales": {"fr": {"content": "c"}, "it": {"content": "d"}}});
+    punctual.put("/api/templates/hello", template.clone()).await.expect(201);
+    tab.go("templates/hello").await;
+    tab.fill("[name='locales.fr.content']", "Salut").await;
+    tab.pick("[name='locales.it.content']", "").await;
+    template["locales"]["es"] = json!({"content": "Hola"});
+    punctual.put("/api/templates/hello", template).await.expect(200);
+    tab.submit().await;
+    assert_eq!(tab.reads("tbody td:nth-child(2)", "fr").await, "es, fr");
+    let stored = punctual.get("/api/templates/hello").await.expect(200);
+    assert_eq!([&stored["content"], &stored["locales"]["fr"]["content"]], ["a\r\nb", "Salut"]);
+}

@@ -65,6 +65,14 @@ async fn a_past_time_is_sent_only_once_its_warning_is_accepted_and_a_refusal_is_
     tab.until(&format!("document.activeElement.name === 'expiresAfter' && {is_in_view}")).await;
 
     tab.pick("[name=expiresAfter]", "").await;
+    for (from, to) in [("08:00", "25:00"), ("", "")] {
+        tab.pick("[name='window.from']", from).await;
+        tab.pick("[name='window.to']", to).await;
+        if !to.is_empty() {
+            tab.submit().await;
+            tab.until("document.activeElement.matches('[name=\"window.to\"][aria-invalid]')").await;
+        }
+    }
     tab.pick("[name=triggerTime]", &hours_from_now_in_tokyo(-2)).await;
     tab.submit().await;
     tab.reads(".notice.bad", "尚未执行任何操作").await;
@@ -155,6 +163,7 @@ async fn a_file_is_refused_by_line_corrected_foreseen_and_saved_once() {
     tab.submit().await;
     tab.reads(".notice.bad", "No answer came").await;
     tab.submit().await;
+    tab.reads("#toasts", "earlier try had got through").await;
     tab.reads(".campaign", "Pending\n30").await;
     let saved = stored(&punctual).await;
     assert_eq!((saved.len(), &saved[0]["triggerTime"]), (30, &json!("2037-03-01T00:00:00.000Z")));
@@ -170,4 +179,25 @@ async fn a_file_in_a_legacy_encoding_is_previewed_once_that_is_chosen() {
     tab.reads(".preview li", "Line 2").await;
     tab.pick("[name=encoding]", "gbk").await;
     tab.reads("tbody", "提醒").await;
+}
+
+#[tokio::test]
+async fn an_edit_that_would_move_a_local_time_into_the_past_is_warned_of() {
+    let punctual = launch(&Stack::sqlite().await).start().await;
+    for (id, zone) in [("west", "UTC"), ("east", "Asia/Tokyo")] {
+        punctual.put(&format!("/api/contacts/{id}"), json!({"timeZone": zone})).await.expect(201);
+    }
+    // On a clock in UTC, that reading is still seven hours away.
+    let request =
+        json!({"content": "a", "contact": "west", "channel": "log", "triggerTime": hours_from_now_in_tokyo(-2)});
+    let id = schedule(&punctual, "", 1, request).await.remove(0);
+    let before = stored(&punctual).await;
+    let tab = Tab::open(&punctual, "en-US").await;
+    tab.go(&format!("notifications/{id}")).await;
+    tab.click("[data-key=edit]").await;
+    tab.fill("[name=contact]", "east").await;
+    tab.enter("").await;
+    tab.reads("dialog", "Nothing has been done yet").await;
+    tab.reads("dialog .warn", "has passed, so it would be sent at once").await;
+    assert_eq!(stored(&punctual).await, before);
 }

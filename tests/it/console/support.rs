@@ -40,6 +40,8 @@ async fn dismissing_failures_takes_only_those_that_match_and_leaves_their_fallba
     for id in [&id, &other] {
         testbed::eventually("the chain waits", async || statuses(id).await == ["FAILED", "SENT", "PENDING"]).await;
     }
+    let too_early = json!({"until": "2020-01-01T00:00Z"});
+    assert_eq!(punctual.post("/api/failures/cancel", too_early).await.expect(200)["affected"], 0);
     assert_eq!(punctual.post("/api/failures/cancel", json!({"app": "default"})).await.expect(200)["affected"], 1);
     assert_eq!(statuses(&id).await, ["CANCELLED", "SENT", "PENDING"]);
     assert_eq!(statuses(&other).await, ["FAILED", "SENT", "PENDING"]);
@@ -56,4 +58,23 @@ async fn a_dry_run_resolves_the_time_in_the_contacts_zone_and_saves_nothing() {
     let times = ["triggerTime", "nextAttemptTime", "expireTime"].map(|name| foreseen[name].clone());
     assert_eq!(times, [0, 1, 2].map(|hour| format!("2037-03-01T0{hour}:00:00.000Z")));
     assert_eq!(stack.database().number("SELECT count(*) FROM notification").await, 0);
+}
+
+testbed::on_both_databases!(a_dry_run_of_a_patch_answers_as_the_patch_would_and_changes_nothing);
+async fn a_dry_run_of_a_patch_answers_as_the_patch_would_and_changes_nothing(stack: Stack) {
+    let punctual = launch(&stack).start().await;
+    for (route, timing) in [("notifications", "delay"), ("schedules", "every")] {
+        let made = punctual
+            .post(&format!("/api/{route}"), json!({"content": "Old", "key": "k", timing: "9h"}))
+            .await
+            .expect(201);
+        for name in [made["id"].as_str().unwrap(), "by-key/k"] {
+            let path = format!("/api/{route}/{name}");
+            let foreseen =
+                punctual.patch(&format!("{path}?dryRun=true"), json!({"content": "New", timing: "1s"})).await;
+            assert_eq!(foreseen.expect(200)["content"], "New");
+            assert_eq!(punctual.get(&path).await.expect(200), made);
+        }
+    }
+    assert_eq!(stack.database().number("SELECT count(*) FROM notification").await, 1);
 }

@@ -103,6 +103,10 @@ async fn a_failed_one_is_found_by_keyboard_explained_and_retried() {
     assert!(!tab.reads("main", "order/42").await.contains("s3cret"));
 
     tab.click("[data-key=retry]").await;
+    tab.lose_next_answer().await;
+    tab.click("dialog [type=submit]").await;
+    tab.reads("dialog", "No answer came").await;
+    tab.confirm().await;
     tab.reads(".verdict", "That took 3 attempts").await;
 }
 
@@ -198,6 +202,8 @@ async fn a_schedule_is_made_by_days_and_a_time_edited_paused_and_deleted() {
     tab.click("[name=repeat][value=every]").await;
     tab.fill("[name=content]", "Stretch").await;
     tab.fill("[name=every]", "6h").await;
+    tab.reads(".preview", "in 6 hr").await;
+    assert_eq!(stored().await["every"], json!(null));
     tab.submit().await;
     tab.reads("tbody", "Stretch").await;
     assert_eq!([&stored().await["cron"], &stored().await["every"]], [&json!(null), &json!("6h")]);
@@ -227,4 +233,7 @@ async fn run_now_says_when_it_will_go_if_the_window_is_closed() {
     tab.reads("#toasts .warn", "Its window is closed, so it will go").await;
     tab.click("#toasts a").await;
     tab.reads(".verdict", "outside its window").await;
+    tab.go("schedules").await;
+    tab.click("[data-key=pause-schedule]").await;
+    tab.reads("dialog", "1 firing that is still to be sent is cancelled").await;
 }

@@ -35,7 +35,7 @@ async fn failures_and_expiries_are_a_warning_that_leads_to_their_cause_and_a_rep
     let to = |path: &str| json!({"content": path, "delay": "0s", "to": receiver.url(path)});
     schedule(&punctual, "", 1, json!({"content": "fine", "delay": "0s"})).await;
     schedule(&punctual, "?app=shop", 200, to("/orders")).await;
-    schedule(&punctual, "?app=shop", 6, to("/other")).await;
+    schedule(&punctual, "?app=shop", 6, to("/hooks/a1b2c3d4e5f6g7h8")).await;
     let an_hour_ago = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(1);
     schedule(
         &punctual,
@@ -51,7 +51,10 @@ async fn failures_and_expiries_are_a_warning_that_leads_to_their_cause_and_a_rep
     tab.reads(".verdict", &format!("app shop, for {}/orders. The cause is http_403", receiver.address())).await;
     tab.reads("a.notice", "10 notifications expired unsent in the last hour · The latest is from the app news").await;
     tab.click(".verdict a").await;
+    let as_shown = tab.reads(".failure + .failure h2 bdi", "/hooks/…").await;
     tab.click(".failure + .failure .links a + a").await;
+    tab.until("document.querySelectorAll('tbody tr').length === 6").await;
+    tab.go(&format!("notifications?q={as_shown}")).await;
     tab.until("document.querySelectorAll('tbody tr').length === 6").await;
 
     tab.go("failures").await;
