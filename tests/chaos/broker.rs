@@ -71,7 +71,7 @@ impl BrokerServer {
                 rabbit.broker().consumers("punctual.due").await.is_ok_and(|count| count as usize >= process_ids.len())
             }
             Self::RocketMq(rocketmq) => {
-                let listed = rocketmq.admin().run(&["consumerConnection", "-g", "punctual"]).await.unwrap_or_default();
+                let listed = rocketmq.consumers("punctual").await.unwrap_or_default();
                 process_ids.iter().all(|id| listed.contains(&format!("{id}@")))
             }
         }

@@ -30,22 +30,27 @@ use options::Options;
 use punctual_shared::domain::Moment;
 use testbed::Timer;
 use testbed::promises::Millis;
+use tokio::runtime::Runtime;
 use tokio::task::LocalSet;
 
 fn main() -> anyhow::Result<ExitCode> {
-    let Some(options) = Options::read() else { return Ok(ExitCode::SUCCESS) };
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let outcomes: Vec<bool> = Options::read().iter().flat_map(|options| run_on_each_timer(options, &runtime)).collect();
+    Ok(if outcomes.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Says for each timer whether every promise held.
+fn run_on_each_timer(options: &Options, runtime: &Runtime) -> Vec<bool> {
     let run_on = |timer: Timer, seed: u64| {
-        let outcome = LocalSet::new().block_on(&runtime, run::run(&options, timer, seed));
+        let outcome = LocalSet::new().block_on(runtime, run::run(options, timer, seed));
         outcome.inspect_err(|error| eprintln!("the run on {} broke off: {error:#}", timer.name())).unwrap_or(false)
     };
     // Each timer's faults are injected from a thread of its own, so waiting for a killed server holds up nothing else.
-    let outcomes: Vec<bool> = thread::scope(|scope| {
+    thread::scope(|scope| {
         let start = |(&timer, seed)| scope.spawn(move || run_on(timer, seed));
         let runs: Vec<_> = options.timer.iter().zip(options.seed..).map(start).collect();
         runs.into_iter().map(|run| run.join().unwrap_or(false)).collect()
-    });
-    Ok(if outcomes.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    })
 }
 
 fn now() -> Millis {

@@ -8,9 +8,6 @@ use testbed::promises::Millis;
 
 use crate::plan::Kind;
 
-/// RocketMQ needs Java, so it joins the short run only under `cargo xtask test --all`.
-const DEFAULT_TIMERS: &str = if cfg!(feature = "all-tests") { "ttl,rocketmq" } else { "ttl" };
-
 /// Injects faults into a running system, and checks punctual's promises. The defaults are the short run.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask chaos")]
@@ -19,14 +16,14 @@ pub struct Options {
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
     /// table, ttl, plugin or rocketmq. Several run side by side on their own servers, and share the faults and notifications
-    #[arg(long, default_value = DEFAULT_TIMERS, value_delimiter = ',', value_parser = timer)]
+    #[arg(long, default_value = "ttl", value_delimiter = ',', value_parser = timer)]
     pub timer: Vec<Timer>,
     /// How many faults [default: each kind once on each timer]
     #[arg(long)]
     pub faults: Option<usize>,
-    /// At least this many notifications [default: 1000 on each timer]
-    #[arg(long)]
-    notifications: Option<usize>,
+    /// At least this many notifications
+    #[arg(long, default_value_t = 1000)]
+    pub notifications: usize,
     /// Only these kinds of fault
     #[arg(long, value_delimiter = ',')]
     pub only: Vec<Kind>,
@@ -55,20 +52,28 @@ const HARNESS_VALUES: [&str; 5] = ["--test-threads", "--skip", "--color", "--for
 const HARNESS_FLAGS: [&str; 7] =
     ["--include-ignored", "--exact", "--nocapture", "--no-capture", "--show-output", "--quiet", "-q"];
 
+/// Under `cargo xtask test --all` this follows the short run. It has the faults in which the broker's kind matters.
+const ON_ROCKETMQ: [&str; 4] = [
+    "chaos",
+    "--timer=rocketmq",
+    "--notifications=150",
+    "--only=broker-killed,broker-frozen,broker-wiped,broker-silent,consumer-killed,consumer-stopped,clock-off",
+];
+
 impl Options {
-    /// `None` if `cargo test` is listing tests, or has asked for others.
-    pub fn read() -> Option<Self> {
+    /// The runs to make, one after the other. There are none if `cargo test` is listing tests, or has asked for others.
+    pub fn read() -> Vec<Self> {
         let mut arguments = std::env::args();
         let (mut own, mut filters): (Vec<String>, Vec<String>) = (arguments.next().into_iter().collect(), Vec::new());
         while let Some(argument) = arguments.next() {
             let (name, attached) = argument.split_once('=').map_or((argument.as_str(), None), |(a, b)| (a, Some(b)));
             let mut value = || attached.map(String::from).or_else(|| arguments.next());
             match name {
-                "--list" | "--ignored" => return None,
+                "--list" | "--ignored" => return Vec::new(),
                 _ if HARNESS_FLAGS.contains(&name) => {}
                 _ if HARNESS_VALUES.contains(&name) => {
                     if value().is_some_and(|value| name == "--skip" && "chaos".contains(&value)) {
-                        return None;
+                        return Vec::new();
                     }
                 }
                 "--apart" | "--help" | "-h" => own.push(argument),
@@ -76,11 +81,11 @@ impl Options {
                 _ => filters.push(argument),
             }
         }
-        (filters.is_empty() || filters.iter().any(|filter| "chaos".contains(filter))).then(|| Self::parse_from(own))
-    }
-
-    pub fn notifications_per_timer(&self) -> usize {
-        self.notifications.map_or(1000, |all| all.div_ceil(self.timer.len()))
+        if !filters.is_empty() && !filters.iter().any(|filter| "chaos".contains(filter)) {
+            return Vec::new();
+        }
+        let on_rocketmq = (cfg!(feature = "all-tests") && own.len() == 1).then(|| Self::parse_from(ON_ROCKETMQ));
+        [Self::parse_from(own)].into_iter().chain(on_rocketmq).collect()
     }
 
     pub fn lease_millis(&self) -> Millis {

@@ -44,7 +44,7 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     });
     let stalls = Stalls::watch(system.database.lock().await.server.url());
 
-    let (count, span) = (options.notifications_per_timer(), plan.len().max(1) as i64 * options.pace);
+    let (count, span) = (options.notifications.div_ceil(options.timer.len()), plan.len().max(1) as i64 * options.pace);
     load.put_digest_template().await;
     let mut series = load.start_schedules().await;
     let loading = tokio::spawn(load.clone().run(count, span, dice.fork()));

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.apache.rocketmq.broker.BrokerController;
 import org.apache.rocketmq.broker.BrokerStartup;
+import org.apache.rocketmq.namesrv.NamesrvController;
 import org.apache.rocketmq.namesrv.NamesrvStartup;
 import org.apache.rocketmq.proxy.ProxyMode;
 import org.apache.rocketmq.proxy.ProxyStartup;
@@ -34,8 +35,14 @@ public final class Launcher {
     /** The only argument is the port for {@link #serveAdmin}, which opens last. */
     public static void main(String[] arguments) {
         try {
-            NamesrvStartup.main0(new String[] {"-c", "namesrv.conf"});
-            startProxy(startBroker());
+            NamesrvController nameServer = NamesrvStartup.main0(new String[] {"-c", "namesrv.conf"});
+            BrokerController broker = startBroker();
+            // A registration can time out on a busy machine, and the broker's own next try is ten seconds away.
+            while (nameServer.getRouteInfoManager().getAllClusterInfo().getBrokerAddrTable().isEmpty()) {
+                broker.registerBrokerAll(true, false, true);
+                Thread.sleep(100);
+            }
+            startProxy(broker);
             serveAdmin(Integer.parseInt(arguments[0]));
         } catch (Throwable failure) {
             failure.printStackTrace();
@@ -101,7 +108,7 @@ public final class Launcher {
                     System.setOut(answer);
                     System.setErr(answer);
                     if (!command.isEmpty()) {
-                        MQAdminStartup.main(command.split("\0"));
+                        MqAdmin.run(command.split("\0"));
                     }
                 } catch (IOException failure) {
                     failure.printStackTrace(err);
@@ -110,6 +117,14 @@ public final class Launcher {
                     System.setErr(err);
                 }
             }
+        }
+    }
+
+    /** Some commands work only once, so each run must make its own. */
+    private static final class MqAdmin extends MQAdminStartup {
+        static void run(String[] arguments) {
+            SUB_COMMANDS.clear();
+            main(arguments);
         }
     }
 

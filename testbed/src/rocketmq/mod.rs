@@ -20,10 +20,13 @@ const ACCESS_KEY: &str = "tester";
 const SECRET_KEY: &str = "hunter2/secret";
 
 /// A small heap and only the quick compiler leave the cores to the tests.
-const JAVA_FLAGS: [&str; 8] = [
+const JAVA_FLAGS: [&str; 10] = [
     "-Xmx512m",
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    // Native libraries are unpacked into it, and a kill would leave them behind.
+    "-Djava.io.tmpdir=.",
     "-Djava.net.preferIPv4Stack=true",
     "-Drmq.logback.configurationFile=logback.xml",
     "--add-opens=java.base/java.nio=ALL-UNNAMED",
@@ -132,6 +135,11 @@ impl RocketMq {
     /// The file of the certificate that a client must trust.
     pub fn authority(&self) -> &Path {
         &self.authority
+    }
+
+    /// What `mqadmin consumerConnection` prints of a group. Without the broker's address it would need a retry topic.
+    pub async fn consumers(&self, group: &str) -> Result<String> {
+        self.admin().run(&["consumerConnection", "-g", group, "-b", &self.ports.broker.address().to_string()]).await
     }
 
     pub fn name_server(&self) -> String {

@@ -31,6 +31,8 @@ async fn a_failure_leaves_one_readable_letter_and_sending_it_to_the_due_topic_re
 
     topics.publish(&topics.name("due"), &letter.body).await;
     assert_eq!(punctual.wait_for_status(&id, "SENT").await["attempts"], 2);
+    let status = punctual.get("/api/status").await.expect(200);
+    assert_eq!(status["broker"]["deadLetters"], json!(null), "a topic's letters cannot be counted");
     assert!(!punctual.log().contains("cannot sweep"));
     assert!(punctual.run(&["dead", "purge", "--yes"]).await.expect_failure().contains("RocketMQ cannot purge"));
 }

@@ -76,7 +76,7 @@ impl Channel {
         }));
         // The handshake does not wait for the server, so only this shows that it runs and speaks HTTP/2.
         pings.ping(h2::Ping::opaque()).await.ok().context(
-            "it does not answer in gRPC; name the proxy's gRPC port, not the name server's, \
+            "it does not answer in gRPC; if it is up, name the proxy's gRPC port, not the name server's, \
              and use rocketmqs:// if it requires TLS",
         )?;
         Ok(Self { requests, origin, closed, _connection: connection })
