@@ -2536,7 +2536,7 @@ export interface components {
             sources: components["schemas"]["SourceStatus"][];
             /** @description By the database's clock. */
             time: components["schemas"]["Moment"];
-            /** @description `plugin`, `ttl` or `table`: the one that this producer publishes to. */
+            /** @description `plugin`, `ttl`, `rocketmq` or `table`: the one that this producer publishes to. */
             timer: string;
             unsent?: components["schemas"]["RecentlyUnsent"] | null;
             version: string;
