@@ -1,7 +1,7 @@
 //! Status, activity, failures, groups and channels.
 
 use serde_json::{Value, json};
-use testbed::{Answer, Api, Receiver, Stack, eventually, eventually_some};
+use testbed::{Answer, Api, Receiver, Stack, Timer, eventually, eventually_some};
 
 use super::{launch, schedule};
 
@@ -24,6 +24,7 @@ async fn status_tells_of_each_part_and_of_lateness(stack: Stack) {
     schedule(&punctual, "", 3, json!({"content": "a", "triggerTime": "now"})).await;
     schedule(&punctual, "", 2, json!({"content": "b", "triggerTime": "now", "to": receiver.url("/gone")})).await;
     let broker = match stack.has_broker() {
+        true if stack.timer() == Timer::RocketMq => json!({"state": "connected", "deadLetters": null}),
         true => json!({"state": "connected", "deadLetters": 2}),
         false => json!({"state": "none", "deadLetters": null}),
     };
