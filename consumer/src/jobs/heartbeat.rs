@@ -62,7 +62,7 @@ async fn beat(consumer: &Consumer, report: &mut ConsumerReport) -> Result<(), St
     let sent = |channel: String| metrics.outcomes.get_or_create(&OutcomeLabels { channel, outcome: "sent" }).get();
     report.seen_time = now.0;
     report.timer = timer.kind().as_str().into();
-    report.broker = timer.broker_state().as_str().into();
+    report.broker = timer.broker_state_for_consuming().as_str().into();
     report.in_flight = metrics.in_flight.get();
     report.sent = channels.names().into_iter().map(sent).sum::<u64>().cast_signed();
     store.writer().report_consumer(report.clone()).await?;

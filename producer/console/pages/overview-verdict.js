@@ -81,7 +81,8 @@ function concerns({ status, failures, lastExpired }) {
   }
   for (const { name, state } of sources)
     if (state !== "working") warn(t("verdict.source", { name }), t("verdict.sourceText"));
-  if (broker.state === "away") warn(t("verdict.noBroker"), t("verdict.noBrokerText"));
+  if (broker.state === "away" || consumers.some((consumer) => consumer.alive && consumer.broker === "away"))
+    warn(t("verdict.noBroker"), t("verdict.noBrokerText"));
   if (!late && (lateness?.p99Ms ?? 0) > LATE_MS) warn(t("verdict.caughtUp"), measured(status));
   return found;
 }

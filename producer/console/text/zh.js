@@ -211,7 +211,7 @@ export const zh = {
   "timer.rocketmq": "RocketMQ 定时消息",
   "consumer.alive": "运行中",
   "consumer.silent": "已失联",
-  "consumer.noBroker": "未连 RabbitMQ",
+  "consumer.noBroker": "未连消息代理",
   "consumer.work": "已发送 {sent} · 发送中 {inFlight}",
   "consumer.seen": "最后在线：{when}",
   "consumer.none": "没有正在运行的消费者",

@@ -17,7 +17,10 @@ mod subscription;
 mod table;
 
 use std::{
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -82,6 +85,8 @@ struct Inner {
     connection: watch::Sender<Option<Arc<dyn PublisherConnection>>>,
     /// Whether the first try to reach the broker is over.
     has_tried: watch::Sender<bool>,
+    /// Whether the last subscription has failed, and no other has proved to work since.
+    is_unsubscribed: AtomicBool,
     waiting: PerPriority<mpsc::Sender<Vec<Alarm>>>,
     rearm: Notify,
     /// Up to this time, the broker may lack alarms that a killed process had not published.
@@ -100,6 +105,7 @@ impl Timer {
             settings,
             connection: watch::Sender::new(None),
             waiting: PerPriority { single, bulk },
+            is_unsubscribed: AtomicBool::new(false),
             rearm: Notify::new(),
             in_doubt_until: OnceLock::new(),
         }));
@@ -165,6 +171,11 @@ impl Timer {
             (Some(_), None) => BrokerState::Away,
             (Some(_), Some(_)) => BrokerState::Connected,
         }
+    }
+
+    /// For a consumer, a broker that takes its messages and gives it none is away too.
+    pub fn broker_state_for_consuming(&self) -> BrokerState {
+        if self.0.is_unsubscribed.load(Ordering::Relaxed) { BrokerState::Away } else { self.broker_state() }
     }
 
     pub fn connected_broker(&self) -> Option<&dyn Broker> {

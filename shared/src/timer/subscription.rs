@@ -1,6 +1,6 @@
 //! Reads the broker's messages, and subscribes again whenever that stops working.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering, time::Duration};
 
 use anyhow::bail;
 use futures_util::{StreamExt, future::BoxFuture, stream::BoxStream};
@@ -33,11 +33,15 @@ pub(super) async fn subscribe(timer: &Timer, broker: &dyn Broker, listeners: &Li
         let _ = timer.0.connection.subscribe().wait_for(Option::is_some).await;
         let fault = match broker.subscribe().await {
             Ok(subscription) => {
-                info!("consuming from {}", broker.name());
+                if backoff.is_zero() {
+                    info!("consuming from {}", broker.name());
+                }
                 // Only a subscription that has proved to work ends the backoff, or each try would copy every alarm.
                 let recover = async {
                     let _ = works.subscribe().wait_for(|works| *works).await;
                     if std::mem::take(&mut backoff) > Duration::ZERO {
+                        info!("consuming from {}", broker.name());
+                        timer.0.is_unsubscribed.store(false, Ordering::Relaxed);
                         // A queue may have been deleted, with its messages and bindings.
                         declare_and_rearm(timer).await;
                     }
@@ -54,6 +58,7 @@ pub(super) async fn subscribe(timer: &Timer, broker: &dyn Broker, listeners: &Li
             warn!("consuming from {} stopped: {error:#}; reading the table until it resumes", broker.name());
         }
         works.send_replace(false);
+        timer.0.is_unsubscribed.store(true, Ordering::Relaxed);
         backoff = (backoff * 2).clamp(TRY_AGAIN_AFTER, MAX_BACKOFF);
         sleep(backoff).await;
     }

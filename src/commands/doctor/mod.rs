@@ -103,7 +103,7 @@ async fn check_broker(settings: &Settings) -> Vec<Finding> {
     let answers = Finding::ok("broker", format!("{} answers", settings.broker_address().unwrap_or_default()));
     let findings = match (settings.rabbitmq("doctor"), settings.rocketmq("doctor")) {
         (Some(broker), _) => rabbitmq::check(&broker, settings.timer).await,
-        (_, Some(broker)) => rocketmq::check(&broker).await,
+        (_, Some(broker)) => rocketmq::check(&broker, settings.horizon).await,
         (None, None) => return vec![Finding::ok("broker", "none is set, so the table timer is used")],
     };
     findings.map_or_else(|problem| vec![problem], |findings| [answers].into_iter().chain(findings).collect())

@@ -10,10 +10,11 @@ use super::Finding;
 const MAX_CLOCK_SKEW: Duration = Duration::from_millis(500);
 
 /// The error is the finding that it does not answer, or does not let this user in.
-pub async fn check(broker: &RocketMq) -> Result<Vec<Finding>, Finding> {
-    let fix = "check that its proxy runs, and the scheme, keys, host and gRPC port in PUNCTUAL_ROCKETMQ_URL";
-    let Inspection { resources, unchecked_group, clock_skew } =
-        broker.inspect().await.map_err(|error| Finding::problem("broker", format!("{error:#}"), fix))?;
+pub async fn check(broker: &RocketMq, horizon: Duration) -> Result<Vec<Finding>, Finding> {
+    let fix = "check that its proxy runs, and the scheme, keys, host and gRPC port in PUNCTUAL_ROCKETMQ_URL; \
+               a private authority's certificate goes in SSL_CERT_FILE";
+    let Inspection { resources, unchecked_group, clock_skew, refusal, silent_proxies } =
+        broker.inspect(horizon).await.map_err(|error| Finding::problem("broker", format!("{error:#}"), fix))?;
     let group = unchecked_group.map(|group| {
         Finding::warning(&group.to_string(), "it cannot be checked until a due topic is in order", group.command())
     });
@@ -21,7 +22,13 @@ pub async fn check(broker: &RocketMq) -> Result<Vec<Finding>, Finding> {
         let detail = format!("it is {skew:?} from this machine's, and RocketMQ times alarms by its own clock");
         Finding::warning("broker clock", detail, "run NTP on RocketMQ's machines and on the database's")
     });
-    Ok(resources.into_iter().map(judge).chain(group).chain(clock).collect())
+    let refusal = refusal.map(|error| {
+        let fix = "the broker needs timerWheelEnable and a timerMaxDelaySec of at least PUNCTUAL_HORIZON, the group needs \
+                   consumeEnable, and the user needs the rights to publish and to consume";
+        Finding::problem("broker's settings", format!("{error:#}"), fix)
+    });
+    let proxies = silent_proxies.into_iter().map(|fault| Finding::warning("proxy", fault, fix));
+    Ok(proxies.chain(resources.into_iter().map(judge)).chain(group).chain(refusal).chain(clock).collect())
 }
 
 fn judge((resource, defect): (Resource, Option<Defect>)) -> Finding {

@@ -171,6 +171,10 @@ impl Client {
             while let Some(response) = responses.next::<proto::ReceiveMessageResponse>().await? {
                 status = status.or(response.status);
                 messages.extend(response.message);
+                anyhow::ensure!(
+                    messages.len() <= MAX_RECEIVED.into(),
+                    "the proxy sent more messages than were asked for"
+                );
                 proxy_time = proxy_time.or(response.delivery_timestamp.map(Moment::from));
             }
             let messages = match self.check(status) {

@@ -8,10 +8,12 @@ use super::{
     client::{Client, Polled},
     names::Names,
     proto::{FilterExpression, MessageQueue, code, filter_type},
+    publisher::publish_trial,
     topology::{self, Defect, Resource},
 };
 use crate::domain::{Moment, Priority};
 
+#[derive(Default)]
 pub struct Inspection {
     /// Each topic, and then the consumer group, with what is wrong with it.
     pub resources: Vec<(Resource, Option<Defect>)>,
@@ -19,9 +21,13 @@ pub struct Inspection {
     pub unchecked_group: Option<Resource>,
     /// How far at least the proxy's clock is from this machine's, if it has told its time.
     pub clock_skew: Option<Duration>,
+    /// Why the broker gives no messages or takes none, although the proxy answers and the topics are in order.
+    pub refusal: Option<anyhow::Error>,
+    /// Why each proxy that does not answer does not.
+    pub silent_proxies: Vec<String>,
 }
 
-pub(super) async fn inspect(client: &Client, names: &Names) -> anyhow::Result<Inspection> {
+pub(super) async fn inspect(client: &Client, names: &Names, horizon: Duration) -> anyhow::Result<Inspection> {
     let (mut resources, mut due_queue) = (Vec::new(), None);
     for topic in Resource::topics(names) {
         let defect = match topology::check_topic(client, &topic).await {
@@ -36,11 +42,16 @@ pub(super) async fn inspect(client: &Client, names: &Names) -> anyhow::Result<In
     }
     let group = Resource::Group(names.group());
     let Some(queue) = due_queue else {
-        return Ok(Inspection { resources, unchecked_group: Some(group), clock_skew: None });
+        return Ok(Inspection { resources, unchecked_group: Some(group), ..Inspection::default() });
     };
-    let (defect, clock_skew) = check_group(client, names, &queue).await?;
+    let (defect, clock_skew) = match check_group(client, names, &queue).await {
+        Ok(found) => found,
+        Err(error) => return Ok(Inspection { resources, refusal: Some(error), ..Inspection::default() }),
+    };
     resources.push((group, defect));
-    Ok(Inspection { resources, unchecked_group: None, clock_skew })
+    let is_set_up = resources.iter().all(|(_, defect)| defect.is_none());
+    let refusal = if is_set_up { publish_trial(client, names, horizon).await.err() } else { None };
+    Ok(Inspection { resources, clock_skew, refusal, ..Inspection::default() })
 }
 
 /// No call asks whether a group exists, and a real poll would keep alarms from the consumers. But a broker looks up the

@@ -62,9 +62,15 @@ impl RocketMq {
         }
     }
 
-    /// Looks at the topics and the consumer group, and takes no message.
-    pub async fn inspect(&self) -> anyhow::Result<Inspection> {
-        inspection::inspect(&self.open_client().await?, &self.names).await
+    /// Looks at every proxy, the topics, the consumer group and the timer, and takes no message.
+    pub async fn inspect(&self, horizon: Duration) -> anyhow::Result<Inspection> {
+        let mut inspection = inspection::inspect(&self.open_client().await?, &self.names, horizon).await?;
+        for proxy in &self.url.proxies {
+            if let Err(error) = Client::connect(proxy, self.url.keys.clone(), &self.client_name).await {
+                inspection.silent_proxies.push(format!("cannot connect to {proxy}: {error:#}"));
+            }
+        }
+        Ok(inspection)
     }
 
     /// A client of the first proxy that answers.
@@ -94,11 +100,14 @@ impl Broker for RocketMq {
         &self,
         installation: &str,
         choice: TimerChoice,
-        _horizon: Duration,
+        horizon: Duration,
     ) -> anyhow::Result<Arc<dyn PublisherConnection>> {
         let installation = self.installation.get_or_init(|| installation.into()).clone();
         let kind = if choice == TimerChoice::Only(TimerKind::Table) { TimerKind::Table } else { TimerKind::RocketMq };
-        Ok(Arc::new(ConfirmedPublisher::open(self.open_client().await?, self.names.clone(), installation, kind).await?))
+        Ok(Arc::new(
+            ConfirmedPublisher::open(self.open_client().await?, self.names.clone(), installation, kind, horizon)
+                .await?,
+        ))
     }
 
     async fn subscribe(&self) -> anyhow::Result<Subscription> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::{sync::watch, time::sleep};
@@ -41,12 +41,17 @@ pub(super) struct ConfirmedPublisher {
 }
 
 impl ConfirmedPublisher {
-    pub async fn open(client: Client, names: Names, installation: String, kind: TimerKind) -> anyhow::Result<Self> {
+    pub async fn open(
+        client: Client,
+        names: Names,
+        installation: String,
+        kind: TimerKind,
+        horizon: Duration,
+    ) -> anyhow::Result<Self> {
         let publisher = Self { client, names, installation, kind, fault: watch::Sender::new(None) };
         publisher.declare().await?;
-        // A proxy answers for routes from its cache. Only a message shows that a broker is there and takes writes.
-        let no_alarms = publisher.timer_message(Priority::Single, Moment::system_now(), message::write(&[]));
-        publisher.client.send(no_alarms).await?;
+        let longest_delay = if kind == TimerKind::Table { Duration::ZERO } else { horizon };
+        publish_trial(&publisher.client, &publisher.names, longest_delay).await?;
         Ok(publisher)
     }
 
@@ -136,4 +141,20 @@ impl PublisherConnection for ConfirmedPublisher {
         self.note_fault(fault.clone());
         fault
     }
+}
+
+/// Publishes a message with no alarms. A proxy answers for routes from its cache, so only a message shows that a broker is
+/// there, takes writes, and can wait for as long as `horizon`.
+pub(super) async fn publish_trial(client: &Client, names: &Names, horizon: Duration) -> anyhow::Result<()> {
+    let trial = Outgoing {
+        topic: names.due_topic(Priority::Single),
+        delivery_time: Some(Moment::system_now() + horizon - TIMER_LAG),
+        keys: Vec::new(),
+        properties: Default::default(),
+        body: message::write(&[]),
+    };
+    client
+        .send(trial)
+        .await
+        .with_context(|| format!("a trial message, delayed by the horizon of {horizon:?}, was not stored"))
 }

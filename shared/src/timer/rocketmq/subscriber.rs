@@ -16,7 +16,7 @@ use tokio::{
     time::sleep,
 };
 use tokio_util::task::TaskTracker;
-use tracing::{debug, warn};
+use tracing::warn;
 
 use super::{
     client::{Client, MAX_RECEIVED, Outgoing, Registration, every_message},
@@ -37,6 +37,7 @@ struct Subscriber {
     group: String,
     installation: String,
     foreign_warning: Once,
+    ack_warning: Once,
     /// One task for each message that is neither acknowledged nor handed back yet.
     unsettled: TaskTracker,
 }
@@ -66,6 +67,7 @@ pub(super) async fn subscribe(
         group,
         installation,
         foreign_warning: Once::new(),
+        ack_warning: Once::new(),
         unsettled: TaskTracker::new(),
     });
     tasks.spawn(subscriber.clone().run([single_feed, bulk_feed], registration));
@@ -168,7 +170,9 @@ impl Subscriber {
             let (subscriber, topic, permit) = (self.clone(), feed.topic.clone(), room.split(1));
             self.unsettled.spawn(async move {
                 if let Err(error) = subscriber.settle(topic, message, acked.await.is_ok()).await {
-                    debug!("a message was not acknowledged, and will come again: {error:#}");
+                    subscriber
+                        .ack_warning
+                        .call_once(|| warn!("a message was not acknowledged, and will come again: {error:#}"));
                 }
                 drop(permit);
             });

@@ -41,6 +41,9 @@ fn parse(text: &str) -> Result<ProxyUrl, &'static str> {
         Some(("rocketmqs", rest)) => (true, rest),
         _ => return Err("the URL must begin with rocketmq:// or rocketmqs://"),
     };
+    if rest.contains("://") {
+        return Err("several proxies share one scheme and one pair of keys, with commas between their hosts");
+    }
     let (keys, hosts) = match rest.rsplit_once('@') {
         Some((keys, hosts)) => (Some(parse_keys(keys)?), hosts),
         None => (None, rest),
@@ -113,6 +116,7 @@ mod tests {
             ("rocketmq://app:hunter2", "malformed"),
             ("rocketmq://app:hunter2@", "malformed"),
             ("rocketmq://app:hunter2@a/topic", "no path"),
+            ("rocketmq://app:hunter2@a,rocketmq://app:hunter2@b", "share one scheme"),
             ("rocketmq://hunter2@a", "both"),
             ("rocketmq://a%0Ab:hunter2@a", "access key"),
             ("rocketmq://app:hunter2%ff@a", "UTF-8"),
