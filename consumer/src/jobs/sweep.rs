@@ -68,7 +68,9 @@ async fn sweep_if_needed(consumer: &Consumer, queue: &mut dyn DeadLetterQueue) -
         looked_at += keep.len();
         dropped += keep.iter().filter(|keep| !**keep).count();
     }
-    store.writer().set_letter_surplus(surplus - dropped as i64).await?;
+    // Only letters of no failure can rightly be in surplus. Any more were hidden by a reader, and are left to the next sweep.
+    let others = looked_at - dropped - kept.len();
+    store.writer().set_letter_surplus((surplus - dropped as i64).min(others as i64)).await?;
     Ok(dropped)
 }
 

@@ -31,6 +31,8 @@ const ROUTES: &[(&str, Level, u16)] = &[
     ("POST /api/notifications/batch", AppKey, 201),
     ("POST /api/notifications/import", AppKey, 201),
     ("GET /api/notifications/export", AppKey, 200),
+    ("GET /api/notifications/search", AppKey, 200),
+    ("GET /api/notifications/{id}/chain", AppKey, 200),
     ("GET /api/notifications/{id}", Token, 200),
     ("PATCH /api/notifications/{id}", Token, 200),
     ("DELETE /api/notifications/{id}", Token, 200),
@@ -88,6 +90,8 @@ const ROUTES: &[(&str, Level, u16)] = &[
     ("POST /api/channels/{name}/test", AppKey, 200),
     ("GET /api/failures", AppKey, 200),
     ("POST /api/failures/retry", AppKey, 200),
+    ("POST /api/failures/cancel", AppKey, 200),
+    ("GET /api/apps", AdminKey, 200),
     ("GET /api/status", AdminKey, 200),
     ("GET /api/activity", AdminKey, 200),
     ("GET /api/app", AppKey, 200),
@@ -149,6 +153,9 @@ async fn call(api: &Api, route: &str, path: &str, query: &str) -> Reply {
     let mut request = api.request(method, &format!("{path}{query}")).header("last-event-id", "none");
     if path.starts_with("/api/inbox") && !query.is_empty() {
         request = request.query("contact", "ann");
+    }
+    if path.ends_with("/search") {
+        request = request.query("q", "ann");
     }
     if ["GET", "DELETE"].contains(&method) { request.await } else { request.body(body_of(route)).await }
 }

@@ -53,9 +53,13 @@ async fn stale_and_doubled_letters_go_and_the_others_stay_whole() {
             left.iter().map(|it| (text(&it.json()["id"]), it.json()["attempts"].as_i64().unwrap())).collect();
         told.sort();
         let are_whole = left.iter().all(|letter| letter.headers["host"] == receiver.address().to_string());
-        // A look counts as someone's use of the queue, so the next one leaves time for a sweep.
-        let_sweeps_pass(&stack).await;
-        others == 1 && are_whole && told.iter().map(|(id, attempts)| (id, *attempts)).eq(expected.iter().copied())
+        let is_swept =
+            others == 1 && are_whole && told.iter().map(|(id, attempts)| (id, *attempts)).eq(expected.iter().copied());
+        if !is_swept {
+            // A look counts as someone's use of the queue, so the next one leaves time for a sweep.
+            let_sweeps_pass(&stack).await;
+        }
+        is_swept
     })
     .await;
     assert_eq!(api.get("/api/status").await.expect(200)["failed"], 90);

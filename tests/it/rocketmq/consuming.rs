@@ -65,7 +65,9 @@ async fn a_consumer_warns_of_another_installation_on_its_topics() {
     let consumer = launch(&stack).role("consumer").start().await;
 
     let other = Stack::on_rocketmq(Database::postgres().await, stack.topics().clone());
-    let _producer = launch(&other).role("producer").start().await;
+    let producer = launch(&other).role("producer").start().await;
+    until_timer(&producer, "rocketmq").await;
+    create(&producer, json!({"delay": "1s"})).await;
 
     consumer.wait_for_log("give each its own broker_prefix").await;
 }
