@@ -7,7 +7,7 @@ use punctual_shared::{
     store::{Group, ScopedKey},
 };
 
-use crate::{dry_run::DryRun, idempotency::IdempotentRequest, scope::Scope};
+use crate::{idempotency::IdempotentRequest, scope::Scope};
 
 /// What a request says of owners.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,16 +49,11 @@ pub struct Caller {
     pub idempotency_key: Option<String>,
     /// Present if the answer is to be saved for repeats of the request.
     pub idempotent_request: Option<Arc<IdempotentRequest>>,
-    /// Its small writes are carried out and then rolled back, so their answers say what would happen.
+    /// It only asks what would happen. A small write is then carried out and rolled back; others have their own way.
     pub is_dry_run: bool,
 }
 
 impl Caller {
-    #[must_use]
-    pub fn in_dry_run(self, DryRun { dry_run }: DryRun) -> Self {
-        Self { is_dry_run: dry_run, ..self }
-    }
-
     /// Someone who has followed a signed link into `app`.
     pub(crate) fn of_link(app: &str) -> Self {
         Self::without_request(app, "link".into(), Zone::UTC)

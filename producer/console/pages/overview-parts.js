@@ -3,16 +3,11 @@
 import { h } from "../dom.js";
 import { count, duration, fromNow } from "../format.js";
 import { badge, card, facts, isolated, lines } from "../parts/blocks.js";
-import { isPhrase, t } from "../text/index.js";
+import { phraseOr, t } from "../text/index.js";
 import { backlogLink } from "./overview-verdict.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { ServiceStatus } from "../contract.js" */
-
-/** @param {string} name @param {string} fallback @returns {string} For a state that the API gives as any text. */
-function phrase(name, fallback) {
-  return isPhrase(name) ? t(name) : fallback;
-}
 
 /** @param {ServiceStatus} status @param {number | null | undefined} letters @returns {HTMLElement} */
 export function system({ database, broker, timer }, letters) {
@@ -22,8 +17,8 @@ export function system({ database, broker, timer }, letters) {
       database.kind === "sqlite" ? "SQLite" : "PostgreSQL",
       database.ok ? badge("good", t("part.connected")) : badge("bad", t("part.away")),
     ],
-    [t("part.broker"), badge(brokerTone, phrase(`part.${broker.state}`, broker.state))],
-    [t("part.timer"), phrase(`timer.${timer}`, timer)],
+    [t("part.broker"), badge(brokerTone, phraseOr(`part.${broker.state}`, broker.state))],
+    [t("part.timer"), phraseOr(`timer.${timer}`, timer)],
     [t("part.deadLetters"), broker.state === "connected" && letters != null && count(letters)],
   ]);
   return card(t("overview.system"), list);
@@ -88,7 +83,7 @@ export function outboxes({ sources }) {
       "li",
       {},
       about,
-      badge(state !== "working" ? "bad" : refused ? "warn" : "good", phrase(`source.${state}`, state)),
+      badge(state !== "working" ? "bad" : refused ? "warn" : "good", phraseOr(`source.${state}`, state)),
     );
   });
   return rows.length > 0 && card(t("overview.outboxes"), h("ul", { class: "rows outboxes" }, rows));

@@ -9,7 +9,7 @@ import { appChoice } from "../parts/choices.js";
 import { actionButton } from "../parts/dialog.js";
 import { listing } from "../parts/listing.js";
 import { inWords } from "../parts/recurrence.js";
-import { isPhrase, t } from "../text/index.js";
+import { phraseOr, t } from "../text/index.js";
 
 /** @import { Visit } from "../address.js" */
 /** @import { Child } from "../dom.js" */
@@ -45,14 +45,13 @@ export function schedules(visit) {
 /** @param {Schedule} schedule @param {() => unknown} after @returns {[string, ...Child[]]} */
 function row(schedule, after) {
   const { id, status, timeZone, nextTimes, window } = schedule;
-  const state = `schedule.${status}`;
   const name = h("a", { href: link("notifications", { scheduleId: id }), dir: "auto" }, headline(schedule));
   const place = [timeZone, window && `${t("field.window")} ${hours(window)}`].filter(Boolean).join(" · ");
   return [
     id,
     [lines(name, appOf(schedule), schedule.owner), h("small", {}, inWords(schedule)), h("small", {}, place)],
     addressee(schedule),
-    status === "ACTIVE" ? firings(nextTimes) : badge("plain", isPhrase(state) ? t(state) : status),
+    status === "ACTIVE" ? firings(nextTimes) : badge("plain", phraseOr(`schedule.${status}`, status)),
     h("div", { class: "actions" }, actions(schedule, after)),
   ];
 }
@@ -87,10 +86,9 @@ function actions(schedule, after) {
   const { id, status } = schedule;
   /** @param {"resume" | "run" | "delete"} verb @param {(entry: Entry) => Promise<Outcome>} submit @returns {HTMLElement} */
   const confirmed = (verb, submit) => {
-    const fields = () => h("p", { dir: "auto" }, headline(schedule));
     const question = () => ({
       title: t(`schedules.${verb}Question`),
-      fields: fields(),
+      fields: h("p", { dir: "auto" }, headline(schedule)),
       isDangerous: verb === "delete",
       submit,
     });

@@ -27,12 +27,8 @@ export function forecaster(form, read, foresee, describe) {
   const caution = h("div", { class: "notice warn", hidden: true }, words, label);
   /** @type {{input: string, time: number} | undefined} What the forecast on show was made from. */
   let basis;
-  let edits = 0;
   let timer = 0;
   let asking = new AbortController();
-
-  /** A file is not in the body, so the edits are counted too. @returns {string} */
-  const currentInput = () => JSON.stringify([edits, read()]);
 
   /** @param {Forecast | null} forecast */
   function show(forecast) {
@@ -52,11 +48,11 @@ export function forecaster(form, read, foresee, describe) {
     const { signal } = asking;
     try {
       basis = undefined;
-      const input = currentInput();
+      const body = read();
       preview.ariaBusy = "true";
-      const forecast = await foresee(read(), signal);
+      const forecast = await foresee(body, signal);
       if (signal.aborted) return false;
-      basis = { input, time: Date.now() };
+      basis = { input: JSON.stringify(body), time: Date.now() };
       show(forecast);
     } catch (error) {
       if (signal.aborted) return false;
@@ -77,14 +73,13 @@ export function forecaster(form, read, foresee, describe) {
 
   form.addEventListener("input", ({ target }) => {
     if (target === acceptance) return;
-    edits += 1;
     updateAfter(TYPING_PAUSE_MS);
   });
   updateAfter(0);
 
   /** Fails unless the form may be submitted as it is. */
   async function settle() {
-    const isCurrent = basis?.input === currentInput() && Date.now() - basis.time < GOOD_FOR_MS;
+    const isCurrent = basis?.input === JSON.stringify(read()) && Date.now() - basis.time < GOOD_FOR_MS;
     if (!isCurrent && !(await update())) throw new Error(t("form.changedMeanwhile"));
     if (caution.hidden || acceptance.checked) return;
     acceptance.focus();

@@ -33,6 +33,11 @@ export function isPhrase(name) {
   return Object.hasOwn(en, name);
 }
 
+/** @param {string} name @param {string} fallback @returns {string} For a state that the API may give as any text. */
+export function phraseOr(name, fallback) {
+  return isPhrase(name) ? t(name) : fallback;
+}
+
 export function switchLanguage() {
   localStorage.setItem(STORED, isChinese ? "en" : "zh");
   location.reload();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use actix_web::HttpRequest;
 use punctual_service::{
     Caller, Error, OwnerChoice, Result, TokenLimits,
+    dry_run::DryRun,
     input::{Object, value},
     tokens::Grant,
 };
@@ -102,7 +103,7 @@ impl Identity {
             traceparent: headers::traceparent(request),
             idempotency_key: headers::idempotency_key(request)?,
             idempotent_request: None,
-            is_dry_run: false,
+            is_dry_run: query.read::<DryRun>()?.dry_run,
         })
     }
 }

@@ -14,17 +14,11 @@ use actix_web::{
 };
 use punctual_service::{
     Caller, OwnerChoice, Service,
-    dry_run::DryRun,
     idempotency::{Answer, IdempotentRequest},
 };
 use serde_json::json;
 
-use crate::{
-    access::Access,
-    extract::{Body, Parameters},
-    openapi::Operation,
-    problem::Problem,
-};
+use crate::{access::Access, extract::Body, openapi::Operation, problem::Problem};
 
 pub async fn answer_once(
     (service, access): (Data<Service>, Data<Access>),
@@ -35,7 +29,7 @@ pub async fn answer_once(
     let caller = request.extensions().get::<Caller>().filter(|caller| caller.idempotency_key.is_some()).cloned();
     let (Some(status), Some(caller)) = (status, caller) else { return next.call(request).await };
     // A dry run's answer must not stand in for the request that follows it with the same key.
-    if request.extract::<Parameters<DryRun>>().await.is_ok_and(|parameters| parameters.0.dry_run) {
+    if caller.is_dry_run {
         return next.call(request).await;
     }
     let idempotent = match identify(&mut request, caller, &service, &access).await {

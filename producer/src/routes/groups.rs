@@ -83,14 +83,8 @@ async fn cancel(service: Data<Service>, caller: Caller, path: PathName) -> Resul
     responses((status = 200, body = Affected)),
 )]
 #[post("/api/groups/{group}/shift")]
-async fn shift(
-    service: Data<Service>,
-    caller: Caller,
-    path: PathName,
-    dry_run: Parameters<DryRun>,
-    body: Body,
-) -> Result<Json<Affected>> {
-    Ok(Json(service.shift_group(&caller, &path.name, body.parse()?, dry_run.0).await?))
+async fn shift(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<Affected>> {
+    Ok(Json(service.shift_group(&caller, &path.name, body.parse()?).await?))
 }
 
 /// Retry all of a group that are FAILED and not past their expiry.

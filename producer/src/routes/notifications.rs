@@ -37,13 +37,8 @@ pub fn register(config: &mut ServiceConfig) {
     responses((status = 201, body = NotificationView), (status = 200, body = NotificationView)),
 )]
 #[post("/api/notifications")]
-async fn create(
-    service: Data<Service>,
-    caller: Caller,
-    dry_run: Parameters<DryRun>,
-    body: Body,
-) -> Result<HttpResponse> {
-    Ok(written(service.create_notification(&caller, body.object()?, dry_run.0).await?))
+async fn create(service: Data<Service>, caller: Caller, body: Body) -> Result<HttpResponse> {
+    Ok(written(service.create_notification(&caller, body.object()?).await?))
 }
 
 /// List notifications by `triggerTime`, then id.
@@ -129,10 +124,8 @@ async fn edit_by_key(
     service: Data<Service>,
     caller: Caller,
     path: PathName,
-    dry_run: Parameters<DryRun>,
     body: Body,
 ) -> Result<Json<NotificationView>> {
-    let caller = caller.into_inner().in_dry_run(dry_run.0);
     Ok(Json(service.edit_notification(&caller, path.target(), body.object()?).await?))
 }
 
@@ -158,14 +151,7 @@ async fn show(service: Data<Service>, caller: Caller, path: PathName) -> Result<
     responses((status = 200, body = NotificationView)),
 )]
 #[patch("/api/notifications/{id}")]
-async fn edit(
-    service: Data<Service>,
-    caller: Caller,
-    path: PathName,
-    dry_run: Parameters<DryRun>,
-    body: Body,
-) -> Result<Json<NotificationView>> {
-    let caller = caller.into_inner().in_dry_run(dry_run.0);
+async fn edit(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<NotificationView>> {
     Ok(Json(service.edit_notification(&caller, path.target(), body.object()?).await?))
 }
 

@@ -91,14 +91,7 @@ async fn show_by_key(service: Data<Service>, caller: Caller, path: PathName) -> 
     responses((status = 200, body = ScheduleView)),
 )]
 #[patch("/api/schedules/by-key/{key}")]
-async fn edit_by_key(
-    service: Data<Service>,
-    caller: Caller,
-    path: PathName,
-    dry_run: Parameters<DryRun>,
-    body: Body,
-) -> Result<Json<ScheduleView>> {
-    let caller = caller.into_inner().in_dry_run(dry_run.0);
+async fn edit_by_key(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<ScheduleView>> {
     Ok(Json(service.edit_schedule(&caller, path.target(), body.object()?).await?))
 }
 
@@ -124,14 +117,7 @@ async fn show(service: Data<Service>, caller: Caller, path: PathName) -> Result<
     responses((status = 200, body = ScheduleView)),
 )]
 #[patch("/api/schedules/{id}")]
-async fn edit(
-    service: Data<Service>,
-    caller: Caller,
-    path: PathName,
-    dry_run: Parameters<DryRun>,
-    body: Body,
-) -> Result<Json<ScheduleView>> {
-    let caller = caller.into_inner().in_dry_run(dry_run.0);
+async fn edit(service: Data<Service>, caller: Caller, path: PathName, body: Body) -> Result<Json<ScheduleView>> {
     Ok(Json(service.edit_schedule(&caller, path.target(), body.object()?).await?))
 }
 

@@ -32,7 +32,7 @@ impl Service {
     }
 
     pub async fn get_channel(&self, caller: &Caller, name: &str) -> Result<ChannelView> {
-        let info = self.visible_channel(caller, name).await?.ok_or_else(|| missing(name))?;
+        let info = self.usable_channel(caller, name).await?;
         Ok(ChannelView::new(info, self.store.reader().find_channel(&caller.app, name).await?))
     }
 

@@ -9,14 +9,8 @@ use utoipa::ToSchema;
 
 use super::change::Affected;
 use crate::{
-    caller::Caller,
-    dry_run::{DryRun, Forecast},
-    error::Result,
-    idempotency::save_with_change,
-    input::read,
-    journal::Step,
-    service::Service,
-    unit_of_work::UnitOfWork,
+    caller::Caller, dry_run::Forecast, error::Result, idempotency::save_with_change, input::read, journal::Step,
+    service::Service, unit_of_work::UnitOfWork,
 };
 
 #[derive(Deserialize, ToSchema)]
@@ -29,18 +23,12 @@ pub struct Shift {
 
 impl Service {
     /// If one new time is out of range, nothing moves.
-    pub async fn shift_group(
-        &self,
-        caller: &Caller,
-        name: &str,
-        Shift { by }: Shift,
-        DryRun { dry_run }: DryRun,
-    ) -> Result<Affected> {
+    pub async fn shift_group(&self, caller: &Caller, name: &str, Shift { by }: Shift) -> Result<Affected> {
         // One that is being sent may be PENDING again by the time that it is locked.
         let change = self.begin_change(caller, name, &[Status::Pending, Status::Sending]).await?;
         let answer =
             |affected: usize| Affected { affected, schedules: change.schedules.clone(), ..Affected::default() };
-        if dry_run {
+        if caller.is_dry_run {
             let (mut forecast, mut affected, now) = (Forecast::default(), 0, self.now());
             for chunk in change.members.chunks(CHUNK_ROWS) {
                 let edits = shift_all(self.store.reader().find_all(chunk).await?, by, now)?;

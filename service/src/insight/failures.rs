@@ -81,13 +81,14 @@ impl Service {
     /// The apps and channels share the bound on rows, and each gives its latest.
     pub async fn list_failures(&self, caller: &Caller) -> Result<Failures> {
         let (_permit, session) = (self.admit(&caller.app, RequestKind::Read).await?, self.store.reader());
-        let mut unfinished: Vec<(IndexPrefix, Option<FailedRow>)> =
-            self.failed_prefixes(caller).await?.into_iter().map(|prefix| (prefix, None)).collect();
+        let prefixes = session.index_prefixes(caller.app_filter()).await?;
+        let mut unfinished: Vec<(&IndexPrefix, Option<FailedRow>)> =
+            failed(&prefixes).map(|prefix| (prefix, None)).collect();
         let (mut groups, mut left) = (BTreeMap::new(), MAX_ROWS);
         while left > 0 && !unfinished.is_empty() {
             let share = (left / unfinished.len()).max(MIN_ROWS_PER_PREFIX);
             for (prefix, after) in std::mem::take(&mut unfinished) {
-                let mut rows = session.failed_rows(&prefix, after.as_ref(), share + 1).await?;
+                let mut rows = session.failed_rows(prefix, after.as_ref(), share + 1).await?;
                 if rows.len() > share {
                     rows.truncate(share);
                     unfinished.push((prefix, rows.last().cloned()));
@@ -107,7 +108,7 @@ impl Service {
                 group.message = sample.progress.last_error.map(|failure| failure.message);
             }
         }
-        let unsettled = Unsettled::count(&session, caller.app_filter(), self.now()).await?;
+        let unsettled = Unsettled::count(&session, &prefixes, self.now()).await?;
         Ok(Failures { items, total, capped, unsettled })
     }
 
@@ -151,10 +152,10 @@ impl Service {
                 && filter.code.as_ref().is_none_or(|code| *code == row.code)
                 && filter.destination.is_none_or(|DestinationId(destination)| destination == row.destination)
         };
-        let mut prefixes = self.failed_prefixes(caller).await?;
+        let mut prefixes = self.store.reader().index_prefixes(caller.app_filter()).await?;
         prefixes.retain(|prefix| filter.app.as_ref().is_none_or(|app| *app == prefix.app));
         for prefix in
-            prefixes.iter().filter(|prefix| filter.channel.as_ref().is_none_or(|channel| *channel == prefix.channel))
+            failed(&prefixes).filter(|prefix| filter.channel.as_ref().is_none_or(|channel| *channel == prefix.channel))
         {
             let mut rows = self.store.reader().failed_rows(prefix, None, self.store.rows_per_write()).await?;
             while !rows.is_empty() {
@@ -165,14 +166,12 @@ impl Service {
         }
         Ok(())
     }
+}
 
-    /// Where to look for the caller's FAILED notifications. An owner is in no index beside the status, so the rows found
-    /// there must still be sifted by owner.
-    async fn failed_prefixes(&self, caller: &Caller) -> Result<Vec<IndexPrefix>> {
-        let mut prefixes = self.store.reader().index_prefixes(caller.app_filter()).await?;
-        prefixes.retain(|prefix| prefix.stage == Status::Failed.as_str());
-        Ok(prefixes)
-    }
+/// Where to look for FAILED notifications. An owner is in no index beside the status, so the rows found there must still be
+/// sifted by owner.
+fn failed(prefixes: &[IndexPrefix]) -> impl Iterator<Item = &IndexPrefix> {
+    prefixes.iter().filter(|prefix| prefix.stage == Status::Failed.as_str())
 }
 
 fn tally(groups: &mut BTreeMap<(String, String, String, i64), FailureSummary>, row: FailedRow) {

@@ -2,7 +2,7 @@
 
 use punctual_shared::{
     domain::{Moment, Status},
-    store::{Session, StoreError},
+    store::{IndexPrefix, Session, StoreError},
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -23,11 +23,10 @@ pub(super) struct Unsettled {
 }
 
 impl Unsettled {
-    pub async fn count(session: &Session, app: Option<&str>, now: Moment) -> Result<Self, StoreError> {
-        let mut prefixes = session.index_prefixes(app).await?;
-        prefixes.retain(|prefix| prefix.stage == Status::Pending.stage());
-        let (share, mut counts) = ((MAX_ROWS / prefixes.len().max(1)).max(MIN_ROWS_PER_PREFIX), Self::default());
-        for prefix in &prefixes {
+    pub async fn count(session: &Session, prefixes: &[IndexPrefix], now: Moment) -> Result<Self, StoreError> {
+        let open: Vec<_> = prefixes.iter().filter(|prefix| prefix.stage == Status::Pending.stage()).collect();
+        let (share, mut counts) = ((MAX_ROWS / open.len().max(1)).max(MIN_ROWS_PER_PREFIX), Self::default());
+        for prefix in open {
             let rows = session.triggered_rows(prefix, now, share + 1).await?;
             counts.capped |= rows.len() > share;
             for row in rows.iter().take(share) {

@@ -11,7 +11,6 @@ use super::{context::Context, fields::NotificationFields, view::NotificationView
 use crate::{
     caller::Caller,
     contacts::following::follow_contacts,
-    dry_run::DryRun,
     error::{Error, ErrorKind, Result},
     input::Object,
     service::Service,
@@ -29,19 +28,14 @@ pub struct Written<View> {
 }
 
 impl Service {
-    pub async fn create_notification(
-        &self,
-        caller: &Caller,
-        body: Object<'_>,
-        DryRun { dry_run }: DryRun,
-    ) -> Result<Written<NotificationView>> {
+    pub async fn create_notification(&self, caller: &Caller, body: Object<'_>) -> Result<Written<NotificationView>> {
         let context = Context { takes_digest: true, ..self.context_for(caller, &body).await? };
         if body.has("digest") && body.has("key") {
             return Err(Invalid::new("key", "cannot name an item of a digest; send an Idempotency-Key header").into());
         }
         let fields = read_one(caller, body, caller.idempotency_key.as_deref(), "the Idempotency-Key header")?;
         let notification = fields.validate(&context)?;
-        if dry_run {
+        if caller.is_dry_run {
             return Ok(Written { view: self.foresee(caller, notification).await?, is_new: false });
         }
         if notification.digest.is_some() {

@@ -49,7 +49,7 @@ fn readings(text: &str, filter: &Filter) -> Vec<Filter> {
 }
 
 /// The recipients that a shortened URL may stand for. Lists leave out a URL's scheme, and put `…` for what may be secret.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 struct UrlForms {
     whole: Vec<String>,
     prefixes: Vec<String>,
@@ -70,7 +70,7 @@ impl UrlForms {
                 None if rest.contains('/') => forms.prefixes.push(format!("{url}?")),
                 None => forms.add_start(&format!("{url}/")),
             }
-            // `https://example.com` is shown with the path `/`.
+            // A browser shows `https://example.com` with the path `/`.
             forms.whole.extend(url.strip_suffix('/').map(String::from));
             forms.whole.push(url);
         }

@@ -15,6 +15,7 @@ pub mod rabbitmq;
 pub mod rocketmq;
 mod subscription;
 mod table;
+mod timeout;
 
 use std::{
     sync::{

@@ -22,6 +22,13 @@ fn launch(stack: &Stack) -> Launch {
     stack.punctual(env!("CARGO_BIN_EXE_punctual"))
 }
 
+/// A window in UTC that opens in two to three hours.
+fn closed_window() -> Value {
+    let now = jiff::Timestamp::now().in_tz("UTC").unwrap().hour();
+    let hour = |ahead: i8| format!("{:02}:00", (now + ahead) % 24);
+    json!({"from": hour(3), "to": hour(4)})
+}
+
 /// Schedules `count` copies of `notification`, and returns their ids.
 async fn schedule(api: &Api, query: &str, count: usize, notification: Value) -> Vec<String> {
     let batch = json!({"notifications": vec![notification; count]});

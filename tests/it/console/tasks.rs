@@ -4,7 +4,7 @@ use fantoccini::key::Key;
 use serde_json::json;
 use testbed::{Answer, Proxy, Receiver, Stack};
 
-use super::{ADMIN_KEY, launch, schedule, tab::Tab};
+use super::{ADMIN_KEY, closed_window, launch, schedule, tab::Tab};
 
 #[tokio::test]
 async fn a_key_signs_in_and_an_app_sees_only_its_own_until_its_key_is_revoked() {
@@ -222,8 +222,7 @@ async fn a_schedule_is_made_by_days_and_a_time_edited_paused_and_deleted() {
 #[tokio::test]
 async fn run_now_says_when_it_will_go_if_the_window_is_closed() {
     let punctual = launch(&Stack::sqlite().await).start().await;
-    let hour = |ahead: i8| format!("{:02}:00", (jiff::Timestamp::now().in_tz("UTC").unwrap().hour() + ahead) % 24);
-    let window = json!({"from": hour(3), "to": hour(4)});
+    let window = closed_window();
     let request = json!({"content": "a", "every": "7d", "timeZone": "UTC", "window": window});
     punctual.post("/api/schedules", request).await.expect(201);
     let tab = Tab::open(&punctual, "en-US").await;

@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::{Answer, Gate, Proxy, Receiver, Stack};
 
-use super::{ADMIN_KEY, launch, schedule, tab::Tab};
+use super::{ADMIN_KEY, closed_window, launch, schedule, tab::Tab};
 
 #[tokio::test]
 async fn one_that_waits_for_a_retry_is_noticed_found_in_another_app_and_sent_now() {
@@ -75,8 +75,7 @@ async fn failures_and_expiries_are_a_warning_that_leads_to_their_cause_and_a_rep
 async fn an_app_sees_those_that_wait_for_a_retry_behind_others_that_wait_for_their_window() {
     let (stack, receiver) = (Stack::sqlite().await, Receiver::answering(|_| Answer::status(500)).await);
     let punctual = launch(&stack).set("admin_key", ADMIN_KEY).set("retry_delays", "1h").start().await;
-    let hour = |ahead: i8| format!("{:02}:00", (jiff::Timestamp::now().in_tz("UTC").unwrap().hour() + ahead) % 24);
-    let (to, window) = (receiver.url("/a"), json!({"from": hour(3), "to": hour(4)}));
+    let (to, window) = (receiver.url("/a"), closed_window());
     let failing = json!({"content": "a", "delay": "0s", "to": to});
     schedule(
         &punctual,

@@ -12,11 +12,8 @@ use lapin::{
 };
 use uuid::Uuid;
 
-use super::{
-    names::Names,
-    timeout::{SETUP_LIMIT, with_timeout},
-};
-use crate::timer::broker::DeadLetterQueue;
+use super::{names::Names, timeout::SETUP_LIMIT};
+use crate::timer::{broker::DeadLetterQueue, timeout::with_timeout};
 
 pub(super) struct Sweep {
     channel: Channel,

@@ -25,13 +25,14 @@ use deadpool_lapin::{Config, Object, Pool, PoolConfig, Runtime};
 use lapin::{Connection, ConnectionProperties, options::QueueDeclareOptions};
 pub use names::Names;
 use publisher::PooledPublisher;
-use timeout::{CONNECT_LIMIT, SETUP_LIMIT, with_timeout};
+use timeout::{CONNECT_LIMIT, SETUP_LIMIT};
 use tokio::runtime::Handle;
 pub use urls::BrokerUrls;
 
 use super::{
     broker::{Broker, DeadLetterQueue, PublisherConnection, Subscription},
     kind::{TimerChoice, TimerKind},
+    timeout::with_timeout,
 };
 
 /// More than a process has publishes under way at once. Connections are opened as they are needed.

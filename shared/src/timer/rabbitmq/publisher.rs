@@ -20,7 +20,7 @@ use super::{
     envelope::Envelope,
     names::Names,
     plugin,
-    timeout::{CONNECT_LIMIT, PUBLISH_LIMIT, SETUP_LIMIT, with_timeout},
+    timeout::{CONNECT_LIMIT, PUBLISH_LIMIT, SETUP_LIMIT},
     topology, ttl,
 };
 use crate::{
@@ -28,6 +28,7 @@ use crate::{
     timer::{
         broker::{DeadMessage, DelayedMessage, PublisherConnection},
         kind::TimerKind,
+        timeout::with_timeout,
     },
 };
 

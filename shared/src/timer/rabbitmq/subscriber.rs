@@ -10,17 +10,13 @@ use lapin::{
 };
 use uuid::Uuid;
 
-use super::{
-    names::Names,
-    plugin,
-    timeout::{CONNECT_LIMIT, with_timeout},
-    topology, ttl,
-};
+use super::{names::Names, plugin, timeout::CONNECT_LIMIT, topology, ttl};
 use crate::{
     domain::Priority,
     timer::{
         broker::{Delivery, PREFETCH, Probe, ProbeQueue, Subscription},
         kind::TimerKind,
+        timeout::with_timeout,
     },
 };
 

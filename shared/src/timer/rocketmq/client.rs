@@ -13,7 +13,7 @@ use super::{
     signature::{AccessKeys, DATE_HEADER},
     url::Proxy,
 };
-use crate::domain::Moment;
+use crate::{domain::Moment, timer::timeout::with_timeout};
 
 /// For connecting, and for every call but a long poll.
 const CALL_LIMIT: Duration = Duration::from_secs(3);
@@ -256,8 +256,4 @@ impl Client {
 
 pub(super) fn every_message() -> proto::FilterExpression {
     proto::FilterExpression { r#type: filter_type::TAG, expression: "*".into() }
-}
-
-async fn with_timeout<T>(limit: Duration, work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    tokio::time::timeout(limit, work).await.ok().with_context(|| format!("no answer within {limit:?}"))?
 }
