@@ -43,7 +43,11 @@ async fn kept_counts_agree_with_the_rows_after_any_changes(stack: Stack) {
         }
         match round {
             2 => _ = api.delete("/api/contacts/person-0").await.expect(200),
-            4 => _ = api.post(&format!("{GROUP}/shift"), json!({"by": "-1d"})).await.expect(200),
+            4 => {
+                // One that is due and not yet sent would be moved over a day into the past, which is refused.
+                expect_agreement(&stack, api).await;
+                api.post(&format!("{GROUP}/shift"), json!({"by": "-1d"})).await.expect(200);
+            }
             5 => _ = act(api, "retry").await,
             7 => _ = act(api, "cancel").await,
             _ => {}

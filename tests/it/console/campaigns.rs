@@ -98,7 +98,7 @@ async fn owners_groups_are_joined_to_be_resumed_and_personal_data_is_not_offered
     tab.until("document.querySelector('[name=content]')?.value === 'Hi'").await;
     assert_eq!(tab.run("document.querySelector('[name=data]').value").await, "");
     tab.pick("[name=data]", r#"{"name": "all"}"#).await;
-    tab.click("dialog [type=submit]").await;
+    tab.activate("dialog [type=submit]").await;
     tab.reads("dialog .warn", "They differ in: Data").await;
     tab.reads("dialog", "Nothing has been done yet").await;
 }

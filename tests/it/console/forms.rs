@@ -160,7 +160,7 @@ async fn a_file_is_refused_by_line_corrected_foreseen_and_saved_once() {
     tab.reads(".preview", "Apr 3, 2037").await;
     tab.lose_next_answer().await;
     tab.fill("[name=group]", "march").await;
-    tab.submit().await;
+    tab.click("main .form [type=submit]").await;
     tab.reads(".notice.bad", "No answer came").await;
     tab.submit().await;
     tab.reads("#toasts", "earlier try had got through").await;

@@ -66,8 +66,14 @@ impl Tab {
         .await;
     }
 
+    /// Presses a button by keyboard. A click could miss it, since a forecast that appears moves it.
+    pub async fn activate(&self, selector: &str) {
+        let button = eventually_some(selector, async || self.browser.find(Locator::Css(selector)).await.ok()).await;
+        button.send_keys(&Key::Enter).await.unwrap();
+    }
+
     pub async fn confirm(&self) {
-        self.click("dialog [type=submit]").await;
+        self.activate("dialog [type=submit]").await;
         self.until("!document.querySelector('dialog')").await;
     }
 
@@ -93,7 +99,7 @@ impl Tab {
 
     /// Presses the button of the page's own form.
     pub async fn submit(&self) {
-        self.click("main .form [type=submit]").await;
+        self.activate("main .form [type=submit]").await;
     }
 
     /// Presses the button that has this name, and confirms its question.

@@ -44,6 +44,9 @@ async fn stale_and_doubled_letters_go_and_the_others_stay_whole() {
     }
     api.delete(&path(&ids[50])).await.expect(200);
 
+    // Unlike a look at the letters, a count interrupts no sweep, after which the pool would rest.
+    let count = async || api.get("/api/status").await.expect(200)["broker"]["deadLetters"].clone();
+    eventually("the stale letters are gone", async || count().await == 91).await;
     let mut expected: Vec<_> = ids[..20].iter().map(|id| (id, 2)).chain(ids[51..].iter().map(|id| (id, 1))).collect();
     expected.sort();
     eventually("one letter is left for each FAILED row", async || {
