@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
-const MAX_PAUSE: Duration = Duration::from_millis(200);
+pub(crate) const MAX_PAUSE: Duration = Duration::from_millis(200);
 
 /// Waits until `check` is true: `eventually("the queue is empty", async || broker.depth(queue).await == 0).await`.
 pub async fn eventually(what: &str, mut check: impl AsyncFnMut() -> bool) {

@@ -25,7 +25,7 @@ async fn an_app_whose_slow_clients_hold_its_bytes_is_refused_and_no_other() {
     for app in ["default", "other"] {
         punctual.post(BATCH, large.clone()).query("app", app).await.expect(201);
     }
-    let page = async |app: &str| punctual.get(NOTIFICATIONS).query("app", app).await;
+    let page = async |app: &str| punctual.get(NOTIFICATIONS).query("app", app).try_send().await.unwrap();
     let mut stalled = Vec::new();
     for _ in 0..60 {
         stalled.push(begin_body(&punctual).await);

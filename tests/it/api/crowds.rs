@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 use sqlx::{Connection, PgConnection};
-use testbed::{Proxy, eventually};
+use testbed::{Proxy, Request, eventually};
 
 use super::*;
 
@@ -83,8 +83,8 @@ async fn a_crowd_that_waits_through_an_outage_is_told_of_the_outage() {
     let mut proxy = Proxy::to(stack.database().url()).await;
     let punctual = launch(&stack).set("database_url", proxy.url()).start().await;
     proxy.refuse().await;
-    for reply in join_all((0..100).map(|_| punctual.get(NOTIFICATIONS).into_future())).await {
-        assert_eq!(reply.expect(503)["code"], "database_unavailable");
+    for reply in join_all((0..100).map(|_| punctual.get(NOTIFICATIONS).try_send())).await {
+        assert_eq!(reply.unwrap().expect(503)["code"], "database_unavailable");
     }
 }
 
@@ -118,7 +118,8 @@ async fn singles_pass_a_mixed_crowd_and_nothing_is_armed_again() {
         join_all((0..40).map(|_| create(&punctual, json!({})))).await;
         held.close().await.unwrap();
     };
-    for reply in tokio::join!(join_all(crowd.map(IntoFuture::into_future)), singles).0 {
+    for reply in tokio::join!(join_all(crowd.map(Request::try_send)), singles).0 {
+        let reply = reply.unwrap();
         assert!(reply.status < 300 || reply.json["code"] == "overloaded", "{}", reply.text);
     }
     assert_eq!(database.number("SELECT count(*) FROM rewind").await, 0);
@@ -139,7 +140,7 @@ async fn an_app_that_waits_for_its_own_import_holds_up_no_other_app() {
             let on_key = WAITING.replace("advisory", "transactionid");
             eventually("requests wait for the key", async || database.number(&on_key).await > 0).await;
             for number in 0..50 {
-                post("b", &number.to_string()).await.expect(201);
+                post("b", &number.to_string()).try_send().await.unwrap().expect(201);
             }
             held.close().await.unwrap();
         };

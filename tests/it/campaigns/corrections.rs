@@ -34,6 +34,7 @@ async fn a_correction_reaches_what_is_unsent_and_history_keeps_its_words(stack: 
     send(&ids[3], "SENT").await;
     api.patch(GROUP, json!({"title": null, "data": {"hall": 2}})).await.expect(200);
     act(&api, "retry").await;
+    api.wait_for_status(&ids[1], "SENT").await;
     api.post(&format!("{GROUP}/shift"), json!({"by": "-1d"})).await.expect(200);
     until_count(&stack, "SENT", 12).await;
 

@@ -94,14 +94,6 @@ async fn no_step_waits_is_made_or_begins_after_an_ack(stack: Stack) {
     until_at_rest(&stack).await;
 
     let (chains, arrivals) = (rows_by(api, "contact").await, arrivals_by(&phone, "id"));
-    eprintln!(
-        "TALLY ack {:?}",
-        tally(rounds.iter().map(|it| format!(
-            "{} {}",
-            it.1["status"],
-            it.3.iter().map(|r| text(&r["status"])[..4].to_owned()).collect::<String>()
-        )))
-    );
     for (round, acked, answered, just_after) in rounds {
         let chain = &chains[&round.contact()];
         let story = format!("acked as {acked} by {answered}, then {just_after:?}, and at last {chain:?}");
@@ -141,12 +133,7 @@ async fn every_item_of_a_digest_arrives_once_however_it_meets_the_claim(stack: S
         let (second, third) = tokio::join!(add(round, "second"), add(round, "third"));
         Raced { was_first: second.0 == first.0, result: [first, second, third] }
     };
-    let taken = in_waves(open, add_two).await;
-    eprintln!(
-        "TALLY digest {:?}",
-        tally(taken.iter().map(|it| format!("{} {}", it[0].0 == it[1].0, it[0].0 == it[2].0)))
-    );
-    let mut taken = taken.concat();
+    let mut taken = in_waves(open, add_two).await.concat();
     until_at_rest(&stack).await;
 
     let mut arrived = Vec::new();
@@ -171,17 +158,6 @@ async fn consumers_together_send_a_contact_exactly_its_cap(stack: Stack) {
     schedule(api, &rounds.iter().flat_map(|&round| vec![round; due_for(round)]).collect::<Vec<_>>(), ad).await;
     until_at_rest(&stack).await;
 
-    for c in pool.consumers() {
-        eprintln!(
-            "TALLY cap {:?}",
-            c.get("/metrics")
-                .await
-                .text
-                .lines()
-                .filter(|l| l.contains("_total") && l.contains("webhook"))
-                .collect::<Vec<_>>()
-        );
-    }
     let (rows, arrivals) = (rows_by(api, "contact").await, arrivals_by(&phone, "contact"));
     for round in rounds {
         let ads = &rows[&round.contact()];
@@ -211,10 +187,6 @@ async fn a_change_of_zone_either_moves_a_notification_or_finds_it_claimed(stack:
     let rounds = in_waves(prepare, travel).await;
 
     let (rows, mut put_off) = (rows_by(api, "id").await, Vec::new());
-    eprintln!(
-        "TALLY zone {:?}",
-        tally(rounds.iter().map(|it| format!("{} early={}", rows[&it.1][0]["timeZone"], it.3 < it.0.due)))
-    );
     for (round, id, zone, answered) in &rounds {
         let row = &rows[id][0];
         let (time, story) = (millis(&row["triggerTime"]), format!("{round:?} moved to {zone} by {answered}: {row}"));
@@ -259,19 +231,10 @@ async fn a_send_that_meets_an_erasure_leaves_no_trace(stack: Stack) {
     let erase = async |round: Round, _| {
         let erased = api.delete(&round.contact_path()).await.expect(200);
         assert_ne!(erased["notifications"], 0);
-        Raced { was_first: erased["notifications"] == 1 && erased["cancelled"] == 1, result: erased }
+        Raced { was_first: erased["notifications"] == 1 && erased["cancelled"] == 1, result: () }
     };
-    let r = in_waves(prepare, erase).await;
-    eprintln!("TALLY erase {:?}", tally(r.iter().map(|it| it.to_string())));
+    in_waves(prepare, erase).await;
     until_at_rest(&stack).await;
 
     assert_eq!(traces(&stack, &pool).await, [""; 0]);
 }
-
-fn tally(items: impl Iterator<Item = String>) -> std::collections::BTreeMap<String, usize> {
-    let mut m = std::collections::BTreeMap::new();
-    for i in items {
-        *m.entry(i).or_default() += 1;
-    }
-    m
-} // TALLY

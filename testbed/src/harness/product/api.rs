@@ -1,12 +1,13 @@
 //! A small HTTP client for JSON APIs.
 
-use std::pin::Pin;
+use std::{pin::Pin, time::Instant};
 
 use http::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder, redirect};
 use serde_json::Value;
+use tokio::time::sleep;
 
-use crate::wait::{PATIENCE, eventually_some};
+use crate::wait::{MAX_PAUSE, PATIENCE, eventually_some};
 
 /// A client that stays on the address it is given: no proxy, no redirects, and no certificates to load.
 pub(crate) fn http_client() -> Client {
@@ -82,7 +83,8 @@ impl Api {
     }
 }
 
-/// Awaiting it sends it, and panics if no answer comes.
+/// Awaiting it sends it, and panics if no answer comes. A busy machine can make any request meet `overloaded`, after
+/// which nothing was done, so it is then sent again as the manual advises.
 #[derive(Debug)]
 #[must_use = "a request is sent when it is awaited"]
 pub struct Request(pub(super) RequestBuilder);
@@ -104,7 +106,7 @@ impl Request {
         Self(self.0.body(body))
     }
 
-    /// Sends it to a server that may be down.
+    /// Sends it once, to a server that may be down or overloaded.
     pub async fn try_send(self) -> reqwest::Result<Reply> {
         let response = self.0.send().await?;
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
@@ -118,7 +120,18 @@ impl IntoFuture for Request {
     type IntoFuture = Pin<Box<dyn Future<Output = Reply> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async { self.try_send().await.unwrap_or_else(|error| panic!("no answer: {error:?}")) })
+        Box::pin(async move {
+            let (mut request, deadline) = (self, Instant::now() + PATIENCE);
+            loop {
+                let repeat = request.0.try_clone().filter(|_| Instant::now() < deadline);
+                let reply = request.try_send().await.unwrap_or_else(|error| panic!("no answer: {error:?}"));
+                match repeat {
+                    Some(repeat) if reply.json["code"] == "overloaded" => request = Self(repeat),
+                    _ => return reply,
+                }
+                sleep(MAX_PAUSE).await;
+            }
+        })
     }
 }
 
