@@ -43,21 +43,30 @@ pub enum Way {
 pub const BATCHES: Way = Way::Batches(1000);
 pub const POSTS: Way = Way::Posts(CONNECTIONS);
 
-/// `count` notifications, of which the first is due at `first` and each next one `gap` later.
+/// `count` notifications, of which the first is due at `first` and the others at an even pace after it.
 #[derive(Clone, Copy)]
 pub struct Plan {
     pub count: usize,
     pub first: Millis,
-    pub gap: Millis,
+    gap_millis: f64,
 }
 
 impl Plan {
     pub fn together(count: usize, due: Millis) -> Self {
-        Self { count, first: due, gap: 0 }
+        Self::spaced(count, due, 0)
+    }
+
+    pub fn spaced(count: usize, first: Millis, gap: Millis) -> Self {
+        Self { count, first, gap_millis: gap as f64 }
+    }
+
+    pub fn at_rate(per_second: usize, first: Millis, length: Millis) -> Self {
+        let count = per_second * length as usize / SECOND as usize;
+        Self { count, first, gap_millis: SECOND as f64 / per_second as f64 }
     }
 
     fn due(self, number: usize) -> Millis {
-        self.first + number as Millis * self.gap
+        self.first + (number as f64 * self.gap_millis) as Millis
     }
 }
 

@@ -5,18 +5,29 @@ use testbed::Database;
 
 use crate::clock::{self, DAY};
 
+pub struct Rows {
+    pub finished: usize,
+    pub waiting: usize,
+}
+
+impl Rows {
+    pub fn half_finished(count: usize) -> Self {
+        Self { finished: count / 2, waiting: count - count / 2 }
+    }
+}
+
 /// Adds rows numbered from 1, while punctual is stopped. They go to the destination of a row that is already there.
 ///
-/// The first half finished over the last 20 days: 1 in 1,000 each FAILED (with the cause `http_410`), CANCELLED and
-/// EXPIRED, and the rest SENT. The second half are due from 2 to 302 days ahead, and every fifth of those is in the
+/// The finished ones come first, and ended from 21 days to one day ago: 1 in 1,000 each FAILED (with the cause `http_410`), CANCELLED and
+/// EXPIRED, and the rest SENT. The others are due from 2 to 302 days ahead, and every fifth of those is in the
 /// group `campaign`. Every tenth row has the key `key-NUMBER`, and every hundredth the channel `log`.
-pub async fn add(database: &Database, count: usize) {
+pub async fn add(database: &Database, Rows { finished, waiting }: Rows) {
     let is_sqlite = database.is_sqlite();
     let destination = database.number("SELECT min(destination) FROM delivery").await;
     let target = database.number("SELECT min(lane_target) FROM delivery").await;
     let (app, campaign) = (NameHash::of("default").0, NameHash::of("campaign").0);
-    let (half, past, future) = ((count / 2).max(1), clock::now() - 21 * DAY, clock::now() + 2 * DAY);
-    let (past_step, future_step) = (20 * DAY / half as i64, 300 * DAY / half as i64);
+    let (count, past, future) = (finished + waiting, clock::now() - 21 * DAY, clock::now() + 2 * DAY);
+    let (past_step, future_step) = (20 * DAY / finished.max(1) as i64, 300 * DAY / waiting.max(1) as i64);
 
     let (numbers, id) = if is_sqlite {
         (
@@ -30,9 +41,9 @@ pub async fn add(database: &Database, count: usize) {
         )
     };
     let rows = format!(
-        "(SELECT n, {id} AS id, n > {half} AS is_open,
-             CASE WHEN n > {half} THEN {future} + (n - {half}) * {future_step} ELSE {past} + n * {past_step} END AS at,
-             CASE WHEN n > {half} THEN 'PENDING' WHEN n % 1000 = 1 THEN 'FAILED' WHEN n % 1000 = 2 THEN 'CANCELLED'
+        "(SELECT n, {id} AS id, n > {finished} AS is_open,
+             CASE WHEN n > {finished} THEN {future} + (n - {finished}) * {future_step} ELSE {past} + n * {past_step} END AS at,
+             CASE WHEN n > {finished} THEN 'PENDING' WHEN n % 1000 = 1 THEN 'FAILED' WHEN n % 1000 = 2 THEN 'CANCELLED'
                   WHEN n % 1000 = 3 THEN 'EXPIRED' ELSE 'SENT' END AS status,
              CASE WHEN n % 100 = 0 THEN 'log' ELSE 'webhook' END AS channel
           FROM {numbers} numbers) numbered"

@@ -23,7 +23,7 @@ struct Pass {
 pub async fn run(rig: &Rig<'_>) -> Result<()> {
     measure(rig, 0).await?;
     let count = rig.count(5_000_000);
-    rows::add(rig.database(), count).await;
+    rows::add(rig.database(), rows::Rows::half_finished(count)).await;
     measure(rig, count).await
 }
 

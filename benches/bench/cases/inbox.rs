@@ -50,7 +50,7 @@ pub async fn run(rig: &Rig<'_>) -> Result<()> {
     // All are scheduled before the first is due, so that making load never delays the reading of a stream.
     let count = (rig.length(LENGTH) / GAP) as usize;
     let first = rig.time_to_schedule(load, &items, BATCHES, count).await?;
-    load.ahead(&items, BATCHES, Plan { count, first, gap: GAP }).await?;
+    load.ahead(&items, BATCHES, Plan::spaced(count, first, GAP)).await?;
     let faults = items.faults().await;
     let line = Line::new("streams", streams).with("n", count).with("per_s", SECOND / GAP).spread(&items.lateness(..));
     let line = line.measured("rss_before_mb", without_streams).measured("rss_open_mb", with_streams);

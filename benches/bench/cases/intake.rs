@@ -3,22 +3,39 @@
 use std::{fmt::Write, time::Instant};
 
 use anyhow::{Result, ensure};
+use punctual_shared::domain::short_hash;
 use testbed::Punctual;
 
 use crate::{
     clock::{self, DAY, SECOND},
     line::Line,
-    load::{Load, Plan, Way},
+    load::{BATCHES, Load, Plan, Way},
+    receiver::Stream,
     rig::Rig,
     usage,
     wire::Wire,
 };
 
 pub async fn api(rig: &Rig<'_>, way: Way, count: usize) -> Result<()> {
+    schedule(rig, rig.receiver.webhooks("/hook"), way, count).await
+}
+
+/// The keys come in no order, as the ids of orders or people do.
+pub async fn keyed(rig: &Rig<'_>) -> Result<()> {
+    let url = rig.receiver.url("/hook");
+    let stream = rig.receiver.stream_of(move |mark| {
+        let key = short_hash(&mark.number.to_le_bytes());
+        let content = "Your appointment starts in one hour.";
+        format!(r#""key":"order-{key:x}","to":"{url}?n={}","content":"{content} {mark}""#, mark.number)
+    });
+    schedule(rig, stream, BATCHES, 100_000).await
+}
+
+async fn schedule(rig: &Rig<'_>, stream: Stream, way: Way, count: usize) -> Result<()> {
     let mut punctual = rig.launch().try_start().await?;
     let (count, meter) = (rig.count(count), rig.meter(&mut punctual)?);
-    let plan = Plan { count, first: clock::much_later(), gap: 1 };
-    let timing = Load::on(&punctual).ahead(&rig.receiver.webhooks("/hook"), way, plan).await?;
+    let plan = Plan::spaced(count, clock::much_later(), 1);
+    let timing = Load::on(&punctual).ahead(&stream, way, plan).await?;
     let line = Line::new("n", count).measured("scheduled_per_s", timing.per_second).spread(&timing.answers);
     rig.report(line.and(meter.read()?).and(stored(rig, punctual, count).await?));
     Ok(())

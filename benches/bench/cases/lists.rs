@@ -24,7 +24,7 @@ pub async fn run(rig: &Rig<'_>) -> Result<()> {
     let mut reads = plant(rig, &punctual).await;
     punctual.stop().await;
     let count = rig.count(1_000_000);
-    rows::add(rig.database(), count).await;
+    rows::add(rig.database(), rows::Rows::half_finished(count)).await;
 
     let punctual = rig.launch().try_start().await?;
     reads.extend(follow_ups(&punctual).await?);

@@ -3,6 +3,7 @@
 mod big_table;
 mod burst;
 mod contacts;
+mod crowded;
 mod idle;
 mod inbox;
 mod intake;
@@ -12,8 +13,10 @@ mod lists;
 mod neighbours;
 mod outbox;
 mod pool;
+mod pruning;
 mod sandbox;
 mod schedules;
+mod snapshot;
 mod steady;
 mod steering;
 
@@ -31,6 +34,8 @@ pub enum Case {
     Steady,
     /// Scheduling 100,000 in batches of 1,000
     Schedule,
+    /// The same, each with a key
+    Keyed,
     /// Scheduling 50,000 by single POSTs from 64 connections
     Posts,
     /// Reminders beside a campaign of 100,000, and beside a receiver that hangs on 10,000
@@ -43,6 +48,14 @@ pub enum Case {
     Million,
     /// Lateness and the reconciler on an empty table, and on 5,000,000 rows
     BigTable,
+    /// 6,000 a second for a minute, among 10,000,000 rows that wait
+    Crowded,
+    /// 2,000 a second for 10 minutes, while another connection holds a snapshot
+    Snapshot,
+    /// The pace to a destination with a concurrency of 10, before a snapshot and 90 s into it
+    SnapshotCapped,
+    /// 500 a second while 1,000,000 rows are pruned
+    Pruning,
     /// 500 a second for 10 minutes
     Soak,
     /// Time to ready, and the cost of doing nothing
@@ -79,12 +92,17 @@ impl Case {
             Self::Burst => burst::webhooks(rig, 100_000).await,
             Self::Steady => steady::each_way(rig).await,
             Self::Schedule => intake::api(rig, load::BATCHES, 100_000).await,
+            Self::Keyed => intake::keyed(rig).await,
             Self::Posts => intake::api(rig, load::POSTS, 50_000).await,
             Self::Neighbours => neighbours::run(rig).await,
             Self::Isolation => isolation::run(rig).await,
             Self::Paths => burst::paths(rig).await,
             Self::Million => burst::webhooks(rig, 1_000_000).await,
             Self::BigTable => big_table::run(rig).await,
+            Self::Crowded => crowded::run(rig).await,
+            Self::Snapshot => snapshot::steady(rig).await,
+            Self::SnapshotCapped => snapshot::capped(rig).await,
+            Self::Pruning => pruning::run(rig).await,
             Self::Soak => steady::soak(rig).await,
             Self::Idle => idle::run(rig).await,
             Self::Pool => pool::run(rig).await,

@@ -27,7 +27,7 @@ async fn beside_a_campaign(rig: &Rig<'_>, load: Load) -> Result<()> {
 
     let (same_origin, same_url) = (rig.receiver.webhooks("/reminder"), campaign.sibling());
     let remind = |stream| {
-        let (campaign, endless) = (campaign.clone(), Plan { count: usize::MAX, first: due, gap: GAP });
+        let (campaign, endless) = (campaign.clone(), Plan::spaced(usize::MAX, due, GAP));
         load.just_in_time(stream, REMINDERS, endless, move || campaign.has_ended())
     };
     tokio::try_join!(remind(&same_origin), remind(&same_url))?;
@@ -51,7 +51,7 @@ async fn beside_a_hang(rig: &Rig<'_>, load: Load) -> Result<()> {
 
     let reminders = rig.receiver.webhooks("/reminder");
     let first = due.max(clock::now() + SECOND);
-    let plan = Plan { count: (rig.length(12 * SECOND) / GAP) as usize, first, gap: GAP };
+    let plan = Plan::spaced((rig.length(12 * SECOND) / GAP) as usize, first, GAP);
     load.just_in_time(&reminders, REMINDERS, plan, || false).await?;
     let faults = reminders.faults().await;
     ensure!(hanging.arrived() > 0, "nothing was sent to the receiver that hangs");

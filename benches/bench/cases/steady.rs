@@ -1,6 +1,7 @@
 //! Lateness at 500 notifications a second.
 
 use anyhow::Result;
+use testbed::Punctual;
 
 use crate::{
     clock::{self, MINUTE, Millis, SECOND},
@@ -32,7 +33,7 @@ fn count_in(length: Millis) -> usize {
 async fn ahead(rig: &Rig<'_>, load: Load, way: Way) -> Result<Line> {
     let (stream, count) = (rig.receiver.webhooks("/hook"), count_in(rig.length(LENGTH)));
     let first = rig.time_to_schedule(load, &stream, way, count).await?;
-    load.ahead(&stream, way, Plan { count, first, gap: GAP }).await?;
+    load.ahead(&stream, way, Plan::spaced(count, first, GAP)).await?;
     let faults = stream.faults().await;
     Ok(Line::new("n", count).spread(&stream.lateness(..)).and(faults))
 }
@@ -40,17 +41,21 @@ async fn ahead(rig: &Rig<'_>, load: Load, way: Way) -> Result<Line> {
 /// Scheduling goes on while earlier ones are sent.
 pub async fn just_in_time(rig: &Rig<'_>, load: Load, way: Way) -> Result<Line> {
     let (stream, count) = (rig.receiver.webhooks("/hook"), count_in(rig.length(LENGTH)));
-    load.just_in_time(&stream, way, Plan { count, first: clock::now() + NOTICE, gap: GAP }, || false).await?;
+    load.just_in_time(&stream, way, Plan::spaced(count, clock::now() + NOTICE, GAP), || false).await?;
     let faults = stream.faults().await;
     Ok(Line::new("n", count).spread(&stream.lateness(..)).and(faults))
 }
 
 pub async fn soak(rig: &Rig<'_>) -> Result<()> {
+    for_ten_minutes(rig, &mut rig.launch().try_start().await?, POSTS, (SECOND / GAP) as usize).await
+}
+
+/// Schedules just in time, and reports each minute.
+pub async fn for_ten_minutes(rig: &Rig<'_>, punctual: &mut Punctual, way: Way, per_second: usize) -> Result<()> {
     const MINUTES: Millis = 10;
-    let mut punctual = rig.launch().try_start().await?;
-    let (load, process) = (Load::on(&punctual), punctual.process().id());
+    let (load, process) = (Load::on(punctual), punctual.process().id());
     let (stream, minute) = (rig.receiver.webhooks("/hook"), rig.length(MINUTE));
-    let plan = Plan { count: count_in(MINUTES * minute), first: clock::now() + NOTICE, gap: GAP };
+    let plan = Plan::at_rate(per_second, clock::now() + NOTICE, MINUTES * minute);
     let watch = async {
         for number in 1..=MINUTES {
             let end = plan.first + number * minute;
@@ -61,7 +66,7 @@ pub async fn soak(rig: &Rig<'_>) -> Result<()> {
         }
         Ok(())
     };
-    tokio::try_join!(load.just_in_time(&stream, POSTS, plan, || false), watch)?;
+    tokio::try_join!(load.just_in_time(&stream, way, plan, || false), watch)?;
     let faults = stream.faults().await;
     let line = Line::new("minute", "all").with("n", plan.count).spread(&stream.lateness(..));
     rig.report(line.measured("peak_rss_mb", usage::peak_rss_mb(process)?).and(faults));

@@ -61,7 +61,7 @@ async fn beside(rig: &Rig<'_>, chosen: Neighbour) -> Result<()> {
         ("limited", rig.receiver.stream("limited", &rig.receiver.url("/reminder?n="), ""), Way::Posts(1), 503),
     ];
     let remind = streams.iter().map(|(_, stream, way, gap)| {
-        let (has_ended, endless) = (has_ended.clone(), Plan { count: usize::MAX, first: begin, gap: *gap });
+        let (has_ended, endless) = (has_ended.clone(), Plan::spaced(usize::MAX, begin, *gap));
         load.just_in_time(stream, *way, endless, move || has_ended.load(Ordering::Relaxed))
     });
     let (lines, _) = tokio::try_join!(trouble, try_join_all(remind))?;
@@ -75,7 +75,7 @@ async fn beside(rig: &Rig<'_>, chosen: Neighbour) -> Result<()> {
     rig.report(lines.into_iter().fold(memory, Line::and));
     punctual.kill();
     let empty = if rig.database().is_sqlite() { "DELETE FROM" } else { "TRUNCATE" };
-    for table in ["delivery", "notification", "attempt", "destination_state"] {
+    for table in ["delivery", "notification", "attempt", "destination_state", "destination_pace"] {
         rig.database().execute(&format!("{empty} {table}")).await;
     }
     Ok(())

@@ -1,0 +1,44 @@
+//! The lateness of 500 notifications a second, while rows past their retention are deleted.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
+use anyhow::Result;
+
+use crate::{
+    clock::{self, SECOND},
+    line::Line,
+    load::{BATCHES, Load, NOTICE, POSTS, Plan},
+    rig::Rig,
+    rows::{self, Rows},
+};
+
+pub async fn run(rig: &Rig<'_>) -> Result<()> {
+    let (stream, finished) = (rig.receiver.webhooks("/hook"), rig.count(1_000_000));
+    // Every finished row that is added is over a day old.
+    let mut punctual = rig.launch().set("retention", "12h").try_start().await?;
+    Load::on(&punctual).ahead(&stream.sibling(), BATCHES, Plan::together(1000, clock::much_later())).await?;
+    punctual.stop().await;
+    rows::add(rig.database(), Rows { finished, waiting: 0 }).await;
+    punctual.restart().await;
+
+    let (begun, is_pruned) = (clock::now(), Arc::new(AtomicBool::new(false)));
+    let watch = async {
+        // The newest go last, and a search from their end of the index passes no deleted row.
+        let newest = format!("SELECT coalesce(max(finish_time), 0) FROM delivery WHERE finish_time < {begun}");
+        while rig.database().number(&newest).await > 0 {
+            clock::sleep(SECOND / 2).await;
+        }
+        is_pruned.store(true, Ordering::Relaxed);
+        anyhow::Ok(clock::now())
+    };
+    let (endless, enough) = (Plan::spaced(usize::MAX, begun + NOTICE, 2), is_pruned.clone());
+    let remind = Load::on(&punctual).just_in_time(&stream, POSTS, endless, move || enough.load(Ordering::Relaxed));
+    let (ended, _) = tokio::try_join!(watch, remind)?;
+    let (faults, lateness) = (stream.faults().await, stream.lateness(..ended));
+    let line = Line::new("pruned", finished).with("seconds", (ended - begun) / SECOND).with("n", lateness.count());
+    rig.report(line.spread(&lateness).and(faults));
+    Ok(())
+}
