@@ -47,4 +47,4 @@ pub use process::Process;
 pub use rabbit::Rabbit;
 pub use rocketmq::{MqAdmin, ProxyMode, RocketMq};
 pub use tinyproxy::Tinyproxy;
-pub use wait::{PATIENCE, eventually, eventually_some, eventually_within};
+pub use wait::{PATIENCE, eventually, eventually_none_left, eventually_some, eventually_within};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 /// How long any wait lasts before it fails. Only a failing test waits this long, so it suits a loaded machine.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -33,4 +33,18 @@ pub async fn eventually_within<T>(limit: Duration, what: &str, mut check: impl A
         }
     };
     timeout(limit, polling).await.unwrap_or_else(|_| panic!("waited {limit:?} in vain until {what}"))
+}
+
+/// Waits until nothing is `left`. However slow the machine is, it fails only once that has not shrunk for [`PATIENCE`].
+pub async fn eventually_none_left(what: &str, mut left: impl AsyncFnMut() -> usize) {
+    let (mut least, mut shrunk) = (usize::MAX, Instant::now());
+    eventually_within(Duration::MAX, what, async || {
+        let count = left().await;
+        if count < least {
+            (least, shrunk) = (count, Instant::now());
+        }
+        assert!(shrunk.elapsed() < PATIENCE, "waited {PATIENCE:?} in vain until {what}; {count} are left");
+        (count == 0).then_some(())
+    })
+    .await;
 }

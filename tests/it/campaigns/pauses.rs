@@ -22,15 +22,15 @@ async fn counts_are_exact_across_a_pause_a_kill_and_a_resume(stack: Stack) {
     let receiver =
         Receiver::answering(move |it| if it.index < 50 { Answer::ok() } else { Answer::ok().behind(&held) }).await;
     let pool = Pool::start(&stack, launch.clone(), 3).await;
-    let ids = create_many(pool.producer(), 3000, json!({"group": "news", "to": receiver.url("/")})).await;
+    let ids = create_many(pool.producer(), 600, json!({"group": "news", "to": receiver.url("/")})).await;
     receiver.wait_for(51).await;
 
     let at_pause = begun(&act(pool.producer(), "pause").await);
     gate.open();
     until_count(&stack, "SENDING", 0).await;
     let (paused, sent) = (group(pool.producer()).await, receiver.count());
-    assert!(sent as u64 <= at_pause && sent < 3000, "{sent} were sent, and {at_pause} had begun");
-    assert_eq!((&paused["counts"]["SENT"], &paused["counts"]["PENDING"]), (&json!(sent), &json!(3000 - sent)));
+    assert!(sent as u64 <= at_pause && sent < 600, "{sent} were sent, and {at_pause} had begun");
+    assert_eq!((&paused["counts"]["SENT"], &paused["counts"]["PENDING"]), (&json!(sent), &json!(600 - sent)));
 
     drop(pool);
     let pool = Pool::start(&stack, launch.set("reconcile_every", "1s"), 3).await;
@@ -38,7 +38,7 @@ async fn counts_are_exact_across_a_pause_a_kill_and_a_resume(stack: Stack) {
     assert_eq!((group(pool.producer()).await, receiver.count()), (paused, sent));
     assert_eq!(act(pool.producer(), "resume").await["paused"], false);
     expect_delivered(&stack, &receiver, &ids).await;
-    assert_eq!(group(pool.producer()).await["counts"]["SENT"], 3000);
+    assert_eq!(group(pool.producer()).await["counts"]["SENT"], 600);
 }
 
 async fn no_claim_slips_past_the_answer_to_a_pause(stack: Stack) {

@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use testbed::{Api, Arrival, Launch, Punctual, Receiver, Stack, eventually};
+use testbed::{Api, Arrival, Launch, Punctual, Receiver, Stack, eventually, eventually_none_left};
 
 pub const DUE: &str = "punctual.due";
 pub const DEAD: &str = "punctual.dead";
@@ -89,7 +89,8 @@ pub async fn count(stack: &Stack, status: &str) -> usize {
 }
 
 pub async fn until_count(stack: &Stack, status: &str, wanted: usize) {
-    eventually(&format!("{wanted} rows are {status}"), async || count(stack, status).await == wanted).await;
+    let left = async || count(stack, status).await.abs_diff(wanted);
+    eventually_none_left(&format!("{wanted} rows are {status}"), left).await;
 }
 
 /// Waits until all of `ids` are SENT. They, and no others, must have arrived: once each, and none early.

@@ -55,7 +55,9 @@ async fn stale_and_doubled_letters_go_and_the_others_stay_whole() {
         let mut told: Vec<_> =
             left.iter().map(|it| (text(&it.json()["id"]), it.json()["attempts"].as_i64().unwrap())).collect();
         told.sort();
-        let are_whole = left.iter().all(|letter| letter.headers["host"] == receiver.address().to_string());
+        // Either of the doubled two may stay, and the test's copy has no headers.
+        let mut undoubled = left.iter().filter(|letter| letter.body != first.body);
+        let are_whole = undoubled.all(|letter| letter.headers["host"] == receiver.address().to_string());
         let is_swept =
             others == 1 && are_whole && told.iter().map(|(id, attempts)| (id, *attempts)).eq(expected.iter().copied());
         if !is_swept {

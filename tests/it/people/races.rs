@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 use serde_json::json;
-use testbed::{Answer, Receiver, Stack, eventually};
+use testbed::{Answer, Receiver, Stack, eventually_none_left};
 
 use super::{
     erasure::traces,
@@ -56,7 +56,7 @@ async fn put_contacts(api: &Api, wave: &[Round], fields: impl Fn(Round) -> Value
 /// One statement sees one moment, so it cannot miss a step that is made as the one before it ends.
 async fn until_at_rest(stack: &Stack) {
     let open = "SELECT count(*) FROM delivery WHERE status IN ('PENDING', 'SENDING')";
-    eventually("every notification has ended", async || stack.database().number(open).await == 0).await;
+    eventually_none_left("every notification has ended", async || stack.database().number(open).await as usize).await;
 }
 
 /// Every notification, grouped by one of its fields.
