@@ -19,6 +19,7 @@ use crate::{
     error::Result,
     idempotency::save_with_change,
     input::{Object, ReadOnly, read, value},
+    limits,
     service::Service,
     unit_of_work::UnitOfWork,
 };
@@ -124,7 +125,7 @@ impl Service {
             let current = AppView::new(work.transaction.lock_app(&caller.app).await?, self.now());
             let AppChange { callback_url, callback_on, caps, retention } =
                 Object::of_answer(&current).with(&patch).read()?;
-            let caps = caps.map(|raw| Object::read_at(&raw, "caps", |caps| read_caps(&caps))).transpose()?;
+            let caps = caps.map(|raw| read_caps(&raw)).transpose()?;
             let rules = AppRules { caps: caps.unwrap_or_default(), retention, callback_on };
             Ok(work.transaction.set_app_choices(&caller.app, callback_url, &rules).await?)
         };
@@ -141,10 +142,18 @@ impl Service {
     }
 }
 
-fn read_caps(caps: &Object<'_>) -> Result<BTreeMap<String, Cap>, Invalid> {
+fn read_caps(raw: &RawValue) -> Result<BTreeMap<String, Cap>, Invalid> {
     let read = |category: &str, cap: &RawValue| Ok((value::category(category)?, read::parse(cap)?));
-    let given = caps.members().filter(|(_, cap)| !value::is_null(cap));
-    given.map(|(category, cap)| read(category, cap).map_err(|reason: String| Invalid::new(category, reason))).collect()
+    let caps: BTreeMap<String, Cap> = Object::read_at(raw, "caps", |caps| {
+        let given = caps.members().filter(|(_, cap)| !value::is_null(cap));
+        given
+            .map(|(category, cap)| read(category, cap).map_err(|reason: String| Invalid::new(category, reason)))
+            .collect()
+    })?;
+    if caps.len() > limits::CATEGORIES {
+        return Err(Invalid::new("caps", format!("has more than the limit of {} categories", limits::CATEGORIES)));
+    }
+    Ok(caps)
 }
 
 fn check_retention(retention: Period, of_server: Duration) -> Result<(), Invalid> {

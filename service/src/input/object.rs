@@ -18,8 +18,8 @@ use super::{
 };
 use crate::error::{Error, Result};
 
-/// More than any object of the API has, read-only fields included.
-const MAX_MEMBERS: usize = 64;
+/// More than any object of the API has. The largest is that of a template's languages.
+const MAX_MEMBERS: usize = 128;
 /// The fields that hold a map of the caller's own. PHP writes an empty map as `[]`.
 const MAPS: [&str; 2] = ["data", "options"];
 /// The parameter that takes a list, which clients write by repeating it, or as `status[]` or `status[0]`.
@@ -51,9 +51,10 @@ impl<'a> Object<'a> {
     /// The parameters of a query.
     pub fn of_texts(pairs: impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)>) -> Result<Self, Invalid> {
         let mut object = Self::default();
-        // More than that cannot all be known ones, so the request is refused whatever follows.
-        for (name, text) in pairs.take(MAX_MEMBERS) {
-            if name.split('[').next() == Some(LIST_PARAMETER) {
+        for (index, (name, text)) in pairs.enumerate() {
+            if index == MAX_MEMBERS {
+                return Err(Invalid::new(printable(&name), format!("is past the limit of {MAX_MEMBERS} parameters")));
+            } else if name.split('[').next() == Some(LIST_PARAMETER) {
                 let all = object.text(LIST_PARAMETER).map_or(text.to_string(), |earlier| format!("{earlier},{text}"));
                 object.set_text(LIST_PARAMETER, &all);
             } else if object.get(&name).is_some() {
@@ -267,7 +268,7 @@ impl<'de> Visitor<'de> for Object<'de> {
             if self.get(&name).is_some() {
                 return Err(de::Error::custom(format!("has the field {} twice", quoted(&name))));
             } else if self.0.len() == MAX_MEMBERS {
-                return Err(de::Error::custom(format!("has over {MAX_MEMBERS} fields; put your own under \"data\"")));
+                return Err(de::Error::custom(format!("has over {MAX_MEMBERS} fields, which is too many")));
             }
             self.push(name, Cow::Borrowed(value));
         }

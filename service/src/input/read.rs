@@ -153,7 +153,7 @@ fn check_retry_delays(raw: &RawValue) -> Result<RetryDelays, String> {
     if !text.starts_with(['[', '{']) {
         return text.parse();
     }
-    let items = value::items(value::json_in_text(&text)?, limits::ATTEMPTS as usize)?;
+    let items = value::items(value::json_in_text(&text)?, RetryDelays::MAX_COUNT)?;
     RetryDelays::of(&items.into_iter().map(value::scalar).collect::<Result<Vec<_>, _>>()?)
 }
 

@@ -9,7 +9,6 @@ use super::Period;
 /// RFC 5321 lets a mail server take ten minutes after the final dot.
 const TIMEOUTS: RangeInclusive<Duration> = Duration::from_millis(10)..=Duration::from_secs(600);
 const DELAYS: RangeInclusive<Duration> = Duration::ZERO..=Duration::from_secs(365 * 86_400);
-const MAX_DELAYS: usize = 100;
 
 /// The time limit of one send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,9 +39,11 @@ impl fmt::Display for Timeout {
 pub struct RetryDelays(Vec<Period>);
 
 impl RetryDelays {
+    pub const MAX_COUNT: usize = 100;
+
     pub fn of<Text: AsRef<str>>(items: &[Text]) -> Result<Self, String> {
-        if items.len() > MAX_DELAYS {
-            return Err(format!("has more than {MAX_DELAYS} delays; maxAttempts repeats the last one"));
+        if items.len() > Self::MAX_COUNT {
+            return Err(format!("has more than {} delays; maxAttempts repeats the last one", Self::MAX_COUNT));
         }
         items.iter().map(|item| within(item.as_ref(), DELAYS, "from 0s to 365d")).collect::<Result<_, _>>().map(Self)
     }

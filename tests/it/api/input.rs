@@ -5,11 +5,6 @@ use testbed::Stack;
 
 use super::*;
 
-fn nested(depth: usize) -> String {
-    let data = format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
-    format!(r#"{{"content": "x", "delay": "1d", "data": {data}}}"#)
-}
-
 #[tokio::test]
 async fn a_body_that_is_no_json_object_is_refused_by_cause() {
     let punctual = launch(&Stack::sqlite().await).start().await;
@@ -86,29 +81,6 @@ async fn text_comes_back_as_it_was_given(stack: Stack) {
         assert_eq!(read.json[field], fields[field]);
     }
     assert_eq!(punctual.get(NOTIFICATIONS).query("group", text).await.expect(200)["items"], json!([read.json]));
-}
-
-#[tokio::test]
-async fn each_limit_allows_its_figure_and_refuses_one_more() {
-    let punctual = launch(&Stack::sqlite().await).start().await;
-    for (field, most) in [("content", 65_536), ("title", 1024), ("key", 255), ("group", 255), ("to", 4096)] {
-        let of_length = |length| request(json!({field: "x".repeat(length), "channel": "log"}));
-        punctual.post(NOTIFICATIONS, of_length(most)).await.expect(201);
-        refused(punctual.post(NOTIFICATIONS, of_length(most + 1)).await, field, &format!("the limit is {most}"));
-    }
-    let post = |body: String| punctual.request("POST", NOTIFICATIONS).body(body);
-    post(nested(32)).await.expect(201);
-    for depth in [33, 10_000] {
-        refused(post(nested(depth)).await, "data", "32 levels");
-    }
-    let padded = |length: usize| nested(1) + &" ".repeat(length - nested(1).len());
-    post(padded(1 << 20)).await.expect(201);
-    assert!(problem(post(padded((1 << 20) + 1)).await, 413, "too_large").contains("1 MiB"));
-
-    punctual.get("/api/notifications?limit=1000").await.expect(200);
-    for limit in ["1001", "0", "many"] {
-        refused(punctual.get(NOTIFICATIONS).query("limit", limit).await, "limit", "from 1 to 1000");
-    }
 }
 
 #[tokio::test]

@@ -11,6 +11,7 @@ mod groups;
 mod idempotency;
 mod input;
 mod keys;
+mod limits;
 mod lists;
 mod outage;
 mod plans;
