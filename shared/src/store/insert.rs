@@ -54,8 +54,8 @@ impl Transaction {
         let (choices, mut kept_out) = (&Choices { lane_target, count_key, texts }, HashMap::new());
         for chunk in chunks(&ordered) {
             if chunk.iter().all(|row| row.key.is_none() && row.schedule_id.is_none()) {
-                // None can be kept out, so the second statement is made while the database runs the first.
-                try_join(self.insert_notifications(chunk, choices, |_| {}), self.insert_deliveries(chunk, choices))
+                // None can be kept out, so the longer statement is made while the database runs the shorter.
+                try_join(self.insert_deliveries(chunk, choices), self.insert_notifications(chunk, choices, |_| {}))
                     .await?;
                 continue;
             }

@@ -3,7 +3,9 @@
 pub(super) mod delivery;
 pub(super) mod notification;
 
+use sea_orm::{DbErr, IdenStatic, QueryResult, RuntimeErr};
 use serde::Serialize;
+use sqlx::{Decode, Postgres, Row, Sqlite, Type};
 
 /// Declares the entity of a table that has no relations, and whose primary key is the fields before the semicolon.
 macro_rules! entity {
@@ -154,4 +156,18 @@ entity!(watermark, "mark", { name: String; value: i64, id: Option<Uuid> });
 /// For values of plain data, which always serialize.
 pub(super) fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("plain data serializes")
+}
+
+/// Reads one column through the driver. SeaORM formats an error message for each NULL that it reads, and most columns
+/// of a notification are NULL.
+fn cell<'row, T>(row: &'row QueryResult, column: impl IdenStatic) -> Result<T, DbErr>
+where
+    T: Decode<'row, Postgres> + Type<Postgres> + Decode<'row, Sqlite> + Type<Sqlite>,
+{
+    let read = match (row.try_as_pg_row(), row.try_as_sqlite_row()) {
+        (Some(row), _) => row.try_get(column.as_str()),
+        (_, Some(row)) => row.try_get(column.as_str()),
+        (None, None) => return Err(DbErr::Type("a notification was read from another kind of database".into())),
+    };
+    read.map_err(|error| DbErr::Query(RuntimeErr::SqlxError(error.into())))
 }

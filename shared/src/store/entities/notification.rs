@@ -1,9 +1,9 @@
 //! The table `notification`: what the caller asked for. A claim and a record leave it alone.
 
-use sea_orm::{FromQueryResult, entity::prelude::*};
+use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::to_json;
+use super::{cell, to_json};
 use crate::domain::{
     Body, Correction, Defaulted, DestinationId, Extras, Moment, Notification, NotificationId, Priority, Rewording,
     TokenAccess, searched_recipient,
@@ -105,15 +105,6 @@ impl From<Notification> for Model {
     }
 }
 
-/// The fields of a notification that are kept in `delivery`, where a claim or a sweep needs them in an index.
-#[derive(FromQueryResult)]
-struct DeliveryFields {
-    destination: i64,
-    bulk: bool,
-    expire_time: Option<i64>,
-    misfire_time: Option<i64>,
-}
-
 /// The texts that a row takes from `shared_text`. Its JSON is stored, so a field must keep its name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Texts<Text> {
@@ -138,10 +129,8 @@ impl Model {
 ///
 /// JSON that cannot be read is no error here, or that one row would stop every claim and list that meets it.
 pub fn read(row: &QueryResult) -> Result<Notification, DbErr> {
-    let model = Model::from_query_result(row, "")?;
-    let has_shared_text = model.text_id.is_some();
-    let mut notification = join(model, DeliveryFields::from_query_result(row, "")?);
-    if has_shared_text {
+    let mut notification = read_own_fields(row)?;
+    if cell::<Option<i64>>(row, Column::TextId)?.is_some() {
         match serde_json::from_str(&row.try_get::<Option<String>>("", "shared_texts")?.unwrap_or_default()) {
             Ok(Texts { title, content, data }) => {
                 let body = content.map(Body::Content);
@@ -161,48 +150,53 @@ pub fn read(row: &QueryResult) -> Result<Notification, DbErr> {
     Ok(notification)
 }
 
-fn join(model: Model, delivery: DeliveryFields) -> Notification {
-    let window = model.send_window.as_deref().and_then(|text| serde_json::from_str(text).ok());
-    Notification {
-        id: NotificationId(model.id),
-        app: model.app,
-        owner: model.owner,
-        key: model.caller_key,
-        group: model.group_name,
-        channel: model.channel,
-        to: model.recipient,
-        contact: model.contact,
-        template: model.template,
-        digest: model.digest,
-        parent_id: model.parent_id.map(NotificationId),
-        copy_of: model.copy_of.map(NotificationId),
-        extras: Extras::of_column(model.extras),
-        title: model.title,
-        content: model.content,
-        data: model.data,
-        trigger_time: Moment(model.trigger_time),
-        time_zone: model.time_zone,
-        expires_after: model.expires_after,
-        expire_time: delivery.expire_time.map(Moment),
-        unreadable_window: model.send_window.filter(|_| window.is_none()),
+fn read_own_fields(row: &QueryResult) -> Result<Notification, DbErr> {
+    use super::delivery::Column as Delivery;
+    let text = |column: Column| cell::<Option<&str>>(row, column);
+    let id = |column: Column| cell::<Option<Uuid>>(row, column);
+    let time = |millis: Option<i64>| millis.map(Moment);
+    let written_window = text(Column::SendWindow)?;
+    let window = written_window.and_then(|json| serde_json::from_str(json).ok());
+    Ok(Notification {
+        id: NotificationId(cell(row, Column::Id)?),
+        app: cell(row, Column::App)?,
+        owner: cell(row, Column::Owner)?,
+        key: cell(row, Column::CallerKey)?,
+        group: cell(row, Column::GroupName)?,
+        channel: cell(row, Column::Channel)?,
+        to: cell(row, Column::Recipient)?,
+        contact: cell(row, Column::Contact)?,
+        template: cell(row, Column::Template)?,
+        digest: cell(row, Column::Digest)?,
+        parent_id: id(Column::ParentId)?.map(NotificationId),
+        copy_of: id(Column::CopyOf)?.map(NotificationId),
+        extras: Extras::of_column(cell(row, Column::Extras)?),
+        title: cell(row, Column::Title)?,
+        content: cell(row, Column::Content)?,
+        data: cell(row, Column::Data)?,
+        trigger_time: Moment(cell(row, Column::TriggerTime)?),
+        time_zone: cell(row, Column::TimeZone)?,
+        expires_after: cell(row, Column::ExpiresAfter)?,
+        expire_time: time(cell(row, Delivery::ExpireTime)?),
+        unreadable_window: written_window.filter(|_| window.is_none()).map(String::from),
         window,
-        max_attempts: model.max_attempts,
-        timeout: model.send_timeout.and_then(|text| text.parse().ok()),
-        retry_delays: model.retry_delays.and_then(|text| text.parse().ok()),
-        token_access: TokenAccess::of_column(model.token_access.as_deref()),
-        defaulted: Defaulted { channel: model.channel_is_default, zone: model.zone_is_default },
-        destination: DestinationId(delivery.destination),
-        priority: Priority::from_bulk(delivery.bulk),
-        create_time: Moment(model.create_time),
-        traceparent: model.traceparent,
-        request_hash: model.request_hash,
-        edited: model.edited,
-        replace_time: model.replace_time.map(Moment),
-        schedule_id: model.schedule_id,
-        event_id: model.event_id,
-        firing_time: model.firing_time.map(Moment),
-        misfire_time: delivery.misfire_time.map(Moment),
-        revision: model.revision.unwrap_or(0),
+        max_attempts: cell(row, Column::MaxAttempts)?,
+        timeout: text(Column::SendTimeout)?.and_then(|timeout| timeout.parse().ok()),
+        retry_delays: text(Column::RetryDelays)?.and_then(|delays| delays.parse().ok()),
+        token_access: TokenAccess::of_column(text(Column::TokenAccess)?),
+        defaulted: Defaulted { channel: cell(row, Column::ChannelIsDefault)?, zone: cell(row, Column::ZoneIsDefault)? },
+        destination: DestinationId(cell(row, Delivery::Destination)?),
+        priority: Priority::from_bulk(cell(row, Delivery::Bulk)?),
+        create_time: Moment(cell(row, Column::CreateTime)?),
+        traceparent: cell(row, Column::Traceparent)?,
+        request_hash: cell(row, Column::RequestHash)?,
+        edited: cell(row, Column::Edited)?,
+        replace_time: time(cell(row, Column::ReplaceTime)?),
+        schedule_id: id(Column::ScheduleId)?,
+        event_id: id(Column::EventId)?,
+        firing_time: time(cell(row, Column::FiringTime)?),
+        misfire_time: time(cell(row, Delivery::MisfireTime)?),
+        revision: cell::<Option<i64>>(row, Column::Revision)?.unwrap_or(0),
         has_unreadable_words: false,
-    }
+    })
 }
