@@ -1,8 +1,9 @@
 //! Deletes what has been finished for longer than the retention time, and notes that no longer say anything.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use punctual_shared::{domain::Period, store::PruneCursor};
+use tokio::time::sleep;
 
 use crate::Consumer;
 
@@ -18,9 +19,13 @@ pub(crate) async fn pass(consumer: &Consumer) -> anyhow::Result<usize> {
     while store.prune_calendars(None, before).await? + store.prune_answers_and_cap_uses(before).await? > 0 {}
     let (mut cursor, mut pruned) = (PruneCursor::default(), 0);
     while !cursor.is_done {
-        let transaction = store.begin().await?;
+        let (started, transaction) = (Instant::now(), store.begin().await?);
         pruned += transaction.prune_notifications(before, &mut cursor).await?;
         transaction.commit().await?;
+        if !cursor.is_done {
+            // It rests for as long as it worked, since a claim's commit waits for the same log.
+            sleep(started.elapsed()).await;
+        }
     }
     for app in store.reader().apps_with_rules().await? {
         if let Some(retention) = app.rules.retention.and_then(Period::to_duration) {
