@@ -19,19 +19,30 @@ CREATE INDEX delivery_by_lane ON delivery (lane_target, lane_app, lane_group, bu
 DROP TABLE name_hash;
 DROP TABLE busy_destination;
 
--- What the whole pool knows of a destination or a host that is limited, throttled or down.
+-- What the whole pool knows of a destination or a host that is throttled or down.
 CREATE TABLE destination_state (
-    destination  BIGINT NOT NULL,            -- a host's has zeros for the path
-    app          INTEGER NOT NULL,           -- as `lane_app`, or 0 for every app
-    next_send_us BIGINT NOT NULL DEFAULT 0,  -- the rate limit's next free moment, in microseconds
+    destination  BIGINT NOT NULL,   -- a host's has zeros for the path
+    app          INTEGER NOT NULL,  -- as `lane_app`, or 0 for every app
     paused_until BIGINT NOT NULL DEFAULT 0,
     down_since   BIGINT,
-    holders      TEXT NOT NULL DEFAULT '[]', -- JSON: the ids that may be in flight under a concurrency cap
-    turn_order   TEXT NOT NULL DEFAULT '[]', -- JSON: the lanes that its limits have held back
     PRIMARY KEY (destination, app)
 ) {narrow};
-INSERT INTO destination_state (destination, app, next_send_us, paused_until, down_since, holders)
-SELECT destination, 0, next_send_us, paused_until, down_since, holders FROM gate;
+INSERT INTO destination_state (destination, app, paused_until, down_since)
+SELECT destination, 0, paused_until, down_since FROM gate WHERE paused_until > 0 OR down_since IS NOT NULL;
+
+-- How much of its limits a destination has used. It has one row, which every claim rewrites. While a backup holds a
+-- snapshot, PostgreSQL keeps each old version. `save_second` is in the key so that a read of the last entry passes
+-- only the versions of one second, and not all of them.
+CREATE TABLE destination_pace (
+    destination  BIGINT NOT NULL,
+    save_second  BIGINT NOT NULL,  -- never goes back
+    next_send_us BIGINT NOT NULL,  -- the rate limit's next free moment, in microseconds
+    holders      TEXT NOT NULL,    -- JSON: the ids that may be in flight under a concurrency cap
+    turn_order   TEXT NOT NULL,    -- JSON: the lanes that its limits have held back
+    PRIMARY KEY (destination, save_second)
+) {narrow};
+INSERT INTO destination_pace (destination, save_second, next_send_us, holders, turn_order)
+SELECT destination, 0, next_send_us, holders, '[]' FROM gate;
 DROP TABLE gate;
 
 -- A notification's own, in place of its channel's and the settings.

@@ -1,31 +1,19 @@
-//! What the whole pool knows of a destination or a host that is limited, throttled or down.
+//! What the whole pool knows of a destination or a host that is throttled or down.
 
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, sea_query::OnConflict};
 
 use super::{
-    entities::{
-        destination_state::{Column, Entity, Model},
-        to_json,
-    },
+    entities::destination_state::{Column, Entity, Model},
     error::Result,
     handle::Store,
     session::{Session, Transaction},
 };
-use crate::domain::{DestinationId, DestinationState, Moment, NameHash, NotificationId, Scope, TurnOrder};
-
-/// The row of one scope. Limits apply to every app, so only that scope has `holders` and a `turn_order`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct ScopeRow {
-    pub state: DestinationState,
-    /// The ids that may be in flight under a concurrency cap.
-    pub holders: Vec<NotificationId>,
-    pub turn_order: TurnOrder,
-}
+use crate::domain::{DestinationId, DestinationState, Moment, NameHash, Scope};
 
 impl Model {
     pub(super) fn state(&self) -> DestinationState {
         let (paused_until, down_since) = (Moment(self.paused_until), self.down_since.map(Moment));
-        DestinationState { next_send_us: self.next_send_us, paused_until, down_since }
+        DestinationState { paused_until, down_since, ..DestinationState::default() }
     }
 }
 
@@ -34,10 +22,10 @@ impl Store {
     pub async fn pause_scope(&self, scope: Scope, until: Moment, is_down: bool) -> Result<()> {
         let transaction = self.begin().await?;
         transaction.lock_host(scope.destination).await?;
-        let mut row = transaction.read_scopes(&[scope]).await?.remove(0);
-        row.state.paused_until = row.state.paused_until.max(until);
-        row.state.down_since = is_down.then(|| row.state.down_since.unwrap_or(transaction.now()));
-        transaction.save_scope(scope, &row).await?;
+        let mut state = transaction.read_scopes(&[scope]).await?.remove(0);
+        state.paused_until = state.paused_until.max(until);
+        state.down_since = is_down.then(|| state.down_since.unwrap_or(transaction.now()));
+        transaction.save_scope(scope, state).await?;
         transaction.commit().await
     }
 
@@ -45,10 +33,9 @@ impl Store {
     pub async fn resume_scopes(&self, scopes: &[Scope]) -> Result<()> {
         let transaction = self.begin().await?;
         transaction.lock_host(scopes[0].destination).await?;
-        for (scope, mut row) in scopes.iter().zip(transaction.read_scopes(scopes).await?) {
-            if row.state.down_since.take().is_some() {
-                row.state.paused_until = Moment(0);
-                transaction.save_scope(*scope, &row).await?;
+        for (scope, state) in scopes.iter().zip(transaction.read_scopes(scopes).await?) {
+            if state.down_since.is_some() {
+                transaction.save_scope(*scope, DestinationState::default()).await?;
             }
         }
         transaction.commit().await
@@ -56,12 +43,10 @@ impl Store {
 }
 
 impl Session {
-    /// Forgets the scopes that have held nothing back since `before`.
+    /// Forgets the pauses and the limits that have held nothing back since `before`.
     pub async fn prune_destinations(&self, before: Moment) -> Result<()> {
-        let unused =
-            [Column::PausedUntil.lt(before.0), Column::NextSendUs.lt(before.0 * 1000), Column::Holders.eq("[]")];
-        unused.into_iter().fold(Entity::delete_many(), QueryFilter::filter).exec(&self.db).await?;
-        Ok(())
+        Entity::delete_many().filter(Column::PausedUntil.lt(before.0)).exec(&self.db).await?;
+        self.prune_paces(before).await
     }
 }
 
@@ -71,38 +56,29 @@ impl Transaction {
         self.lock_name(destination.host().0).await
     }
 
-    /// The row of each of `scopes`, or an empty one.
-    pub(super) async fn read_scopes(&self, scopes: &[Scope]) -> Result<Vec<ScopeRow>> {
+    /// The pause and the outage of each of `scopes`.
+    pub(super) async fn read_scopes(&self, scopes: &[Scope]) -> Result<Vec<DestinationState>> {
         let rows = Entity::find()
             .filter(Column::Destination.is_in(scopes.iter().map(|scope| scope.destination.0)))
             .filter(Column::App.is_in(scopes.iter().map(|scope| scope.app.0)))
             .all(&self.db)
             .await?;
         let row_of = |scope: &Scope| {
-            let row =
-                rows.iter().find(|row| (row.destination, NameHash(row.app)) == (scope.destination.0, scope.app))?;
-            Some(ScopeRow {
-                state: row.state(),
-                holders: serde_json::from_str(&row.holders).unwrap_or_default(),
-                turn_order: serde_json::from_str(&row.turn_order).unwrap_or_default(),
-            })
+            rows.iter().find(|row| (row.destination, NameHash(row.app)) == (scope.destination.0, scope.app))
         };
-        Ok(scopes.iter().map(|scope| row_of(scope).unwrap_or_default()).collect())
+        Ok(scopes.iter().map(|scope| row_of(scope).map(Model::state).unwrap_or_default()).collect())
     }
 
-    pub(super) async fn save_scope(&self, scope: Scope, row: &ScopeRow) -> Result<()> {
-        use Column::{App, Destination, DownSince, Holders, NextSendUs, PausedUntil, TurnOrder};
+    /// Saves the pause and the outage of `state`.
+    pub(super) async fn save_scope(&self, scope: Scope, state: DestinationState) -> Result<()> {
+        use Column::{App, Destination, DownSince, PausedUntil};
         let model = Model {
             destination: scope.destination.0,
             app: scope.app.0,
-            next_send_us: row.state.next_send_us,
-            paused_until: row.state.paused_until.0,
-            down_since: row.state.down_since.map(|since| since.0),
-            holders: to_json(&row.holders),
-            turn_order: to_json(&row.turn_order),
+            paused_until: state.paused_until.0,
+            down_since: state.down_since.map(|since| since.0),
         };
-        let changed = [NextSendUs, PausedUntil, DownSince, Holders, TurnOrder];
-        let replace = OnConflict::columns([Destination, App]).update_columns(changed).to_owned();
+        let replace = OnConflict::columns([Destination, App]).update_columns([PausedUntil, DownSince]).to_owned();
         Entity::insert(model.into_active_model()).on_conflict(replace).exec_without_returning(&self.db).await?;
         Ok(())
     }

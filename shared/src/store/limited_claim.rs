@@ -5,14 +5,15 @@ use std::time::Duration;
 use super::{
     backend::ClaimRequest,
     claim::LimitedClaim,
-    destinations::ScopeRow,
     error::Result,
     handle::Store,
+    paces::Pace,
     probes::{DefaultAttempts, Probe},
     session::Transaction,
 };
 use crate::domain::{
-    Alarm, DestinationPolicy, Lane, Limits, Moment, NotificationId, Position, Priority, Scope, Status, WaitingLane,
+    Alarm, DestinationPolicy, DestinationState, Lane, Limits, Moment, NotificationId, Position, Priority, Scope,
+    Status, WaitingLane,
 };
 
 /// Bounds the time for which one claim holds the lock.
@@ -32,8 +33,8 @@ struct Claiming<'a> {
     now: Moment,
     /// Whether bulk may fill the whole cap.
     is_quick: bool,
-    /// The scope of the target for every app, which has its limits.
-    shared: ScopeRow,
+    /// What holds the target back for every app.
+    shared: Pace,
     result: LimitedClaim,
 }
 
@@ -52,9 +53,9 @@ impl Store {
         sent: &[(NotificationId, Moment)],
         is_quick: bool,
     ) -> Result<LimitedClaim> {
-        let (scope, transaction) = (Scope::of_every_app(request.lane.target), self.begin().await?);
-        transaction.lock_host(scope.destination).await?;
-        let (mut shared, now) = (transaction.read_scopes(&[scope]).await?.remove(0), transaction.now());
+        let (target, transaction) = (request.lane.target, self.begin().await?);
+        transaction.lock_host(target).await?;
+        let (mut shared, now) = (transaction.read_pace(target).await?, transaction.now());
         shared.holders.retain(|holder| !sent.iter().any(|(id, until)| id == holder && now < *until));
         let holders = transaction.statuses(&shared.holders).await?.into_iter();
         shared.holders = holders.filter(|(_, _, status)| *status == Status::Sending).map(|(id, ..)| id).collect();
@@ -75,9 +76,7 @@ impl Store {
         };
         claiming.serve_in_turn().await?;
         let Claiming { shared, result, .. } = claiming;
-        if shared != before {
-            transaction.save_scope(scope, &shared).await?;
-        }
+        transaction.save_pace(target, &before, &shared).await?;
         transaction.commit().await.map(|()| result)
     }
 }
@@ -121,15 +120,15 @@ impl Claiming<'_> {
         let (transaction, lane, now) = (self.transaction, turn.lane, self.now);
         let unlimited = DestinationPolicy { limits: Limits::default(), ..self.policy };
         let scopes: Vec<Scope> = lane.scopes().skip(1).collect();
-        let mut of_app: Vec<(Scope, ScopeRow)> =
+        let mut of_app: Vec<(Scope, DestinationState)> =
             scopes.iter().copied().zip(transaction.read_scopes(&scopes).await?).collect();
-        of_app.retain(|(_, row)| row.state.is_paused(now));
+        of_app.retain(|(_, state)| state.is_paused(now));
 
         let mut gates = transaction.enter_groups([lane].into_iter()).await?;
-        let rooms = of_app.iter().map(|(_, row)| row.state.room(now, unlimited, 0, lane.priority));
+        let rooms = of_app.iter().map(|(_, state)| state.room(now, unlimited, 0, lane.priority));
         let count = rooms.fold(gates.admit(&turn), Ord::min);
-        let of_app_states = of_app.iter().map(|(scope, row)| (*scope, row.state));
-        let mut states = [(Scope::of_every_app(lane.target), self.shared.state)].into_iter().chain(of_app_states);
+        let mut states =
+            [(Scope::of_every_app(lane.target), self.shared.state)].into_iter().chain(of_app.iter().copied());
         self.result.probed.extend(states.clone().any(|(_, state)| state.down_since.is_some()).then_some(lane));
         // A lane's host is the last of its scopes, so this is the widest outage.
         let outage = states.rfind(|(_, state)| state.is_probing(now, unlimited)).map(|(scope, _)| scope);
@@ -153,13 +152,13 @@ impl Claiming<'_> {
         let sends: Vec<_> = rows.iter().filter(|row| row.uses_limits(now)).map(|row| row.notification.id).collect();
         if !sends.is_empty() {
             self.shared.state.take(sends.len(), now, self.policy);
-            for (scope, row) in of_app.iter_mut().filter(|(_, row)| row.state.is_probing(now, unlimited)) {
-                row.state.take(sends.len(), now, unlimited);
-                transaction.save_scope(*scope, row).await?;
+            for (scope, state) in of_app.iter_mut().filter(|(_, state)| state.is_probing(now, unlimited)) {
+                state.take(sends.len(), now, unlimited);
+                transaction.save_scope(*scope, *state).await?;
             }
             self.shared.holders.extend(sends.into_iter().filter(|_| self.policy.limits.concurrency.is_some()));
         }
-        let holds = of_app.iter().map(|(scope, row)| (*scope, row.state.paused_until));
+        let holds = of_app.iter().map(|(scope, state)| (*scope, state.paused_until));
         let held = holds.filter(|(_, until)| *until > now).max_by_key(|(_, until)| *until);
         if lane == self.request.lane {
             self.result.held = held;

@@ -40,6 +40,7 @@ mod limited_claim;
 mod list;
 mod mentions;
 pub mod outbox;
+mod paces;
 mod pending;
 mod postgres;
 mod probes;

@@ -130,8 +130,9 @@ impl Transaction {
             return Ok(false);
         }
         let soon = self.now() + MAX_WAIT_FOR_LANE;
-        let rows = self.read_scopes(&lane.scopes().collect::<Vec<_>>()).await?;
-        Ok(rows.iter().all(|row| row.state.paused_until <= soon && row.state.next_send_us <= soon.0 * 1000))
+        let states = self.read_scopes(&lane.scopes().collect::<Vec<_>>()).await?;
+        Ok(states.iter().all(|state| state.paused_until <= soon)
+            && self.read_pace(lane.target).await?.state.next_send_us <= soon.0 * 1000)
     }
 }
 

@@ -22,7 +22,7 @@ impl Session {
             UNION ALL SELECT min(due) + $2 + 1 FROM delivery WHERE misfire_time IS NOT NULL AND due >= $1 - $2
             UNION ALL SELECT min(next_time) FROM schedule WHERE next_time > $1
             UNION ALL SELECT min(paused_until) FROM destination_state WHERE paused_until > $1
-            UNION ALL SELECT (min(next_send_us) + 999) / 1000 FROM destination_state WHERE next_send_us > $1 * 1000
+            UNION ALL SELECT (min(next_send_us) + 999) / 1000 FROM destination_pace WHERE next_send_us > $1 * 1000
             UNION ALL SELECT (min(next_send_us) + 999) / 1000 FROM group_state WHERE next_send_us > $1 * 1000
         ) times";
         let values = vec![self.now().0.into(), (CONFIRM_AFTER.as_millis() as i64).into()];

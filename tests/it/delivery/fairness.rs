@@ -78,7 +78,7 @@ async fn a_concurrency_cap_is_shared_in_turns(stack: Stack) {
     create_many(pool.producer(), 500, json!({"channel": "shop", "priority": "high"})).await;
     receiver.wait_for(1).await;
     let id = post_in("other", pool.producer(), json!({"channel": "shop"})).await;
-    let both_wait = "SELECT count(*) FROM destination_state WHERE turn_order LIKE '%},{%'";
+    let both_wait = "SELECT count(*) FROM destination_pace WHERE turn_order LIKE '%},{%'";
     eventually("it has joined the line", async || stack.database().number(both_wait).await == 1).await;
 
     gate.open();

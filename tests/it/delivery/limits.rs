@@ -67,16 +67,16 @@ async fn a_concurrency_cap_holds_across_the_pool(stack: Stack) {
     expect_delivered(&stack, &receiver, &ids).await;
 }
 
-/// A number that changes whenever a delivery or a destination's state is written, or on PostgreSQL even locked.
+/// A number that changes whenever a delivery or a destination's pace is written, or on PostgreSQL even locked.
 async fn trace_of_writes(stack: &Stack) -> i64 {
     let database = stack.database();
     if !database.is_sqlite() {
-        let versions = "SELECT xmin, xmax FROM delivery UNION ALL SELECT xmin, xmax FROM destination_state";
+        let versions = "SELECT xmin, xmax FROM delivery UNION ALL SELECT xmin, xmax FROM destination_pace";
         let sum = format!("SELECT sum(xmin::text::bigint + xmax::text::bigint)::bigint FROM ({versions}) versions");
         return database.number(&sum).await;
     }
     database.execute("CREATE TABLE IF NOT EXISTS writes (one INTEGER)").await;
-    for table in ["delivery", "destination_state"] {
+    for table in ["delivery", "destination_pace"] {
         let note = "BEGIN INSERT INTO writes VALUES (1); END";
         database.execute(&format!("CREATE TRIGGER IF NOT EXISTS on_{table} AFTER UPDATE ON {table} {note}")).await;
     }

@@ -79,13 +79,17 @@ entity!(correction, "correction", {
     wording: String,
 });
 
-entity!(destination_state, "destination_state", {
-    destination: i64, app: i32;
+entity!(destination_pace, "destination_pace", {
+    destination: i64, save_second: i64;
     next_send_us: i64,
-    paused_until: i64,
-    down_since: Option<i64>,
     holders: String,
     turn_order: String,
+});
+
+entity!(destination_state, "destination_state", {
+    destination: i64, app: i32;
+    paused_until: i64,
+    down_since: Option<i64>,
 });
 
 entity!(event, "event", {

@@ -7,11 +7,11 @@ SELECT n.*, d.*, a.code, a.message, a.outcome, (SELECT value FROM mark WHERE nam
        CASE WHEN d.due <= $2 THEN (
            SELECT max(CASE WHEN s.down_since IS NOT NULL THEN 3 WHEN s.paused_until > $2 THEN 2 END)
            FROM destination_state s WHERE s.destination = d.destination AND s.app IN (0, d.lane_app)) END AS destination_hold,
-       CASE WHEN d.due <= $2 AND d.status = 'PENDING' THEN (
-           SELECT max(CASE WHEN s.down_since IS NOT NULL THEN 3 WHEN s.paused_until > $2 THEN 2
-                           WHEN s.next_send_us > ($2 - 1000) * 1000 OR s.holders <> '[]' THEN 1 END)
-           FROM destination_state s
-           WHERE s.destination IN (d.lane_target, d.lane_target & -4294967296) AND s.app IN (0, d.lane_app)) END AS lane_hold,
+       CASE WHEN d.due <= $2 AND d.status = 'PENDING' THEN coalesce(
+           (SELECT max(CASE WHEN s.down_since IS NOT NULL THEN 3 WHEN s.paused_until > $2 THEN 2 END) FROM destination_state s
+            WHERE s.destination IN (d.lane_target, d.lane_target & -4294967296) AND s.app IN (0, d.lane_app)),
+           (SELECT CASE WHEN p.next_send_us > ($2 - 1000) * 1000 OR p.holders <> '[]' THEN 1 END FROM destination_pace p
+            WHERE p.destination = d.lane_target ORDER BY p.save_second DESC LIMIT 1)) END AS lane_hold,
        {group_columns}
 FROM delivery d
 CROSS JOIN notification n ON n.id = d.id
