@@ -7,11 +7,11 @@ mod dialect;
 #[cfg(test)]
 mod tests;
 
-use croner::JobType;
+use croner::{JobType, Weekday};
 pub use dialect::Dialect;
 use jiff::{
     Timestamp,
-    civil::{DateTime, date},
+    civil::{Date, DateTime, date},
     tz::Offset,
 };
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,8 @@ use crate::domain::{Invalid, Moment, Zone, quoted};
 const FIRST_YEAR: i16 = 2000;
 /// Bounds every search. No accepted time is as far ahead.
 const LAST_YEAR: i16 = 2300;
+/// In this many years from [`FIRST_YEAR`], each month begins on every weekday with each of its lengths.
+const CALENDAR_CYCLE: i16 = 28;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Written", into = "Written")]
@@ -45,11 +47,10 @@ struct Pattern {
 
 impl Cron {
     pub fn new(expression: &str, dialect: Option<Dialect>) -> Result<Self, Invalid> {
-        let patterns = dialect::read(expression, dialect)?;
-        let cron = Self { written: Written { expression: expression.trim().into(), dialect }, patterns };
+        let cron = Self::try_from(Written { expression: expression.trim().into(), dialect })?;
         match cron.next_local(date(FIRST_YEAR, 1, 1).at(0, 0, 0, 0)) {
             Some(_) => Ok(cron),
-            None => Err(Invalid::new("cron", format!("{} never fires: no date matches it", quoted(expression)))),
+            None => Err(never_fires(expression)),
         }
     }
 
@@ -112,7 +113,29 @@ impl Cron {
     }
 }
 
+fn never_fires(expression: &str) -> Invalid {
+    Invalid::new("cron", format!("{} never fires: no date matches it", quoted(expression)))
+}
+
 impl Pattern {
+    /// Whether a day of any year could match. For one that has none, croner would try every day up to the year 5000.
+    fn has_a_day(&self) -> bool {
+        let fields = &self.cron.pattern;
+        let is_month = |first: &Date| {
+            fields.month_match(first.month() as u32).unwrap_or(false)
+                && self.month_length.is_none_or(|length| length == first.days_in_month())
+        };
+        let is_day = |day: Date| {
+            let weekday = Weekday::from_days_from_sunday(day.weekday().to_sunday_zero_offset() as u32);
+            fields.day_match(day.year().into(), day.month() as u32, day.day() as u32, weekday).unwrap_or(false)
+        };
+        let years = FIRST_YEAR..FIRST_YEAR + CALENDAR_CYCLE;
+        let months = years.flat_map(|year| (1..=12).map(move |month| date(year, month, 1))).filter(is_month);
+        months
+            .flat_map(|first| (1..=first.days_in_month()).map(move |day| date(first.year(), first.month(), day)))
+            .any(is_day)
+    }
+
     fn next_local(&self, mut from: DateTime) -> Option<DateTime> {
         loop {
             let found = self.cron.find_next_occurrence(&from, true).ok().filter(|found| found.year() <= LAST_YEAR)?;
@@ -128,7 +151,9 @@ impl TryFrom<Written> for Cron {
     type Error = Invalid;
 
     fn try_from(written: Written) -> Result<Self, Invalid> {
-        Ok(Self { patterns: dialect::read(&written.expression, written.dialect)?, written })
+        let mut patterns = dialect::read(&written.expression, written.dialect)?;
+        patterns.retain(Pattern::has_a_day);
+        if patterns.is_empty() { Err(never_fires(&written.expression)) } else { Ok(Self { written, patterns }) }
     }
 }
 

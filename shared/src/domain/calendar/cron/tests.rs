@@ -33,6 +33,7 @@ fn each_dialect_reads_its_own_forms() {
         ("0 0 23-1 * * ?", None, ["2027-01-01T01:00", "2027-01-01T23:00"]),
         ("0 0 9 1 DEC-JAN ?", None, ["2027-01-01T09:00", "2027-12-01T09:00"]),
         ("0 5/20 * * * ? 2030", None, ["2030-01-01T00:05", "2030-01-01T00:25"]),
+        ("0 0 9 29 2 MON", None, ["2044-02-29T09:00", "2072-02-29T09:00"]),
         ("@daily", None, ["2027-01-02T00:00", "2027-01-03T00:00"]),
     ] {
         assert_eq!(times(expression, dialect, "UTC", "2027-01-01T00:00", 2), expected.map(at), "{expression}");
@@ -44,6 +45,7 @@ fn a_bad_expression_is_refused_by_cause() {
     for (expression, dialect, cause) in [
         ("0 0 30 2 *", None, "never fires"),
         ("0 0 0 L-30 2 ?", None, "never fires"),
+        ("0 0 9 L-0W * SUN", None, "never fires"),
         ("0 0 9 ? * 2-6", None, "dialect: is needed"),
         ("0 9 * * 1", Some(Dialect::Quartz), "has 5 fields"),
         ("0 \u{1b}9 * * *", None, "in part '9'"),
@@ -57,6 +59,12 @@ fn a_bad_expression_is_refused_by_cause() {
         let refusal = Cron::new(expression, dialect).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{expression}: {refusal}");
     }
+}
+
+#[test]
+fn no_search_is_made_for_a_length_of_month_in_which_it_cannot_fire() {
+    let cron = Cron::new("0 0 9 L-1 * SAT#5", None).unwrap();
+    assert!(cron.patterns.iter().map(|pattern| pattern.month_length).eq([Some(30), Some(31)]));
 }
 
 #[test]
