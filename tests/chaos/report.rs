@@ -54,8 +54,11 @@ impl Report {
             let extra = verdict.duplicate_letters;
             println!("  {} dead letters, of which {extra} copies that a fault explains", letters.len());
         }
-        let (timed, extended) = (verdict.timed.len(), verdict.timed.iter().filter(|send| send.was_extended).count());
+        let plain = verdict.timed.iter().filter(|send| !send.was_extended);
+        let plain: Vec<Millis> = plain.map(|send| send.waited.end - send.waited.start).collect();
+        let (timed, extended) = (verdict.timed.len(), verdict.timed.len() - plain.len());
         println!("  {timed} sends had a deadline, with {} ms of slack; a fault extended {extended}", history.slack);
+        println!("  the others were late by p50 / p99 / worst (count): {}", spread(plain));
         self.print_costs(options.apart);
         for alike in verdict.violations.chunk_by(|a, b| a.broken == b.broken) {
             println!("  VIOLATED {:?}: {} times", alike[0].broken, alike.len());

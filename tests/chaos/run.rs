@@ -16,7 +16,7 @@ use crate::dice::Dice;
 use crate::faults::Strike;
 use crate::load::{CAMPAIGN, Load};
 use crate::options::Options;
-use crate::plan::{Kind, deal, moments};
+use crate::plan::{Kind, deal, moments, span};
 use crate::report::Report;
 use crate::rows::read_rows;
 use crate::stalls::Stalls;
@@ -44,13 +44,13 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     });
     let stalls = Stalls::watch(system.database.lock().await.server.url());
 
-    let (count, span) = (options.notifications.div_ceil(options.timer.len()), plan.len().max(1) as i64 * options.pace);
+    let (count, span) = (options.notifications.div_ceil(options.timer.len()), span(plan.len(), options));
     load.put_digest_template().await;
     let mut series = load.start_schedules().await;
     let loading = tokio::spawn(load.clone().run(count, span, dice.fork()));
     let noisy = load.clone();
     let noise = tokio::spawn(async move { noisy.make_noise().await });
-    let (mut faults, mut complaints) = strike(&system, options, &plan, span, dice).await;
+    let (mut faults, mut complaints) = strike(&system, options, &plan, dice).await;
     load.faults_are_over.store(true, Ordering::Relaxed);
     let calm = now();
     series.iter_mut().for_each(|series| series.until = calm);
@@ -105,17 +105,11 @@ pub async fn run(options: &Options, timer: Timer, seed: u64) -> Result<bool> {
     Ok(all_held)
 }
 
-async fn strike(
-    system: &Rc<System>,
-    options: &Options,
-    plan: &[Kind],
-    span: Millis,
-    mut dice: Dice,
-) -> (Vec<Fault>, Vec<String>) {
+async fn strike(system: &Rc<System>, options: &Options, plan: &[Kind], mut dice: Dice) -> (Vec<Fault>, Vec<String>) {
     let (mut strikes, mut results) = (JoinSet::new(), Vec::new());
     // The first fault finds notifications at every stage.
     let begun = now() + options.pace;
-    for (&kind, moment) in plan.iter().zip(moments(plan.len(), span - options.pace, &mut dice)) {
+    for (&kind, moment) in plan.iter().zip(moments(plan.len(), options, &mut dice)) {
         pause(if options.apart { options.pace } else { begun + moment - now() }).await;
         let (strike, system) = (Strike { kind, dice: dice.fork(), lease: options.lease_millis() }, system.clone());
         strikes.spawn_local(async move { strike.run(&system).await });
@@ -124,7 +118,7 @@ async fn strike(
         }
     }
     results.extend(strikes.join_all().await);
-    pause(options.pace).await;
+    pause(options.pace + options.calm).await;
     let complaints = results.iter().filter_map(|result| Some(format!("{:#}", result.as_ref().err()?))).collect();
     (results.into_iter().flatten().collect(), complaints)
 }
