@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep, timeout};
 /// How long any wait lasts before it fails. Only a failing test waits this long, so it suits a loaded machine.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
-const FIRST_PAUSE: Duration = Duration::from_millis(5);
+pub(crate) const FIRST_PAUSE: Duration = Duration::from_millis(5);
 pub(crate) const MAX_PAUSE: Duration = Duration::from_millis(200);
 
 /// Waits until `check` is true: `eventually("the queue is empty", async || broker.depth(queue).await == 0).await`.

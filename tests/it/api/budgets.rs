@@ -38,7 +38,7 @@ async fn an_app_whose_slow_clients_hold_its_bytes_is_refused_and_no_other() {
     })
     .await;
     problem(refusal, 503, "overloaded");
-    create(&punctual, json!({})).await;
+    create_at_first_try(&punctual).await;
     assert_eq!(page("other").await.expect(200)["items"].as_array().unwrap().len(), 30);
 
     drop(stalled);

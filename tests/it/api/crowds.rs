@@ -36,7 +36,8 @@ async fn others_pass_a_crowd(hold_up: &str, costly: impl AsyncFn(&Api, usize)) -
     let others = async {
         eventually("the crowd waits in the database", async || database.number(WAITING).await >= 4).await;
         for _ in 0..100 {
-            punctual.get(&path(id(&create(&punctual, json!({})).await))).await.expect(200);
+            let created = create_at_first_try(&punctual).await;
+            punctual.get(&path(id(&created))).try_send().await.unwrap().expect(200);
         }
         assert_eq!(database.number(WAITING).await, 4);
         held.close().await.unwrap();
@@ -115,7 +116,7 @@ async fn singles_pass_a_mixed_crowd_and_nothing_is_armed_again() {
     });
     let singles = async {
         eventually("the crowd waits in the database", async || database.number(WAITING).await >= 4).await;
-        join_all((0..40).map(|_| create(&punctual, json!({})))).await;
+        join_all((0..40).map(|_| create_at_first_try(&punctual))).await;
         held.close().await.unwrap();
     };
     for reply in tokio::join!(join_all(crowd.map(Request::try_send)), singles).0 {

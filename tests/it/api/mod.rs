@@ -45,6 +45,11 @@ pub async fn create(api: &Api, fields: Value) -> Value {
     api.post(NOTIFICATIONS, request(fields)).await.expect(201)
 }
 
+/// Unlike [`create`], it fails if the first try is refused as `overloaded`.
+pub async fn create_at_first_try(api: &Api) -> Value {
+    api.post(NOTIFICATIONS, request(json!({}))).try_send().await.unwrap().expect(201)
+}
+
 /// Returns the ids.
 pub async fn create_all(api: &Api, defaults: Value, items: impl IntoIterator<Item = Value>) -> Vec<String> {
     let batch = json!({"defaults": request(defaults), "notifications": items.into_iter().collect::<Vec<_>>()});

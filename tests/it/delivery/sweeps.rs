@@ -1,6 +1,7 @@
 //! The dead-letter queue comes to hold one letter for each FAILED row, and leaves operators' work alone.
 
 use lapin::options::BasicQosOptions;
+use reqwest::Method;
 use serde_json::json;
 use testbed::{Answer, Punctual, Receiver, Stack, eventually};
 
@@ -31,7 +32,8 @@ async fn stale_and_doubled_letters_go_and_the_others_stay_whole() {
     let (api, broker) = (pool.producer(), stack.broker());
     let ids = create_many(api, 121, json!({"to": receiver.url("/hook")})).await;
     let first = letters(&stack, 121).await.into_iter().find(|letter| letter.json()["id"] == ids[120]).unwrap();
-    broker.publish(DEAD, &first.body).await;
+    let copy = json!({"routing_key": DEAD, "properties": first.properties, "payload": first.body, "payload_encoding": "string"});
+    broker.try_manage(Method::POST, "exchanges/{vhost}/amq.default/publish", Some(copy)).await.unwrap();
     broker.publish(DEAD, "not a letter").await;
 
     for id in &ids[..20] {
@@ -55,9 +57,7 @@ async fn stale_and_doubled_letters_go_and_the_others_stay_whole() {
         let mut told: Vec<_> =
             left.iter().map(|it| (text(&it.json()["id"]), it.json()["attempts"].as_i64().unwrap())).collect();
         told.sort();
-        // Either of the doubled two may stay, and the test's copy has no headers.
-        let mut undoubled = left.iter().filter(|letter| letter.body != first.body);
-        let are_whole = undoubled.all(|letter| letter.headers["host"] == receiver.address().to_string());
+        let are_whole = left.iter().all(|letter| letter.headers["host"] == receiver.address().to_string());
         let is_swept =
             others == 1 && are_whole && told.iter().map(|(id, attempts)| (id, *attempts)).eq(expected.iter().copied());
         if !is_swept {

@@ -16,14 +16,15 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 use super::answer::AnswerBody;
-use super::{Arrival, POLL, Recorder};
+use super::{Arrival, Recorder};
+use crate::wait::FIRST_PAUSE;
 
 pub(super) async fn accept(listener: TcpListener, recorder: Arc<Recorder>) {
     let mut connections = JoinSet::new();
     loop {
         match listener.accept().await {
             Ok((stream, _)) => drop(connections.spawn(serve(stream, recorder.clone()))),
-            Err(_) => tokio::time::sleep(POLL).await,
+            Err(_) => tokio::time::sleep(FIRST_PAUSE).await,
         }
         while connections.try_join_next().is_some() {}
     }

@@ -6,7 +6,6 @@ mod connection;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
 use tokio::net::TcpSocket;
@@ -15,10 +14,9 @@ use tokio::task::JoinHandle;
 pub use answer::{Answer, Gate};
 pub use arrival::Arrival;
 
-use crate::wait::PATIENCE;
+use crate::wait::eventually_none_left;
 
 const BACKLOG: u32 = 4096;
-const POLL: Duration = Duration::from_millis(5);
 
 type Script = Box<dyn Fn(&Arrival) -> Answer + Send + Sync>;
 
@@ -77,14 +75,7 @@ impl Receiver {
 
     /// Waits for at least `count` requests, and returns all so far. It gives up only when they stop coming.
     pub async fn wait_for(&self, count: usize) -> Vec<Arc<Arrival>> {
-        let (mut seen, mut progress) = (0, tokio::time::Instant::now());
-        while self.count() < count {
-            if self.count() > seen {
-                (seen, progress) = (self.count(), tokio::time::Instant::now());
-            }
-            assert!(progress.elapsed() < PATIENCE, "{seen} of {count} requests arrived, then none for {PATIENCE:?}");
-            tokio::time::sleep(POLL).await;
-        }
+        eventually_none_left(&format!("{count} requests arrive"), async || count.saturating_sub(self.count())).await;
         self.arrivals()
     }
 }
