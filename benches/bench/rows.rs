@@ -1,9 +1,15 @@
 //! Fills the tables with millions of rows by SQL, which takes a fraction of the time that the API would.
 
+use anyhow::Result;
 use punctual_shared::domain::NameHash;
-use testbed::Database;
+use testbed::{Database, Launch, Punctual};
 
-use crate::clock::{self, DAY};
+use crate::{
+    clock::{self, DAY},
+    load::{BATCHES, Load, Plan},
+    receiver::Stream,
+    rig::Rig,
+};
 
 pub struct Rows {
     pub finished: usize,
@@ -18,9 +24,9 @@ impl Rows {
 
 /// Adds rows numbered from 1, while punctual is stopped. They go to the destination of a row that is already there.
 ///
-/// The finished ones come first, and ended from 21 days to one day ago: 1 in 1,000 each FAILED (with the cause `http_410`), CANCELLED and
-/// EXPIRED, and the rest SENT. The others are due from 2 to 302 days ahead, and every fifth of those is in the
-/// group `campaign`. Every tenth row has the key `key-NUMBER`, and every hundredth the channel `log`.
+/// The finished ones come first, and ended from 21 days to one day ago: 1 in 1,000 each FAILED (with the cause
+/// `http_410`), CANCELLED and EXPIRED, and the rest SENT. The others are due from 2 to 302 days ahead, and every fifth of
+/// those is in the group `campaign`. Every tenth row has the key `key-NUMBER`, and every hundredth the channel `log`.
 pub async fn add(database: &Database, Rows { finished, waiting }: Rows) {
     let is_sqlite = database.is_sqlite();
     let destination = database.number("SELECT min(destination) FROM delivery").await;
@@ -96,4 +102,14 @@ pub async fn settle(database: &Database) {
         database.execute("VACUUM ANALYZE").await;
         database.execute("CHECKPOINT").await;
     }
+}
+
+/// Starts `launch` on a table that has `rows`, which go to the receiver of `stream`.
+pub async fn start_with(rig: &Rig<'_>, launch: Launch, stream: &Stream, rows: Rows) -> Result<Punctual> {
+    let mut punctual = launch.try_start().await?;
+    Load::on(&punctual).ahead(&stream.sibling(), BATCHES, Plan::together(1000, clock::much_later())).await?;
+    punctual.stop().await;
+    add(rig.database(), rows).await;
+    punctual.restart().await;
+    Ok(punctual)
 }

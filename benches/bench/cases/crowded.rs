@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::{
-    clock::{self, MINUTE, SECOND},
+    clock::{MINUTE, SECOND},
     line::Line,
     load::{BATCHES, Load, Plan},
     rig::Rig,
@@ -15,11 +15,7 @@ const PER_SECOND: usize = 6000;
 
 pub async fn run(rig: &Rig<'_>) -> Result<()> {
     let (stream, waiting) = (rig.receiver.webhooks("/hook"), rig.count(10_000_000));
-    let mut punctual = rig.launch().try_start().await?;
-    Load::on(&punctual).ahead(&stream.sibling(), BATCHES, Plan::together(1000, clock::much_later())).await?;
-    punctual.stop().await;
-    rows::add(rig.database(), Rows { finished: 0, waiting }).await;
-    punctual.restart().await;
+    let mut punctual = rows::start_with(rig, rig.launch(), &stream, Rows { finished: 0, waiting }).await?;
 
     let (load, length) = (Load::on(&punctual), rig.length(MINUTE));
     let first = rig.time_to_schedule(load, &stream, BATCHES, PER_SECOND * (length / SECOND) as usize).await?;

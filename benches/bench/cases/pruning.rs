@@ -10,7 +10,7 @@ use anyhow::Result;
 use crate::{
     clock::{self, SECOND},
     line::Line,
-    load::{BATCHES, Load, NOTICE, POSTS, Plan},
+    load::{Load, NOTICE, POSTS, Plan},
     rig::Rig,
     rows::{self, Rows},
 };
@@ -18,11 +18,8 @@ use crate::{
 pub async fn run(rig: &Rig<'_>) -> Result<()> {
     let (stream, finished) = (rig.receiver.webhooks("/hook"), rig.count(1_000_000));
     // Every finished row that is added is over a day old.
-    let mut punctual = rig.launch().set("retention", "12h").try_start().await?;
-    Load::on(&punctual).ahead(&stream.sibling(), BATCHES, Plan::together(1000, clock::much_later())).await?;
-    punctual.stop().await;
-    rows::add(rig.database(), Rows { finished, waiting: 0 }).await;
-    punctual.restart().await;
+    let launch = rig.launch().set("retention", "12h");
+    let punctual = rows::start_with(rig, launch, &stream, Rows { finished, waiting: 0 }).await?;
 
     let (begun, is_pruned) = (clock::now(), Arc::new(AtomicBool::new(false)));
     let watch = async {
