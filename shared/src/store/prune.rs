@@ -1,6 +1,6 @@
 //! Deletes what has been finished for longer than it is kept.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Instant};
 
 use sea_orm::{
     ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
@@ -126,9 +126,13 @@ impl Store {
             let own = rows.into_iter().filter(|(_, name)| without_annex(name) == app);
             let own: Vec<NotificationId> = own.map(|(id, _)| NotificationId(id)).collect();
             for chunk in own.chunks(self.rows_per_write()) {
-                let transaction = self.begin().await?;
+                let (started, transaction) = (Instant::now(), self.begin().await?);
                 pruned += transaction.prune_with_origins(chunk.to_vec(), before).await?;
                 transaction.commit().await?;
+                if chunk.len() == self.rows_per_write() {
+                    // It rests for as long as it worked, since a claim's commit waits for the same log.
+                    tokio::time::sleep(started.elapsed()).await;
+                }
             }
             self.writer().set_watermark(&mark, until).await?;
             from = until;
