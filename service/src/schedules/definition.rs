@@ -29,7 +29,7 @@ const READ_ONLY: ReadOnly = ReadOnly(&[
     ("nextTimes", FROM_RHYTHM),
 ]);
 
-/// A new schedule needs `content` or `template`, and one of `cron`, `every` and `fixedDelay`.
+/// A new schedule needs what a notification does, but in place of a time one of `cron`, `every` and `fixedDelay`.
 #[derive(Deserialize, ToSchema)]
 #[schema(examples(json!({"content": "Stand up", "cron": "30 9 * * MON-FRI", "timeZone": "Europe/Berlin"})))]
 struct Options {
