@@ -11,7 +11,7 @@ use crate::cargo::{self, Profile};
 
 /// What goes beside the binary, from the workspace's root.
 const CONTENTS: &[&str] =
-    &["CHANGELOG.md", "LICENSE", "README.md", "punctual.example.toml", "docs", "deploy", "examples"];
+    &["CHANGELOG.md", "LICENSE", "README.md", "README.zh-CN.md", "punctual.example.toml", "docs", "deploy", "examples"];
 
 pub fn run() -> Result<ExitCode> {
     let binary = cargo::build_punctual(Profile::Release)?;
