@@ -17,6 +17,9 @@ use crate::{
 
 const TRIM_LOG_EVERY: Duration = Duration::from_secs(2);
 const FOLD_COUNTS_EVERY: Duration = Duration::from_secs(5);
+/// By then the first passes of the other jobs have opened the pool's connections.
+const WARM_UP_AFTER: Duration = Duration::from_secs(3);
+const WARM_UP_EVERY: Duration = Duration::from_secs(60);
 
 pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut mpsc::Receiver<ReplayBatch>) {
     let every = consumer.settings.reconcile_every;
@@ -47,6 +50,11 @@ pub(crate) async fn run(consumer: &Consumer, recorder: Recorder, replays: &mut m
             async || Ok(consumer.service.store.fold_group_counts().await.map(|()| 0)?),
             || sleep(FOLD_COUNTS_EVERY)
         ),
+        async {
+            sleep(WARM_UP_AFTER).await;
+            let pass = async || Ok(consumer.service.store.warm_up().await.map(|()| 0)?);
+            repeat(consumer, "plans", pass, || sleep(WARM_UP_EVERY)).await;
+        },
         replay::run(consumer, replays),
     );
 }

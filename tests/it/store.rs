@@ -16,6 +16,7 @@ testbed::on_both_databases!(
     a_key_is_taken_once_and_a_dropped_transaction_saves_nothing,
     a_claim_takes_due_rows_of_its_lane_in_order_and_only_once,
     a_paused_host_yields_nothing_until_it_is_resumed,
+    a_warm_up_claims_nothing,
     a_scan_covers_every_lane_without_reading_all_of_a_backlog,
     each_outcome_is_recorded_once_and_only_by_its_own_claim,
     a_cancel_overrules_every_outcome_but_a_success,
@@ -241,4 +242,14 @@ async fn a_scan_covers_every_lane_without_reading_all_of_a_backlog(stack: Stack)
     }
     assert!(found.contains(&rows[0].id) && others.iter().all(|row| found.contains(&row.id)));
     assert_eq!(found.len(), 2001 + others.len());
+}
+
+async fn a_warm_up_claims_nothing(stack: Stack) {
+    let store = open(&stack).await;
+    let in_default_lane = Notification { app: String::new(), destination: Lane::default().target, ..due_at(1) };
+    insert(&store, &[due_at(1), in_default_lane]).await;
+    stack.database().execute("UPDATE delivery SET lane_app = 0 WHERE app = ''").await;
+    store.warm_up().await.unwrap();
+    assert_eq!(stack.database().number("SELECT count(*) FROM delivery WHERE attempts = 0").await, 2);
+    assert_eq!(claim(&store, 10).await.len(), 1);
 }

@@ -56,6 +56,7 @@ mod source_reports;
 mod sqlite;
 mod templates;
 mod upcoming;
+mod warm_up;
 mod watermarks;
 
 pub use alerts::{AlertSummary, FailureCount};
