@@ -15,7 +15,7 @@ const LATENESS_BUCKETS: [f64; 14] =
 pub struct OutcomeLabels {
     /// A configured channel's name.
     pub channel: String,
-    /// `sent`, `retried`, `failed` or `expired`.
+    /// One of [`OUTCOMES`].
     pub outcome: &'static str,
 }
 
@@ -68,14 +68,24 @@ impl Default for Metrics {
         let mut registry = Registry::with_prefix("punctual");
         let r = &mut registry;
         Self {
-            created: add(r, "created", "Notifications saved through the API", Default::default()),
+            created: add(
+                r,
+                "created",
+                "Notifications that were made, apart from callbacks and alerts",
+                Default::default(),
+            ),
             lateness: add(
                 r,
                 "lateness_seconds",
                 "From a row's due time to the start of its send",
                 Histogram::new(LATENESS_BUCKETS),
             ),
-            outcomes: add(r, "outcomes", "Recorded results, by channel", Default::default()),
+            outcomes: add(
+                r,
+                "outcomes",
+                "Recorded results, by channel: sent, retried, failed, expired or cancelled",
+                Default::default(),
+            ),
             in_flight: add(r, "sends_in_flight", "Sends under way", Default::default()),
             oldest_overdue: add(
                 r,

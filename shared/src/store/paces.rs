@@ -13,7 +13,7 @@ use super::{
 use crate::domain::{DestinationId, DestinationState, Moment, NotificationId, Scope, TurnOrder};
 
 /// All that holds a destination back for every app.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(super) struct Pace {
     pub state: DestinationState,
     /// The ids that may be in flight under a concurrency cap.

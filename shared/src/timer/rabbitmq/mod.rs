@@ -1,4 +1,4 @@
-//! RabbitMQ as the broker. No other module knows lapin.
+//! RabbitMQ as the broker.
 
 mod dead_letters;
 mod envelope;
