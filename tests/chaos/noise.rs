@@ -30,8 +30,9 @@ impl Load {
         let urls = hanging.chain(std::iter::repeat_n(format!("{}{FLOODED}", self.origin), FLOOD));
         let items: Vec<Value> = urls.enumerate().map(|(key, to)| json!({"key": key, "to": to})).collect();
         for items in items.chunks(500) {
-            let batch =
-                json!({"defaults": {"content": "Noise", "delay": "1s", "group": "noise"}, "notifications": items});
+            // With this many attempts they outlast a long run, and leave no dead letters.
+            let defaults = json!({"content": "Noise", "delay": "1s", "group": "noise", "maxAttempts": 1000});
+            let batch = json!({"defaults": defaults, "notifications": items});
             self.client.call("POST", &format!("/api/notifications/batch{SCOPE}"), Some(&batch), &[201]).await;
         }
         while !self.faults_are_over.load(Ordering::Relaxed) {

@@ -1,5 +1,6 @@
 //! The command line, which is also what `cargo test` passes to every test target.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Parser;
@@ -30,7 +31,10 @@ pub struct Options {
     /// The mean time from one fault to the next on each timer, in milliseconds
     #[arg(long, default_value_t = 1500, value_parser = 1..)]
     pub pace: Millis,
-    /// The time without faults that follows each storm of 20, in milliseconds. Sends must be on time again in it
+    /// How many faults make a storm
+    #[arg(long, default_value = "50", requires = "calm")]
+    pub storm: NonZeroUsize,
+    /// The time without faults that follows each storm, in milliseconds. Sends must be on time again in it
     #[arg(long, default_value_t = 0, value_parser = 0.., conflicts_with = "apart")]
     pub calm: Millis,
     /// One fault at a time, with `--pace` of calm after each, and a table of what each kind cost

@@ -7,8 +7,6 @@ use testbed::promises::{Harm, Millis};
 use crate::dice::Dice;
 use crate::options::Options;
 
-const FAULTS_PER_STORM: usize = 20;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Kind {
     ProducerKilled,
@@ -91,7 +89,7 @@ pub fn deal(options: &Options, timer: Timer, dice: &mut Dice) -> Vec<Kind> {
 
 /// How long `count` faults and the calms after their storms take.
 pub fn span(count: usize, options: &Options) -> Millis {
-    count.max(1) as Millis * options.pace + count.div_ceil(FAULTS_PER_STORM) as Millis * options.calm
+    count.max(1) as Millis * options.pace + count.div_ceil(options.storm.get()) as Millis * options.calm
 }
 
 /// When each of `count` faults is due, from the start. They fall anywhere in their storm, so some come in clusters.
@@ -99,6 +97,6 @@ pub fn moments(count: usize, options: &Options, dice: &mut Dice) -> Vec<Millis> 
     let stormy = (count.max(1) as Millis - 1) * options.pace;
     let mut moments: Vec<Millis> = (0..count).map(|_| dice.within(0..stormy)).collect();
     moments.sort_unstable();
-    let calms_before = |index: usize| (index / FAULTS_PER_STORM) as Millis * options.calm;
+    let calms_before = |index: usize| (index / options.storm.get()) as Millis * options.calm;
     moments.into_iter().enumerate().map(|(index, moment)| moment + calms_before(index)).collect()
 }
