@@ -20,3 +20,4 @@ mod readme;
 mod rocketmq;
 mod sandbox;
 mod store;
+mod upgrades;

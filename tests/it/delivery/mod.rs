@@ -20,4 +20,3 @@ mod retries;
 pub mod steps;
 mod sweeps;
 mod unreadable;
-mod upgrades;

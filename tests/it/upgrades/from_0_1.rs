@@ -1,102 +1,20 @@
-//! A binary opens the database of every earlier release, and refuses that of a later one.
+//! What the migrations make of the databases of 0.1.0, and of what it left in the broker.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
-
-use serde_json::json;
 use sqlx::{Connection, PgConnection};
-use testbed::{Receiver, Stack, eventually};
+use testbed::eventually;
 
-use super::steps::*;
+use super::*;
 use crate::api;
 
 testbed::on_both_databases!(
-    a_newer_schema_is_refused_by_name,
     owners_and_calendars_of_the_first_release_are_migrated,
     a_migration_that_is_killed_halfway_changes_nothing_and_can_be_run_again,
+    stored_rows_get_the_lanes_and_searched_recipients_that_new_ones_would,
 );
 testbed::on_broker_timers!(what_the_first_release_left_in_the_broker_still_works);
 
-fn fixtures() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
-}
-
-async fn load(stack: &Stack, dump: &Path) {
-    if let Some(file) = stack.database().file() {
-        fs::write(file, "").unwrap();
-    }
-    stack.database().execute(&fs::read_to_string(dump).unwrap()).await;
-}
-
-/// Loads each database that `tests/fixtures/record` has stored, and carries on its work.
-async fn open_every_stored_database(kind: &str, new_stack: impl AsyncFn() -> Stack) {
-    let files = fs::read_dir(fixtures()).unwrap();
-    let mut dumps: Vec<_> = files.map(|file| file.unwrap().path()).collect();
-    dumps.retain(|dump| dump.to_string_lossy().ends_with(&format!(".{kind}.sql")));
-    assert!(!dumps.is_empty());
-    for dump in dumps {
-        let stack = new_stack().await;
-        load(&stack, &dump).await;
-        carry_on(&stack).await;
-    }
-}
-
-async fn carry_on(stack: &Stack) {
-    let (database, receiver) = (stack.database(), Receiver::start().await);
-    let column = if database.is_sqlite() { "lower(hex(id))" } else { "id::text" };
-    let id = async |key: &str| {
-        database.texts(&format!("SELECT {column} FROM notification WHERE caller_key = '{key}'")).await.remove(0)
-    };
-    for status in ["PENDING", "SENDING", "SENT", "FAILED", "CANCELLED", "EXPIRED"] {
-        assert!(count(stack, status).await > 0, "the stored database has no {status} row");
-    }
-    let secret = database.texts("SELECT webhook_secret FROM app").await.remove(0);
-    let channel = |name| format!("[channels.{name}]\nkind = 'webhook'\nurl = '{}'\n", receiver.url("/"));
-    let launch = launch(stack).config(channel("shop") + &channel("retired")).set("retention", "36500d");
-    let punctual = launch.set("reconcile_every", "1s").start().await;
-
-    for (key, status) in [("sent", "SENT"), ("failed", "FAILED"), ("cancelled", "CANCELLED"), ("expired", "EXPIRED")] {
-        assert_eq!(read(&punctual, &id(key).await).await["status"], status);
-    }
-    assert_eq!(read(&punctual, &id("failed").await).await["lastError"]["code"], "channel_not_configured");
-    let pending = read(&punctual, &id("pending").await).await;
-    let expected = json!({
-        "status": "PENDING", "content": "Grüße, 你好", "title": "Visit", "data": {"room": 4}, "group": "visits",
-        "triggerTime": "2099-01-01T08:00:00.000Z", "timeZone": "Europe/Berlin", "maxAttempts": 3,
-    });
-    for (field, value) in expected.as_object().unwrap() {
-        assert_eq!(&pending[field], value, "{field}");
-    }
-    assert_eq!(pending["window"]["from"], "08:00");
-
-    punctual.post(&format!("{}/retry", path(&id("failed").await)), json!({})).await.expect(200);
-    for (key, attempts) in [("overdue", 1), ("sending", 2), ("failed", 2)] {
-        assert_eq!(punctual.wait_for_status(&id(key).await, "SENT").await["attempts"], attempts, "{key}");
-    }
-    assert_eq!(receiver.count(), 3);
-    for arrival in receiver.arrivals() {
-        standardwebhooks::Webhook::new(&secret).unwrap().verify(&arrival.body, &arrival.headers).unwrap();
-    }
-    let repeated =
-        json!({"key": "sent", "content": "Grüße, 你好", "channel": "shop", "delay": "0s", "timeZone": "Europe/Berlin"});
-    assert_eq!(punctual.post("/api/notifications", repeated).await.expect(200)["status"], "SENT");
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn every_stored_sqlite_database_opens_and_carries_on() {
-    open_every_stored_database("sqlite", Stack::sqlite).await;
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn every_stored_postgres_database_opens_and_carries_on() {
-    open_every_stored_database("postgres", Stack::table).await;
-}
-
 async fn owners_and_calendars_of_the_first_release_are_migrated(stack: Stack) {
-    let kind = if stack.database().is_sqlite() { "sqlite" } else { "postgres" };
-    load(&stack, &fixtures().join(format!("m001_schema.calendars.{kind}.sql"))).await;
+    load_recording(&stack, "m001_schema.calendars").await;
     let punctual = launch(&stack).set("retention", "36500d").set("time_zone", "Europe/Berlin").start().await;
 
     let token = punctual.post("/api/tokens", json!({"owner": "ann"})).await.expect(201);
@@ -129,20 +47,9 @@ async fn owners_and_calendars_of_the_first_release_are_migrated(stack: Stack) {
     assert_eq!(api::list(&punctual, "channel=retired&status=CANCELLED").await.len(), 3);
 }
 
-async fn a_newer_schema_is_refused_by_name(stack: Stack) {
-    launch(&stack).run(&["migrate"]).await.expect_success();
-    stack.database().execute("INSERT INTO punctual_migrations (version, applied_at) VALUES ('m999_novelty', 0)").await;
-    let error = launch(&stack).run(&["serve"]).await.expect_failure();
-    assert!(error.contains("m999_novelty") && error.contains("newer punctual"), "{error}");
-}
-
 async fn a_migration_that_is_killed_halfway_changes_nothing_and_can_be_run_again(stack: Stack) {
     let database = stack.database();
-    load(
-        &stack,
-        &fixtures().join(format!("m001_schema.{}.sql", if database.is_sqlite() { "sqlite" } else { "postgres" })),
-    )
-    .await;
+    load_recording(&stack, "m001_schema").await;
     // The migration updates `mark` after it has changed other tables, and is held up there.
     let (hold_up, let_go) = match database.is_sqlite() {
         true => (
@@ -176,7 +83,7 @@ async fn a_migration_that_is_killed_halfway_changes_nothing_and_can_be_run_again
 #[tokio::test(flavor = "multi_thread")]
 async fn a_batch_that_the_first_release_left_half_committed_is_cleared_away() {
     let stack = Stack::table().await;
-    load(&stack, &fixtures().join("m001_schema.postgres.sql")).await;
+    load_recording(&stack, "m001_schema").await;
     let leave_half = "
         INSERT INTO unfinished_batch (id, create_time, ids)
             SELECT id, 0, json_build_array(id)::text FROM notification WHERE caller_key = 'pending';
@@ -188,7 +95,7 @@ async fn a_batch_that_the_first_release_left_half_committed_is_cleared_away() {
 }
 
 async fn what_the_first_release_left_in_the_broker_still_works(stack: Stack) {
-    load(&stack, &fixtures().join("m001_schema.postgres.sql")).await;
+    load_recording(&stack, "m001_schema").await;
     let (database, receiver) = (stack.database(), Receiver::start().await);
     let channel = |name| format!("[channels.{name}]\nkind = 'webhook'\nurl = '{}'\n", receiver.url("/"));
     let punctual =
@@ -216,10 +123,9 @@ async fn what_the_first_release_left_in_the_broker_still_works(stack: Stack) {
     );
 }
 
-testbed::on_both_databases!(stored_rows_get_the_lanes_and_searched_recipients_that_new_ones_would);
 async fn stored_rows_get_the_lanes_and_searched_recipients_that_new_ones_would(stack: Stack) {
-    let (database, kind) = (stack.database(), if stack.database().is_sqlite() { "sqlite" } else { "postgres" });
-    load(&stack, &fixtures().join(format!("m001_schema.{kind}.sql"))).await;
+    let database = stack.database();
+    load_recording(&stack, "m001_schema").await;
     let recipients =
         [("pending", "Ann <Ann@Example.com>"), ("sent", "ANN@example.com"), ("failed", "http://Ann@Example.com/")];
     for (key, to) in recipients {
