@@ -88,6 +88,11 @@ pub(super) trait Backend: Display + Send + Sync {
         Ok(())
     }
 
+    /// How many open connections keep plans that are costly to make.
+    async fn connections_with_plans(&self, _db: &Connection) -> Result<u32> {
+        Ok(0)
+    }
+
     /// The options of a transaction whose reads all see the same moment.
     fn snapshot_options(&self) -> TransactionOptions;
 

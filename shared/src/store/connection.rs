@@ -151,6 +151,10 @@ impl Connection {
         Ok(Self { transaction: Some(transaction.into()), ..self.clone() })
     }
 
+    pub fn pool(&self) -> &DatabaseConnection {
+        &self.pool
+    }
+
     pub fn transaction(&self) -> Option<&DatabaseTransaction> {
         self.transaction.as_deref()
     }

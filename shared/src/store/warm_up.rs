@@ -18,10 +18,8 @@ const RUNS_TO_KEEP_A_PLAN: u32 = 6;
 impl Store {
     /// Runs each statement for no row. The pool hands out its connections in turn, so every open one gets its share.
     pub async fn warm_up(&self) -> Result<()> {
-        if !self.database().has_server() {
-            return Ok(());
-        }
-        let (session, runs) = (self.writer(), self.pool_size() * RUNS_TO_KEEP_A_PLAN);
+        let session = self.writer();
+        let runs = session.backend.connections_with_plans(&session.db).await? * RUNS_TO_KEEP_A_PLAN;
         let nothing = [ClaimRequest { lane: Lane::default(), from: Position::START, count: 0 }];
         for _ in 0..runs {
             session.claim_rows(&nothing, Duration::ZERO, true).await?;

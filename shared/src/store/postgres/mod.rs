@@ -115,6 +115,12 @@ impl Backend for Postgres {
         Ok(())
     }
 
+    /// Behind a pooler, a plan stays with a server connection that is not ours to choose.
+    async fn connections_with_plans(&self, db: &Connection) -> Result<u32> {
+        let is_pooled = self.settings.is_pooled().await.map_err(|error| StoreError::from(&error))?;
+        Ok(if is_pooled { 0 } else { db.pool().get_postgres_connection_pool().size() })
+    }
+
     fn snapshot_options(&self) -> TransactionOptions {
         TransactionOptions { isolation_level: Some(IsolationLevel::RepeatableRead), ..Default::default() }
     }
