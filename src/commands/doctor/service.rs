@@ -23,7 +23,11 @@ pub async fn check(settings: &Settings) -> Vec<Finding> {
     match ask.await {
         Ok(reply) => {
             let receivers = check_receivers(&reply.json, &settings.display_zone());
-            [check_sending(&reply.json, settings)].into_iter().chain(receivers).collect()
+            [check_sending(&reply.json, settings)]
+                .into_iter()
+                .chain(check_broker(&reply.json))
+                .chain(receivers)
+                .collect()
         }
         Err(error) => vec![Finding { verdict: Verdict::Warning, ..Finding::ok("service", format!("{error:#}")) }],
     }
@@ -55,6 +59,13 @@ fn check_sending(status: &Value, settings: &Settings) -> Finding {
     } else {
         Finding::ok("service", format!("it runs; consumers alive: {}", alive.len()))
     }
+}
+
+/// Present if the service does without its broker. That can be so although the broker answers the doctor.
+fn check_broker(status: &Value) -> Option<Finding> {
+    let detail = "the service cannot use its broker, so the table timer stands in and dead letters wait";
+    let fix = "read its log, which names the cause, such as queues that belong to another installation";
+    (status["broker"]["state"] == "away").then(|| Finding::warning("timer", detail, fix))
 }
 
 /// Present if notifications wait for a receiver that is down, is paused or has failed them.

@@ -13,6 +13,10 @@ async fn a_healthy_installation_has_nothing_to_fix(stack: Stack) {
     let punctual = stack.punctual(BINARY).start().await;
     let examine = async || punctual.run(&["doctor", "--json"]).await.json();
     eventually("a consumer has reported", async || finding(&examine().await, "service")["verdict"] == "ok").await;
+    eventually("it has reached any broker", async || {
+        punctual.get("/api/status").await.expect(200)["broker"]["state"] != "away"
+    })
+    .await;
     let report = examine().await;
     assert!(report["checks"].as_array().unwrap().iter().all(|finding| finding["verdict"] == "ok"), "{report:#}");
     if stack.timer() == Timer::Plugin {

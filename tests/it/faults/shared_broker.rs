@@ -23,6 +23,8 @@ async fn a_second_installation_is_kept_off_the_queues_until_it_has_a_prefix(stac
     second.wait_for_log("give this one its own broker_prefix").await;
     sends_go_on(&second, &receivers[1]).await;
     assert_eq!(stack.broker().consumers("punctual.due").await.unwrap(), 1);
+    let report = second.run(&["doctor"]).await.stdout;
+    assert!(report.contains("the service cannot use its broker"), "{report}");
     drop(second);
 
     let second = launch.set("broker_prefix", "staging").start().await;
