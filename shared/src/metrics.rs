@@ -104,7 +104,12 @@ impl Default for Metrics {
             ),
             database_away: add(r, "database_away", "1 while the database does not answer", Default::default()),
             source_away: add(r, "source_away", "1 while a source is down or misconfigured", Default::default()),
-            outbox_rows: add(r, "outbox_rows", "Outbox rows that were relayed, by source", Default::default()),
+            outbox_rows: add(
+                r,
+                "outbox_rows",
+                "Outbox rows that were applied or refused, by source",
+                Default::default(),
+            ),
             outbox_oldest: add(
                 r,
                 "outbox_oldest_seconds",

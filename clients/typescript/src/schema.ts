@@ -1531,7 +1531,7 @@ export interface components {
                  */
                 category?: string | null;
                 /**
-                 * @description The default is `webhook` if `to` is a URL, and `log` without `to`.
+                 * @description The default is `webhook` if `to` is a URL, and `log` without `to`. With `contact` and no `to` it must be given.
                  * @default null
                  */
                 channel?: string | null;
@@ -1655,7 +1655,7 @@ export interface components {
                  */
                 category?: string | null;
                 /**
-                 * @description The default is `webhook` if `to` is a URL, and `log` without `to`.
+                 * @description The default is `webhook` if `to` is a URL, and `log` without `to`. With `contact` and no `to` it must be given.
                  * @default null
                  */
                 channel?: string | null;
@@ -2074,8 +2074,8 @@ export interface components {
             waitingFor?: components["schemas"]["WaitingFor"] | null;
         };
         /**
-         * @description A new notification needs `content` or `template`, and one of `triggerTime` and `delay`. Null leaves a field out or, in a PATCH,
-         *     clears it.
+         * @description A new notification needs `content` or `template` (for a webhook, `data` is enough), and one of `triggerTime` and
+         *     `delay`. Null leaves a field out or, in a PATCH, clears it.
          * @example {
          *       "content": "Stand up",
          *       "delay": "5s"
@@ -2093,7 +2093,7 @@ export interface components {
              */
             category?: string | null;
             /**
-             * @description The default is `webhook` if `to` is a URL, and `log` without `to`.
+             * @description The default is `webhook` if `to` is a URL, and `log` without `to`. With `contact` and no `to` it must be given.
              * @default null
              */
             channel?: string | null;
@@ -2421,7 +2421,7 @@ export interface components {
             status: components["schemas"]["ScheduleStatus"];
         };
         /**
-         * @description A new schedule needs `content` or `template`, and one of `cron`, `every` and `fixedDelay`.
+         * @description A new schedule needs what a notification does, but in place of a time one of `cron`, `every` and `fixedDelay`.
          * @example {
          *       "content": "Stand up",
          *       "cron": "30 9 * * MON-FRI",
@@ -2440,7 +2440,7 @@ export interface components {
              */
             category?: string | null;
             /**
-             * @description The default is `webhook` if `to` is a URL, and `log` without `to`.
+             * @description The default is `webhook` if `to` is a URL, and `log` without `to`. With `contact` and no `to` it must be given.
              * @default null
              */
             channel?: string | null;
